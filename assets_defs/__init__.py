@@ -1,0 +1,1 @@
+"""Thin Dagster assets, checks and resources over the stages in `pipeline`."""

@@ -1,0 +1,1 @@
+"""The published icons, their roster and their credits. A package only so that the wheel carries them."""

@@ -1,0 +1,1 @@
+"""The `rota` command: argument handling only."""

@@ -1,0 +1,1 @@
+"""Players, runs, metrics, reports and the page for human play."""
