@@ -1,0 +1,30 @@
+"""The panel, and PNG files."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+from PIL import Image
+
+from rota.arrays import Bytes
+from rota.protocol import IMAGE_SIZE
+
+VIEWS = ("target", "shaded", "current")
+_SEPARATOR = np.full((IMAGE_SIZE, 6), 12, np.uint8)
+
+
+def panel(observation: Mapping[str, Bytes]) -> Bytes:
+    """The observation's views side by side: 320 by 972 with all three, narrower if one is left out."""
+    parts = [part for name in VIEWS if name in observation for part in (_SEPARATOR, observation[name])]
+    return np.concatenate(parts[1:], axis=1)
+
+
+def to_png(image: Bytes, compress_level: int = 3) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(image).save(buffer, "PNG", compress_level=compress_level)
+    return buffer.getvalue()
+
+
+def from_png(data: bytes) -> Bytes:
+    with Image.open(io.BytesIO(data)) as image:
+        return np.asarray(image)

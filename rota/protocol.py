@@ -1,0 +1,15 @@
+"""The benchmark's fixed numbers. docs/protocol.md explains them."""
+
+SPHERE_RADIUS = 28.0
+
+IMAGE_SIZE = 320
+IMAGE_CENTRE = 160
+SILHOUETTE_SCALE = 5.0
+SHADED_SCALE = 4.5
+PIXEL_HALF_SIDE = 0.4
+
+SUCCESS_IOU = 0.9
+MAX_DECISIONS = 48
+STAGNATION_LIMIT = 12
+
+SYMMETRY_IOU = 0.98

@@ -1,0 +1,64 @@
+"""Wrappers of `rota/Align-v0` for training."""
+
+from typing import Any, Literal, SupportsFloat, cast
+
+import gymnasium as gym
+import numpy as np
+
+from rota.arrays import Bytes
+from rota.env import AlignEnv, Observation
+from rota.images import panel
+
+
+class PanelObservation(gym.ObservationWrapper[Bytes, int, Observation], gym.utils.RecordConstructorArgs):
+    """Observe the single panel that a model sees: (320, 972) uint8."""
+
+    def __init__(self, env: gym.Env[Observation, int]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        gym.ObservationWrapper.__init__(self, env)
+        views = cast(gym.spaces.Dict, env.observation_space)
+        blank = {name: np.zeros(space.shape or (), np.uint8) for name, space in views.items()}
+        self.observation_space = gym.spaces.Box(0, 255, panel(blank).shape, np.uint8)
+
+    def observation(self, observation: Observation) -> Bytes:
+        return panel(observation)
+
+
+class ShapedReward(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorArgs):
+    """Add each step's progress to the reward: the rise in `iou`, or the fall in `pose_error` over 180 degrees.
+
+    The additions of an episode sum to its net progress, so going in circles earns nothing.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, int], measure: Literal["iou", "pose_error"] = "iou", weight: float = 1.0
+    ) -> None:
+        if measure not in ("iou", "pose_error"):
+            raise ValueError(f"measure is 'iou' or 'pose_error', not {measure!r}")
+        gym.utils.RecordConstructorArgs.__init__(self, measure=measure, weight=weight)
+        gym.Wrapper.__init__(self, env)
+        self._measure, self._weight = measure, weight
+        self._progress = 0.0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._progress = self._progress_at(info)
+        return observation, info
+
+    def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        before, self._progress = self._progress, self._progress_at(info)
+        return (
+            observation,
+            float(reward) + self._weight * (self._progress - before),
+            terminated,
+            truncated,
+            info,
+        )
+
+    def _progress_at(self, info: dict[str, Any]) -> float:
+        if self._measure == "iou":
+            return float(info["iou"])
+        return -float(cast(AlignEnv, self.unwrapped).task.pose_error(info["pose"])) / 180

@@ -1,0 +1,49 @@
+"""The entry point. Each command's module has `add_command`, and imports heavy things only when it runs."""
+
+import argparse
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+COMMANDS = ("build", "verify", "diff", "show", "eval", "report", "play", "export")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rota",
+        description="Build RoTA-Bench releases, evaluate players on them, and play.",
+        epilog="example:\n  rota build && rota show single_00270",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"rota-bench {version('rota-bench')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if importlib.util.find_spec(f"rota_cli.{name}"):
+            importlib.import_module(f"rota_cli.{name}").add_command(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    try:
+        from rota.errors import RotaError
+
+        try:
+            return int(arguments.run(arguments) or 0)
+        except RotaError as error:
+            return _fail(str(error))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except KeyboardInterrupt:
+        print("\nrota: interrupted. The same command carries on from here.", file=sys.stderr)
+        return 130
+
+
+def _fail(message: str) -> int:
+    print(f"rota: error: {message}", file=sys.stderr)
+    return 1
