@@ -1,0 +1,187 @@
+"""What counts as the icon, as pixels of resvg's picture, and how well an area agrees with that.
+
+No outline, colour or style from our own reading is used. Where the rule asks what lies under
+something, resvg draws the file again with the upper shapes hidden or blended.
+"""
+
+from bisect import bisect_left
+from functools import cached_property
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from pipeline.svg.flatten import spread
+from pipeline.svg.model import (
+    CANVAS,
+    FAINTEST,
+    KNOCK_OUT_SHARE,
+    WHITE,
+    WHOLE_CANVAS,
+    Box,
+    Flags,
+    Floats,
+    Scene,
+)
+from pipeline.svg.picture import Picture, Pixels
+from pipeline.svg.scene import read_scene
+
+# Without antialiasing a pixel has the true colour at its centre, however faint the paint.
+_CRISP = {"shape-rendering": "crispEdges"}
+# Keeps pixel centres off round coordinates, where rounding would decide whole rows.
+_NUDGE = 0.137
+_FAINTEST = int(255 * FAINTEST)
+_THIN = 10  # pixels; resvg's own rounding costs a line of this width about 1% of IoU
+_MOST_ZOOM = 3
+
+
+def front_iou(data: bytes, edges: Floats) -> float:
+    """IoU of the icon in resvg's picture with the area that the directed (N, 2, 2) `edges` wind around.
+
+    The picture has 1024 pixels across the canvas, or across the drawing if that takes up under half
+    of it; drawings of hairlines get up to three times as many. Bad input raises Rejection.
+    """
+    scene = read_scene(data)
+    edges = np.asarray(edges, dtype=np.float64).reshape(-1, 2, 2)
+    icon = _PictureIcon(scene)
+    window = (_NUDGE, _NUDGE, *scene.size)
+    seen = icon.mask(window, 1)
+    if not len(edges):
+        return 0.0
+    window, zoom = _closer_look(seen, edges, window)
+    if zoom > 1:
+        seen = icon.mask(window, zoom)
+    wound = _wound((edges - window[:2]) * zoom, seen.shape)
+    return float(np.count_nonzero(seen & wound) / max(1, np.count_nonzero(seen | wound)))
+
+
+def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
+    """A window on everything that either side shows, and its pixels per canvas unit."""
+    low, high = edges.min(axis=(0, 1)), edges.max(axis=(0, 1))
+    columns, rows = np.flatnonzero(seen.any(axis=0)), np.flatnonzero(seen.any(axis=1))
+    if len(rows):
+        low = np.minimum(low, (columns[0], rows[0]))
+        high = np.maximum(high, (columns[-1] + 1, rows[-1] + 1))
+    low, high = np.maximum(low - 1, 0), np.minimum(high + 1, canvas[2:])
+    fitting = CANVAS / max(1, *(high - low))
+    (x0, y0), (x1, y1) = edges.transpose(1, 2, 0)
+    thickness = abs((x0 * y1 - x1 * y0).sum()) / max(1e-30, np.hypot(x1 - x0, y1 - y0).sum())
+    if (fitting < 2 and thickness >= _THIN) or (high <= low).any():
+        return canvas, 1
+    zoom = fitting * (1 if thickness * fitting >= _THIN else _MOST_ZOOM)
+    x, y = low + _NUDGE / zoom
+    return (x, y, *(high - low)), zoom
+
+
+def _wound(edges: Floats, shape: tuple[int, ...]) -> Flags:
+    """The pixels whose centres have a winding number other than zero."""
+    height, width = shape
+    (x0, y0), (x1, y1) = edges.transpose(1, 2, 0) - 0.5
+    first, last = np.clip(np.ceil([y0, y1]), 0, height).astype(np.intp)
+    edge, step = spread(np.abs(last - first))
+    row = np.minimum(first, last)[edge] + step
+    x = x0[edge] + (row - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+    position = row * width + np.clip(np.ceil(x), 0, width).astype(np.intp)
+    order = np.argsort(position)
+    # Each row's crossings sum to zero, so the rows can be run together.
+    inside = np.append(False, np.cumsum(np.sign(last - first)[edge][order]) != 0)
+    return np.repeat(inside, np.diff(position[order], prepend=0, append=height * width)).reshape(shape)
+
+
+class _PictureIcon:
+    """The first window asked for is the whole canvas, which settles whether there is a background."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._whole = Picture(scene, lambda _: _CRISP)
+        self._background: Picture | None = None
+        self._settled = False
+
+    def mask(self, window: Box, zoom: float) -> Flags:
+        pixels = self._whole.pixels(window, zoom)
+        painted = _painted(pixels)
+        if not self._settled and _covers_canvas(painted):
+            self._background = self._find_background(window)
+        first, self._settled = not self._settled, True
+        if self._background:
+            differing = _differing(pixels, self._background.pixels(window, zoom))
+            if differing.any() or not first:
+                return differing
+            self._background = None
+        white = _white(pixels, painted)
+        if white.any() and (white != painted).any():
+            return painted & ~self._knocked_out(white, window, zoom)
+        return painted
+
+    def _find_background(self, canvas: Box) -> Picture | None:
+        elements = self._scene.painted
+
+        def bottom(count: int, forced: dict[str, str]) -> Picture:
+            hidden = set(elements[count:])
+            return Picture(self._scene, lambda e: {"display": "none"} if e in hidden else _CRISP | forced)
+
+        def paints(count: int) -> bool:
+            return bool(_painted(bottom(count, {}).pixels(canvas, 1 / 4)).any())
+
+        count = 1 if paints(1) else bisect_left(range(len(elements)), True, key=paints)
+        # A shape's stroke is painted over its fill.
+        for picture in (bottom(count, {"stroke": "none"}), bottom(count, {})):
+            if (painted := _painted(picture.pixels(canvas, 1))).any():
+                return picture if _covers_canvas(painted) else None
+        return None
+
+    def _knocked_out(self, white: Flags, window: Box, zoom: float) -> Flags:
+        from scipy import ndimage
+
+        covering = np.zeros_like(white)
+        for picture in self._darkest:
+            pixels = picture.pixels(window, zoom)
+            painted = _painted(pixels)
+            covering |= painted & ~_white(pixels, painted)
+        labels, _ = ndimage.label(white)
+        over = np.bincount(labels[white], covering[white]) > KNOCK_OUT_SHARE * np.bincount(labels[white])
+        knocked_out: Flags = over[labels]
+        return knocked_out
+
+    @cached_property
+    def _darkest(self) -> list[Picture]:
+        """Pictures in which white hides nothing. A blend does not act between a fill and its stroke."""
+        painted = set(self._scene.painted)
+        root = self._scene.root
+        stencils = {e for top in root.iter() if top.tag in ("mask", "clipPath") for e in top.iter()}
+
+        def darken(element: Element, order: str) -> dict[str, str]:
+            if element in painted or (element.tag in ("g", "a", "use", "svg") and element not in stencils):
+                return _CRISP | {"mix-blend-mode": "darken", "paint-order": order}
+            return _CRISP
+
+        return [
+            Picture(self._scene, lambda element: darken(element, "fill")),
+            Picture(self._scene, lambda element: darken(element, "stroke")),
+        ]
+
+
+def _painted(pixels: Pixels) -> Flags:
+    return pixels[..., 3] > _FAINTEST
+
+
+def _white(pixels: Pixels, painted: Flags) -> Flags:
+    white = painted & (pixels[..., 0] > int(255 * WHITE))
+    if white.any():
+        white &= np.minimum(pixels[..., 1], pixels[..., 2]) > int(255 * WHITE)
+    return white
+
+
+def _covers_canvas(painted: Flags) -> bool:
+    # The last row and column may stick out of the canvas.
+    inner = painted[:-1, :-1]
+    return bool(np.count_nonzero(inner) >= WHOLE_CANVAS * inner.size)
+
+
+def _differing(pixels: Pixels, others: Pixels) -> Flags:
+    alpha, other_alpha = pixels[..., 3].astype(np.int32), others[..., 3].astype(np.int32)
+    differing: Flags = np.abs(alpha - other_alpha) > _FAINTEST
+    for channel in range(3):
+        differing |= (
+            np.abs(pixels[..., channel] * alpha - others[..., channel] * other_alpha) > 255 * _FAINTEST
+        )
+    return differing

@@ -1,0 +1,52 @@
+"""How much work one file may ask for. Every limit is far above real icons."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from pipeline.rejection import Rejection
+
+MAX_BYTES = 5_000_000
+MAX_COORDINATE = 1e9
+
+
+class Limit(NamedTuple):
+    most: int
+    what: str
+
+    def check(self, amount: float) -> None:
+        if not amount <= self.most:
+            raise Rejection("too_complex", f"It has more than {self.most:,} {self.what}.")
+
+
+ENTITIES = Limit(1_000, "XML entities")
+EXPANDED_TEXT = Limit(MAX_BYTES, "characters once its entities or variables are expanded")
+DEPTH = Limit(128, "levels of nesting")
+ELEMENTS = Limit(20_000, "elements once use, clip, mask and marker references are expanded")
+STYLE_TEXT = Limit(500_000, "characters of style sheets")
+STYLE_STEPS = Limit(2_000_000, "steps of CSS matching")
+LAYERS = Limit(1_000, "clips, masks and translucent groups")
+FILTER_STEPS = Limit(100, "filter steps")
+DASHES = Limit(10_000, "dashes")
+SEGMENTS = Limit(100_000, "path segments")
+POINTS = Limit(300_000, "points")
+CROSSINGS = Limit(50_000, "crossings between outlines")
+OVERLAPS = Limit(20_000_000, "overlaps between outlines")
+
+
+class Budget:
+    """Running totals for one file."""
+
+    def __init__(self) -> None:
+        self._spent: Counter[Limit] = Counter()
+
+    def spend(self, limit: Limit, amount: float = 1) -> None:
+        limit.check(self._spent[limit] + amount)
+        self._spent[limit] += int(amount)
+
+
+def too_large() -> Rejection:
+    return Rejection("too_large", f"The file is larger than {MAX_BYTES // 1_000_000} MB (unpacked).")
+
+
+def huge_coordinate() -> Rejection:
+    return Rejection("huge_coordinate", "A coordinate is too large to represent.")

@@ -1,0 +1,102 @@
+"""A drawing with its styles, references and transforms resolved. Points are complex numbers."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+
+CANVAS = 1024.0
+
+# The thresholds of the rule for what counts as the icon. They lie between the values that people type.
+FAINTEST = 0.065  # an opacity, or a difference from the background, up to this is nothing
+WHITE = 0.923  # a colour with every channel above this is white
+WHOLE_CANVAS = 0.999  # the share of the canvas that a background covers
+KNOCK_OUT_SHARE = 0.02  # a white area is a knock-out if more than this share of it hides darker paint
+
+Points = NDArray[np.complex128]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Colour = tuple[float, float, float, float]  # red, green, blue and alpha, from 0 to 1
+Size = tuple[float, float]
+Box = tuple[float, float, float, float]  # x, y, width, height
+_P = TypeVar("_P", complex, Points)
+
+
+class Affine(NamedTuple):
+    """Where the unit vectors and the origin go."""
+
+    x: complex = 1
+    y: complex = 1j
+    origin: complex = 0
+
+    def __call__(self, points: _P) -> _P:
+        return points.real * self.x + points.imag * self.y + self.origin
+
+    def __matmul__(self, inner: "Affine") -> "Affine":
+        linear = Affine(self.x, self.y)
+        return Affine(linear(inner.x), linear(inner.y), self(inner.origin))
+
+    @classmethod
+    def onto(cls, box: Box) -> "Affine":
+        """The map from the unit square to `box`."""
+        return cls(box[2], box[3] * 1j, complex(box[0], box[1]))
+
+    @property
+    def determinant(self) -> float:
+        return self.x.real * self.y.imag - self.x.imag * self.y.real
+
+    def inverse(self) -> "Affine":
+        x, y, scale = self.x, self.y, self.determinant
+        linear = Affine(complex(y.imag, -x.imag) / scale, complex(-y.real, x.real) / scale)
+        return linear._replace(origin=-linear(self.origin))
+
+
+class Subpath(NamedTuple):
+    cubics: Points  # (N, 4) control points; a line from a to b is (a, a, b, b)
+    closed: bool
+    corners: list[int]  # how many cubics lie before the end of each command; an arc takes several
+
+
+class Paint(Protocol):
+    def at(self, points: Points) -> Floats:
+        """Premultiplied colours: (N, 4), or (4,) if they are all the same."""
+
+    def cuts(self, around: Points) -> list[Points]:
+        """Lines across the box of `around`, between which the paint counts as one colour."""
+
+
+@dataclass(eq=False)
+class Shape:
+    """A fill, or a stroke turned into one."""
+
+    contours: list[Points]  # each (N, 4), on the canvas
+    even_odd: bool
+    paint: Paint
+
+
+class Mask(NamedTuple):
+    """A clip is a mask by alpha whose content is opaque."""
+
+    content: "Shape | Group"
+    by_luminance: bool = False
+
+
+@dataclass(eq=False)
+class Group:
+    children: list["Shape | Group"]
+    opacity: float = 1.0
+    masks: list[Mask] = field(default_factory=list)
+
+
+@dataclass
+class Scene:
+    drawing: Group
+    size: Size  # of the canvas; the longer side is CANVAS
+    root: Element
+    view_box: Box | None  # what to show of a file that does not say so itself
+    painted: list[Element]  # the elements that paint, bottom first
+    restated: dict[Element, dict[str, str]]  # properties that resvg lacks, in terms that it has
+    ignored: set[str]  # effects that `drawing` leaves out, which may or may not change the icon

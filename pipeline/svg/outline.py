@@ -1,0 +1,143 @@
+"""What counts as the icon, as an area."""
+
+import numpy as np
+import shapely
+
+from pipeline.rejection import Rejection
+from pipeline.svg.agreement import front_iou
+from pipeline.svg.faces import Faces, shapes_in
+from pipeline.svg.model import (
+    CANVAS,
+    FAINTEST,
+    KNOCK_OUT_SHARE,
+    WHITE,
+    WHOLE_CANVAS,
+    Flags,
+    Floats,
+    Scene,
+    Shape,
+)
+from pipeline.svg.scene import nothing_visible, read_scene
+
+TOLERANCE = 0.15  # canvas units, for a drawing as large as the canvas
+_THICKNESS_SHARE = 0.006  # flattening by this share of the mean thickness costs under 1% of IoU
+_FINEST = 1e-5
+_UNCHANGED_IOU = 0.98
+
+
+def read_outline(data: bytes) -> shapely.MultiPolygon:
+    """The icon's area on a canvas whose longer side is CANVAS, y down. Bad input raises Rejection."""
+    scene = read_scene(data)
+    try:
+        outline = _outline(scene)
+    except shapely.errors.GEOSException:
+        raise Rejection("bad_geometry", "Its outlines overlap in a way that cannot be resolved.") from None
+    if scene.ignored and (outline.is_empty or front_iou(data, boundary_edges(outline)) < _UNCHANGED_IOU):
+        effects = " and ".join(sorted(scene.ignored))
+        raise Rejection(
+            "unsupported_feature", f"Its shape depends on {effects}; redraw that with plain shapes."
+        )
+    if outline.is_empty:
+        raise nothing_visible()
+    return outline
+
+
+def boundary_edges(area: shapely.MultiPolygon) -> Floats:
+    """(N, 2, 2) directed edges that wind once around `area`."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    edges: Floats = np.stack([corners[:-1], corners[1:]], axis=1)[ring[:-1] == ring[1:]]
+    return edges
+
+
+def _outline(scene: Scene) -> shapely.MultiPolygon:
+    """Flatten again, more finely, if the icon turns out to be small or thin."""
+    tolerance = TOLERANCE
+    area = _icon(Faces(scene, tolerance))
+    for _ in range(3):
+        if area.is_empty:
+            needed = tolerance / 100 if tolerance == TOLERANCE else tolerance
+        else:
+            left, top, right, bottom = area.bounds
+            by_size = TOLERANCE * max(right - left, bottom - top) / CANVAS
+            needed = max(_FINEST, min(by_size, _THICKNESS_SHARE * _thickness(area)))
+        if needed > 0.6 * tolerance:
+            break
+        tolerance = max(needed, tolerance / 100)
+        area = _icon(Faces(scene, tolerance))
+    return _tidy(area, tolerance)
+
+
+def _icon(faces: Faces) -> shapely.Geometry:
+    colours = faces.colours()
+    painted = colours[:, 3] > FAINTEST
+    if _covers_canvas(faces, painted):
+        differing = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST
+        if differing.any():
+            return faces.union(differing)
+    white = painted & _is_white(colours)
+    if white.any():
+        painted &= ~_knocked_out(faces, white)
+    return faces.union(painted)
+
+
+def _background(faces: Faces, colours: Floats) -> Floats:
+    """The bottom shape's colours if it covers the canvas, else `colours`."""
+    for shape in shapes_in(faces.drawing):
+        if (
+            len(faces.inside[shape])
+            and shape.paint.at(faces.points[faces.inside[shape]])[..., 3].max() > FAINTEST
+        ):
+            bottom = faces.colours(keep=shape.__eq__)
+            if (painted := bottom[:, 3] > FAINTEST).any():
+                return bottom if _covers_canvas(faces, painted) else colours
+    return colours
+
+
+def _knocked_out(faces: Faces, white: Flags) -> Flags:
+    """The white areas that lie over darker paint, each with what it overhangs."""
+
+    def is_dark(shape: Shape) -> bool:
+        return not _is_white(shape.paint.at(faces.points[faces.inside[shape]])).all()
+
+    beneath = faces.colours(keep=is_dark)
+    covering = white & (beneath[:, 3] > FAINTEST) & ~_is_white(beneath)
+    if not covering.any():
+        return covering
+    parts = shapely.get_parts(faces.union(white))
+    points = shapely.points(faces.points.real, faces.points.imag)
+    part, face = shapely.STRtree(points).query(parts, predicate="contains")
+    # Two shapes that share a curve overlap by slivers, which is not painting over.
+    over = np.bincount(part, faces.areas[face] * covering[face], minlength=len(parts))
+    knocked_out = np.zeros_like(white)
+    knocked_out[face] = (over > KNOCK_OUT_SHARE * shapely.area(parts))[part]
+    return knocked_out
+
+
+def _is_white(colours: Floats) -> Flags:
+    white: Flags = colours[..., :3].min(axis=-1) >= WHITE * colours[..., 3]
+    return white
+
+
+def _covers_canvas(faces: Faces, chosen: Flags) -> bool:
+    return bool(faces.areas[chosen].sum() >= WHOLE_CANVAS * faces.areas.sum())
+
+
+def _thickness(area: shapely.Geometry) -> float:
+    return float(2 * area.area / area.length)
+
+
+def _tidy(area: shapely.Geometry, tolerance: float) -> shapely.MultiPolygon:
+    """Drop specks, cracks and points on straight lines, which only make the mesh larger."""
+    parts = []
+    for part in shapely.get_parts(area):
+        if part.area > 0 and _thickness(part) > tolerance / 2:
+            holes = [ring for ring in part.interiors if _thickness(shapely.Polygon(ring)) > tolerance / 2]
+            parts.append(shapely.Polygon(part.exterior, holes))
+    tidy = shapely.MultiPolygon(parts)
+    for candidate in (shapely.simplify(tidy, tolerance / 8, preserve_topology=False), tidy, area):
+        if candidate.is_valid:
+            break
+    return shapely.MultiPolygon(
+        [part for part in shapely.get_parts(shapely.normalize(candidate)) if part.area]
+    )

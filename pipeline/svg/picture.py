@@ -1,0 +1,81 @@
+"""resvg's picture of a file.
+
+resvg gets the file's own elements, attributes and style sheets, less anything that could make it
+open a file or want a font. `read_scene` has refused the file if any of that was visible.
+"""
+
+import io
+import math
+from collections.abc import Callable
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+import resvg
+from numpy.typing import NDArray
+from PIL import Image
+
+from pipeline.rejection import Rejection
+from pipeline.svg.document import FOREIGN, SVG_NAMESPACE
+from pipeline.svg.model import CANVAS, Box, Scene
+from pipeline.svg.scene import read_scene
+
+Pixels = NDArray[np.uint8]
+Restyle = Callable[[Element], dict[str, str]]
+
+_LEFT_OUT = {"image", "feImage", "text", "flowRoot", "foreignObject", "script", "pattern", "metadata"}
+
+
+def picture_png(data: bytes, size: int) -> bytes:
+    """The icon as drawn, on transparency, `size` pixels on its longer side. Bad input raises Rejection."""
+    scene = read_scene(data)
+    return Picture(scene, lambda _: {}).png((0, 0, *scene.size), size / CANVAS)
+
+
+class Picture:
+    def __init__(self, scene: Scene, restyle: Restyle) -> None:
+        """`restyle` gives the properties to force on each element."""
+        self._scene = scene
+        self._restyle = restyle
+        root = self._copy(scene.root, Element("file"))
+        root.attrib |= {"xmlns": SVG_NAMESPACE, "width": str(scene.size[0]), "height": str(scene.size[1])}
+        if scene.view_box:
+            root.set("viewBox", " ".join(map(str, scene.view_box)))
+        try:
+            self._tree = resvg.usvg.Tree.from_str(tostring(root, "unicode"), resvg.usvg.Options.default())
+        except Exception:
+            raise _unrenderable() from None
+
+    def png(self, window: Box, zoom: float) -> bytes:
+        x, y, width, height = window
+        size = max(1, math.floor(width * zoom + 0.5)), max(1, math.floor(height * zoom + 0.5))
+        try:
+            return resvg.render(self._tree, (zoom, 0, -x * zoom, 0, zoom, -y * zoom), bg_size=size)
+        except BaseException as error:
+            # A Rust panic is no Exception, and its class cannot be imported.
+            if isinstance(error, Exception) or type(error).__name__ == "PanicException":
+                raise _unrenderable() from None
+            raise
+
+    def pixels(self, window: Box, zoom: float) -> Pixels:
+        """(height, width, 4), not premultiplied."""
+        with Image.open(io.BytesIO(self.png(window, zoom)), formats=["PNG"]) as image:
+            return np.asarray(image)
+
+    def _copy(self, element: Element, parent: Element) -> Element:
+        copy = SubElement(parent, element.tag, element.attrib)
+        if not copy.get("href", "#").strip().startswith("#"):
+            del copy.attrib["href"]
+        if element.tag == "style":
+            copy.text = element.text
+        if forced := self._scene.restated.get(element, {}) | self._restyle(element):
+            # resvg stops at a declaration that it cannot read, and the first important one wins.
+            declarations = "".join(f"{name}:{value}!important;" for name, value in forced.items())
+            copy.set("style", declarations + element.get("style", ""))
+        for child in element:
+            if child.tag not in _LEFT_OUT and not child.tag.startswith(FOREIGN):
+                self._copy(child, copy)
+        return copy
+
+
+def _unrenderable() -> Rejection:
+    return Rejection("unrenderable", "resvg cannot draw it, so its outline cannot be checked.")
