@@ -1,0 +1,115 @@
+"""Iconify JSON collections."""
+
+import json
+import math
+from typing import Any
+
+from pipeline.rejection import Rejection
+from pipeline.sources.icon import Credit, clean, decode
+
+_DEFAULTS = {"left": 0, "top": 0, "width": 16, "height": 16}
+_LONGEST_ALIAS_CHAIN = 36
+
+
+class Collection:
+    def __init__(self, content: dict[str, Any]) -> None:
+        self._icons: dict[str, Any] = content["icons"]
+        self._aliases: dict[str, Any] = aliases if isinstance(aliases := content.get("aliases"), dict) else {}
+        self._box = _DEFAULTS | {key: content[key] for key in _DEFAULTS if content.get(key) is not None}
+        self.prefix = text_of(content.get("prefix"))
+        self.credit = credit_of(content.get("info"))
+
+    def names(self) -> list[str]:
+        """The icons, and the aliases that are more than another name for one."""
+        aliases = [name for name in self._aliases if name not in self._icons and not self._is_synonym(name)]
+        return sorted([*self._icons, *aliases])
+
+    def svg(self, name: str) -> bytes:
+        chain = self._chain(name)
+        body = chain[0].get("body")
+        if not isinstance(body, str):
+            raise Rejection("broken_entry", "Its entry in the Iconify collection has no body.")
+        box = self._box | {key: link[key] for link in chain for key in _DEFAULTS if link.get(key) is not None}
+        left, top, width, height = (_number(box[key], key) for key in _DEFAULTS)
+        turns = sum(int(_number(link.get("rotate") or 0, "rotate")) for link in chain) % 4
+        flip_x, flip_y = (
+            math.prod(-1 if link.get(key) else 1 for link in chain) for key in ("hFlip", "vFlip")
+        )
+        if turns or flip_x < 0 or flip_y < 0:
+            centred = f"scale({flip_x} {flip_y}) translate({-left - width / 2} {-top - height / 2})"
+            left, top, width, height = (0, 0, height, width) if turns % 2 else (0, 0, width, height)
+            body = f'<g transform="translate({width / 2} {height / 2}) rotate({90 * turns}) {centred}">{body}</g>'
+        view_box = " ".join(f"{value:.12g}" for value in (left, top, width, height))
+        xlink = ' xmlns:xlink="http://www.w3.org/1999/xlink"' if "xlink:" in body else ""
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg"{xlink} viewBox="{view_box}">{body}</svg>'
+        return svg.encode("utf-8", "replace")
+
+    def _is_synonym(self, name: str) -> bool:
+        try:
+            alias = self._chain(name)[-1]
+        except Rejection:
+            return False
+        return (
+            not any(alias.get(key) for key in ("rotate", "hFlip", "vFlip")) and not alias.keys() & _DEFAULTS
+        )
+
+    def _chain(self, name: str) -> list[dict[str, Any]]:
+        """The icon, then each alias on the way to `name`."""
+        chain: list[dict[str, Any]] = []
+        for _ in range(_LONGEST_ALIAS_CHAIN):
+            entry = self._icons.get(name, self._aliases.get(name))
+            if not isinstance(entry, dict):
+                if chain:
+                    raise Rejection("broken_alias", "It is an alias of an icon that the collection lacks.")
+                raise Rejection("broken_entry", "Its entry in the Iconify collection is not an object.")
+            chain.insert(0, entry)
+            if name in self._icons:
+                return chain
+            name = str(entry.get("parent"))
+        raise Rejection("broken_alias", "It is an alias that leads round in a loop.")
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(decode(data), strict=False)
+    except json.JSONDecodeError as error:
+        raise Rejection("unreadable", f"The JSON is malformed at line {error.lineno}: {error.msg}.") from None
+    except (ValueError, RecursionError):
+        raise Rejection("unreadable", "The JSON is nested too deeply or holds too long a number.") from None
+
+
+def parse_collection(data: bytes) -> Collection | None:
+    """None for other JSON, of which icon packages have plenty."""
+    text = decode(data)
+    if '"icons"' not in text or '"body"' not in text:
+        return None
+    content = parse_json(data)
+    if isinstance(content, dict) and isinstance(icons := content.get("icons"), dict):
+        has_body = any(isinstance(icon, dict) and "body" in icon for icon in icons.values())
+        return Collection(content) if has_body else None
+    return None
+
+
+def credit_of(info: Any) -> Credit:
+    """From Iconify's info block or npm's package.json."""
+    if not isinstance(info, dict):
+        return Credit()
+    author, licence = info.get("author"), info.get("license")
+    if isinstance(author, dict):
+        author = author.get("name")
+    if isinstance(licence, dict):
+        licence = licence.get("spdx") or licence.get("title") or licence.get("type")
+    return Credit(text_of(author), text_of(licence))
+
+
+def text_of(value: Any) -> str | None:
+    return clean(" ".join(value.split())) or None if isinstance(value, str) else None
+
+
+def _number(value: Any, key: str) -> float:
+    try:
+        if math.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise Rejection("broken_entry", f"Its {key} in the Iconify collection is not a number.")
