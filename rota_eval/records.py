@@ -1,0 +1,187 @@
+"""The record of one episode: what a player decided, and everything that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rota.actions import ANGLES, ROTATIONS, STOP, action_index, action_parts, compose
+from rota.arrays import Floats
+from rota.episode import Episode
+from rota.task import Task
+from rota_eval.coverage import surface_coverage
+
+EarlyEnd = Literal["invalid_reply", "error"]
+END_REASONS = ("success", "stagnation", "budget", "stop", "invalid_reply", "error")
+
+# Pose errors closer than this are equal: arccos is only good to about a millionth of a degree.
+SAME_DEGREES = 1e-5
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """An action index, and how the player came to it."""
+
+    action: int
+    cot: str | None = None
+    reply: str | None = None
+    seconds: float | None = None
+    rejected_replies: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A row of steps.parquet. docs/run-format.md describes the columns."""
+
+    step: int
+    action: str
+    angle: int
+    pose_before: list[float]
+    pose_after: list[float]
+    iou_before: float
+    iou_after: float
+    pose_error_before: float
+    pose_error_after: float
+    effective_direction: bool | None
+    angle_gap_deg: float | None
+    angle_loss_deg: float | None
+    cot: str | None
+    reply: str | None
+    rejected_replies: list[str]
+    seconds: float | None
+
+    @property
+    def index(self) -> int:
+        """The action as the env numbers it."""
+        return action_index(self.action, self.angle)
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeRecord:
+    """A row of episodes.parquet, with its steps."""
+
+    episode_id: str
+    task_id: str
+    icon: str
+    player: str
+    participant: str | None
+    repeat: int
+    success: bool
+    end_reason: str
+    end_detail: str | None
+    rotations: int
+    reference_length: int
+    initial_iou: float
+    final_iou: float
+    surface_coverage: float
+    steps: list[Step]
+    requests: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    @property
+    def scored(self) -> bool:
+        """A provider's error says nothing about the player."""
+        return self.end_reason != "error"
+
+    @property
+    def actions(self) -> list[int]:
+        return [step.index for step in self.steps]
+
+
+def episode_id(task_id: str, repeat: int = 0, participant: str | None = None) -> str:
+    return f"{task_id}:{repeat}" if participant is None else f"{task_id}:{repeat}:{participant}"
+
+
+def record_episode(
+    task: Task,
+    decisions: Sequence[Decision],
+    *,
+    player: str,
+    participant: str | None = None,
+    repeat: int = 0,
+    early_end: EarlyEnd | None = None,
+    end_detail: str | None = None,
+) -> EpisodeRecord:
+    """Replay the decisions under the rules. They must end the episode, unless `early_end` says what did."""
+    episode = Episode(task.solid.views, task.initial_pose)
+    visited, ious = [episode.pose], [episode.iou]
+    for decision in decisions:
+        episode.step(decision.action)
+        visited.append(episode.pose)
+        ious.append(episode.iou)
+    end_reason = episode.end_reason or early_end
+    if end_reason is None:
+        raise ValueError(f"the episode of {task.task_id} has not ended after {len(decisions)} decisions")
+    poses = np.array(visited)
+    flat_poses, errors = poses.reshape(-1, 9).tolist(), task.pose_error(poses).tolist()
+    options = _errors_along_direction(task, poses[:-1], episode.actions)
+    steps = [
+        Step(
+            number + 1,
+            *action_parts(decision.action),
+            flat_poses[number],
+            flat_poses[number + 1],
+            ious[number],
+            ious[number + 1],
+            errors[number],
+            errors[number + 1],
+            *judge_angle(decision.action, errors[number], options[number]),
+            cot=decision.cot and storable(decision.cot),
+            reply=decision.reply and storable(decision.reply),
+            rejected_replies=[storable(reply) for reply in decision.rejected_replies],
+            seconds=decision.seconds,
+        )
+        for number, decision in enumerate(decisions)
+    ]
+    return EpisodeRecord(
+        episode_id=episode_id(task.task_id, repeat, participant),
+        task_id=task.task_id,
+        icon=task.icon,
+        player=player,
+        participant=participant,
+        repeat=repeat,
+        success=episode.success,
+        end_reason=end_reason,
+        end_detail=end_detail and storable(end_detail),
+        rotations=episode.rotations,
+        reference_length=task.reference_length,
+        initial_iou=ious[0],
+        final_iou=episode.iou,
+        surface_coverage=surface_coverage(task.solid.mesh, poses),
+        steps=steps,
+    )
+
+
+def _errors_along_direction(task: Task, poses: Floats, actions: Sequence[int]) -> list[list[float]]:
+    """For each action, the pose error after each legal angle of its direction. STOP's row means nothing."""
+    by_direction = ROTATIONS.reshape(-1, len(ANGLES), 3, 3)
+    turns = by_direction[np.array(actions, np.intp) % STOP // len(ANGLES)]
+    successors = compose(turns, poses[:, None]).reshape(-1, 3, 3)
+    errors: list[list[float]] = task.pose_error(successors).reshape(-1, len(ANGLES)).tolist()
+    return errors
+
+
+def judge_angle(
+    action: int, error_before: float, errors_by_angle: Sequence[float]
+) -> tuple[bool | None, float | None, float | None]:
+    """Whether the direction was effective, and if it was, the angle gap and the angle loss."""
+    if action == STOP:
+        return None, None, None
+    least = min(errors_by_angle)
+    if least >= error_before - SAME_DEGREES:
+        return False, None, None
+    chosen = action % len(ANGLES)
+    gap = min(
+        abs(angle - ANGLES[chosen])
+        for angle, error in zip(ANGLES, errors_by_angle, strict=True)
+        if error <= least + SAME_DEGREES
+    )
+    return True, float(gap), errors_by_angle[chosen] - least if gap else 0.0
+
+
+def storable(text: str) -> str:
+    """JSON can carry half a surrogate pair, which UTF-8 cannot."""
+    return text.encode("utf-8", "replace").decode()
