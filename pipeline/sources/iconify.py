@@ -38,7 +38,8 @@ class Collection:
         if turns or flip_x < 0 or flip_y < 0:
             centred = f"scale({flip_x} {flip_y}) translate({-left - width / 2} {-top - height / 2})"
             left, top, width, height = (0, 0, height, width) if turns % 2 else (0, 0, width, height)
-            body = f'<g transform="translate({width / 2} {height / 2}) rotate({90 * turns}) {centred}">{body}</g>'
+            placed = f"translate({width / 2} {height / 2}) rotate({90 * turns})"
+            body = f'<g transform="{placed} {centred}">{body}</g>'
         view_box = " ".join(f"{value:.12g}" for value in (left, top, width, height))
         xlink = ' xmlns:xlink="http://www.w3.org/1999/xlink"' if "xlink:" in body else ""
         svg = f'<svg xmlns="http://www.w3.org/2000/svg"{xlink} viewBox="{view_box}">{body}</svg>'

@@ -59,7 +59,8 @@ def parse_document(data: bytes) -> Element:
         raise Rejection("not_svg", "This is not an SVG: the file does not start with an XML tag.")
     if re.match(r"<!doctype html|<html", text, re.IGNORECASE):
         raise Rejection("not_svg", "This is an HTML page, not an SVG.")
-    root = _Reader(text).read()
+    # Tools put licence comments ahead of the declaration, which has done its work by now.
+    root = _Reader(re.sub(r"<\?xml\s[^<>]*+>", "", text, count=1)).read()
     if root.tag != "svg":
         raise Rejection("not_svg", "This is XML, but not an SVG: its root is not SVG's svg element.")
     return root

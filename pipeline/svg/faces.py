@@ -4,27 +4,17 @@ Fill rules, paint order, opacity, clips and masks then need no polygon operation
 slivers: they are arithmetic on one point in each face.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import shapely
 
 from pipeline.svg import limits
 from pipeline.svg.flatten import flatten, spread
-from pipeline.svg.model import Flags, Floats, Group, Indices, Points, Scene, Shape
+from pipeline.svg.model import LUMINANCE, Flags, Floats, Group, Indices, Points, Scene, Shape, shapes_in
 
-_LUMINANCE = np.array([0.2125, 0.7154, 0.0721])
 # Outlines that nearly coincide would cross each other over and over; on a grid they are equal.
 _GRID = 2.0**-24
-
-
-def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:
-    """Bottom first."""
-    if isinstance(node, Shape):
-        yield node
-        return
-    for child in [*node.children, *(mask.content for mask in node.masks if with_masks)]:
-        yield from shapes_in(child, with_masks)
 
 
 class Faces:
@@ -124,7 +114,7 @@ class Faces:
             colour = self._layer(node.children, keep) * node.opacity
             for mask in node.masks:
                 cover = self._layer([mask.content], None)
-                colour *= (cover[:, :3] @ _LUMINANCE if mask.by_luminance else cover[:, 3])[:, None]
+                colour *= (cover[:, :3] @ LUMINANCE if mask.by_luminance else cover[:, 3])[:, None]
             layer[:] = colour + layer * (1 - colour[:, 3:])
 
 

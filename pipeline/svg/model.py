@@ -1,5 +1,6 @@
 """A drawing with its styles, references and transforms resolved. Points are complex numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 from xml.etree.ElementTree import Element
@@ -14,6 +15,8 @@ FAINTEST = 0.065  # an opacity, or a difference from the background, up to this 
 WHITE = 0.923  # a colour with every channel above this is white
 WHOLE_CANVAS = 0.999  # the share of the canvas that a background covers
 KNOCK_OUT_SHARE = 0.02  # a white area is a knock-out if more than this share of it hides darker paint
+
+LUMINANCE = np.array([0.2125, 0.7154, 0.0721])
 
 Points = NDArray[np.complex128]
 Floats = NDArray[np.float64]
@@ -100,3 +103,18 @@ class Scene:
     painted: list[Element]  # the elements that paint, bottom first
     restated: dict[Element, dict[str, str]]  # properties that resvg lacks, in terms that it has
     ignored: set[str]  # effects that `drawing` leaves out, which may or may not change the icon
+
+
+def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:
+    """Bottom first."""
+    if isinstance(node, Shape):
+        yield node
+        return
+    for child in [*node.children, *(mask.content for mask in node.masks if with_masks)]:
+        yield from shapes_in(child, with_masks)
+
+
+def is_white(colours: Floats) -> Flags:
+    """Of premultiplied colours."""
+    white: Flags = colours[..., :3].min(axis=-1) >= WHITE * colours[..., 3]
+    return white

@@ -5,17 +5,18 @@ import shapely
 
 from pipeline.rejection import Rejection
 from pipeline.svg.agreement import front_iou
-from pipeline.svg.faces import Faces, shapes_in
+from pipeline.svg.faces import Faces
 from pipeline.svg.model import (
     CANVAS,
     FAINTEST,
     KNOCK_OUT_SHARE,
-    WHITE,
     WHOLE_CANVAS,
     Flags,
     Floats,
     Scene,
     Shape,
+    is_white,
+    shapes_in,
 )
 from pipeline.svg.scene import nothing_visible, read_scene
 
@@ -75,7 +76,7 @@ def _icon(faces: Faces) -> shapely.Geometry:
         differing = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST
         if differing.any():
             return faces.union(differing)
-    white = painted & _is_white(colours)
+    white = painted & is_white(colours)
     if white.any():
         painted &= ~_knocked_out(faces, white)
     return faces.union(painted)
@@ -88,7 +89,7 @@ def _background(faces: Faces, colours: Floats) -> Floats:
             len(faces.inside[shape])
             and shape.paint.at(faces.points[faces.inside[shape]])[..., 3].max() > FAINTEST
         ):
-            bottom = faces.colours(keep=shape.__eq__)
+            bottom = faces.colours(keep={shape}.__contains__)
             if (painted := bottom[:, 3] > FAINTEST).any():
                 return bottom if _covers_canvas(faces, painted) else colours
     return colours
@@ -98,10 +99,10 @@ def _knocked_out(faces: Faces, white: Flags) -> Flags:
     """The white areas that lie over darker paint, each with what it overhangs."""
 
     def is_dark(shape: Shape) -> bool:
-        return not _is_white(shape.paint.at(faces.points[faces.inside[shape]])).all()
+        return not is_white(shape.paint.at(faces.points[faces.inside[shape]])).all()
 
     beneath = faces.colours(keep=is_dark)
-    covering = white & (beneath[:, 3] > FAINTEST) & ~_is_white(beneath)
+    covering = white & (beneath[:, 3] > FAINTEST) & ~is_white(beneath)
     if not covering.any():
         return covering
     parts = shapely.get_parts(faces.union(white))
@@ -112,11 +113,6 @@ def _knocked_out(faces: Faces, white: Flags) -> Flags:
     knocked_out = np.zeros_like(white)
     knocked_out[face] = (over > KNOCK_OUT_SHARE * shapely.area(parts))[part]
     return knocked_out
-
-
-def _is_white(colours: Floats) -> Flags:
-    white: Flags = colours[..., :3].min(axis=-1) >= WHITE * colours[..., 3]
-    return white
 
 
 def _covers_canvas(faces: Faces, chosen: Flags) -> bool:

@@ -1,8 +1,22 @@
-"""Colours."""
+"""What fills and strokes are painted with."""
+
+from collections.abc import Callable
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from pipeline.svg.model import Colour, Floats, Points
+from pipeline.svg import limits, values
+from pipeline.svg.colours import BLACK, parse_colour
+from pipeline.svg.context import Context
+from pipeline.svg.flatten import bounds
+from pipeline.svg.index import Index, Style, unsupported
+from pipeline.svg.model import FAINTEST, LUMINANCE, Affine, Box, Colour, Floats, Paint, Points, is_white
+from pipeline.svg.refusals import bitmap
+
+_GRADIENTS = ("linearGradient", "radialGradient")
+_RAMP = np.linspace(0, 1, 1025)
+_CIRCLE = np.exp(2j * np.pi * (np.arange(129) % 128) / 128)
+_STOPS = limits.Limit(100_000, "gradient stops")
 
 
 class Solid:
@@ -14,3 +28,134 @@ class Solid:
 
     def cuts(self, around: Points) -> list[Points]:
         return []
+
+
+class Gradient:
+    """Linear from 0 to 1 along x, or radial from the focal circle to the unit circle."""
+
+    def __init__(
+        self, stops: Floats, matrix: Affine, focus: tuple[complex, float] | None, spread: str
+    ) -> None:
+        """`stops` has rows of offset, red, green, blue and alpha; `matrix` leads to the canvas."""
+        self._stops, self._matrix, self._focus, self._spread = stops, matrix, focus, spread
+        colours = self._colours(_RAMP)
+        kinds = np.stack([colours[:, 3] > FAINTEST, colours[:, :3] @ LUMINANCE > FAINTEST, is_white(colours)])
+        # Where the colour crosses a threshold of the icon rule, as paint or in a mask.
+        self._changes = _RAMP[1:][np.diff(kinds).any(axis=0)] - _RAMP[1] / 2
+
+    def at(self, points: Points) -> Floats:
+        local = self._matrix.inverse()(points)
+        t = local.real
+        if self._focus:
+            centre, radius = self._focus
+            a = min(abs(centre) ** 2 - (1 - radius) ** 2, -1e-9)
+            b = ((local - centre) * -centre.conjugate()).real + radius * (1 - radius)
+            t = (b - np.sqrt(np.maximum(b * b - a * (np.abs(local - centre) ** 2 - radius**2), 0))) / a
+        if self._spread in ("repeat", "reflect"):
+            t = t % 1 if self._spread == "repeat" else 1 - np.abs(t % 2 - 1)
+        return self._colours(t)
+
+    def cuts(self, around: Points) -> list[Points]:
+        if self._focus:
+            centre, radius = self._focus
+            return [self._matrix(centre * (1 - t) + (radius * (1 - t) + t) * _CIRCLE) for t in self._changes]
+        _, top, _, height = bounds(self._matrix.inverse()(around))
+        return [
+            self._matrix(t + 1j * np.array([top - height / 8, top + height * 9 / 8])) for t in self._changes
+        ]
+
+    def _colours(self, t: Floats) -> Floats:
+        offsets, *channels = self._stops.T
+        colours = np.stack([np.interp(t, offsets, channel) for channel in channels], axis=-1)
+        colours[:, :3] *= colours[:, 3:]
+        return colours
+
+
+class Painter:
+    def __init__(self, index: Index, budget: limits.Budget, ignored: set[str]) -> None:
+        self._index = index
+        self._budget = budget
+        self._ignored = ignored
+
+    def paint(self, name: str, context: Context, box: Callable[[], Box]) -> Paint | None:
+        """The "fill" or "stroke" of a shape whose bounds in user units are `box()`."""
+        opacity = values.fraction(context.style.get(f"{name}-opacity"))
+        style = context.style
+        if style.get(name, "").startswith("context-"):
+            name, style = style[name].removeprefix("context-"), context.host or {"fill": "none"}
+        address, text = values.split_url(style.get(name, "black" if name == "fill" else "none"))
+        if address is not None:
+            if not (opacity and context.is_shown):
+                return Solid(BLACK, 0)
+            server = self._index.find(address, f"a {name}")
+            if server is not None and server.tag == "pattern":
+                raise self._pattern_refusal(server)
+            if server is not None and server.tag in _GRADIENTS:
+                return self._gradient(server, opacity, context, box)
+        colour = _colour(text, style)
+        return None if colour is None else Solid(colour, opacity)
+
+    def _pattern_refusal(self, pattern: Element) -> Exception:
+        """Editors export a placed bitmap as a pattern that shows it."""
+        for element in pattern.iter():
+            shown = (
+                self._index.find(element.get("href", ""), "a pattern") if element.tag == "use" else element
+            )
+            if shown is not None and shown.tag == "image":
+                return bitmap(shown)
+        return unsupported("a pattern fill")
+
+    def _gradient(
+        self, server: Element, opacity: float, context: Context, box: Callable[[], Box]
+    ) -> Paint | None:
+        chain = [server]
+        while (base := self._index.find(chain[-1].get("href", ""), "a gradient")) is not None:
+            if base in chain or base.tag not in _GRADIENTS:
+                break
+            chain.append(base)
+            limits.DEPTH.check(len(chain))
+        given = {name: value for element in reversed(chain) for name, value in element.items()}
+        stops = self._stops(next((found for element in chain if (found := element.findall("stop"))), []))
+        if not len(stops):
+            return None
+        stops[:, 4] *= opacity
+        if given.get("gradientUnits") != "userSpaceOnUse":
+            context = context.under(Affine.onto(box()))._replace(viewport=(1, 1))
+            if context.is_flat:
+                return None
+        context = context.under(values.transform(given.get("gradientTransform", "")) or Affine())
+        shape = Element("", {"x2": "100%", "cx": "50%", "cy": "50%", "r": "50%"} | given)
+        focus = None
+        if server.tag == "linearGradient":
+            origin = context.point(shape, "x1", "y1")
+            axis = context.point(shape, "x2", "y2") - origin
+        else:
+            origin, axis = context.point(shape, "cx", "cy"), max(0, context.length(shape.get("r")) or 0)
+            shape.attrib = {"fx": shape.attrib["cx"], "fy": shape.attrib["cy"]} | given
+            scale = 1 / max(abs(axis), 1e-30)
+            focus = (
+                (context.point(shape, "fx", "fy") - origin) * scale,
+                (context.length(given.get("fr")) or 0) * scale,
+            )
+        context = context.under(Affine(axis, 1j * axis, origin))
+        if context.is_flat:
+            return Solid(tuple(stops[-1, 1:]))
+        if np.ptp(stops[:, 4]) or context.role == "mask":
+            self._ignored.add("a fading gradient")
+        return Gradient(stops, context.matrix, focus, given.get("spreadMethod", "pad"))
+
+    def _stops(self, elements: list[Element]) -> Floats:
+        self._budget.spend(_STOPS, len(elements))
+        rows, offset = [], -1.0
+        for element in elements:
+            style = self._index.style_in_place(element)
+            offset = max(offset + 1e-9, values.fraction(element.get("offset"), 0))
+            *colour, alpha = _colour(style.get("stop-color", ""), style) or BLACK
+            rows.append([offset, *colour, alpha * values.fraction(style.get("stop-opacity"))])
+        return np.array(rows, dtype=np.float64)
+
+
+def _colour(text: str, style: Style) -> Colour | None:
+    if text == "currentColor":
+        return parse_colour(style.get("color", "")) or BLACK
+    return parse_colour(text)

@@ -27,7 +27,8 @@ _COMMANDS = [f"[{letters}]{_GAP}(?:(?:{NUMBER}{_GAP}){{{n}}})++" for letters, n 
 _COMMANDS += [f"[Aa]{_GAP}(?:{_ARC.pattern.replace('([', '(?:[')})++", f"[Zz]{_GAP}"]
 _GRAMMAR = re.compile(f"(?=[Mm])(?:{'|'.join(_COMMANDS)})*+")
 _RUN = re.compile(r"[Zz]|[Aa][^A-DF-Za-df-z]*|[MmLlHhVvCcSsQqTt][^MmZzAa]*")
-_ARC_PIECE = math.radians(45.01)  # a cubic strays from this much of a circle by 4 millionths of the radius
+# A cubic strays from a quarter circle by 0.03% of the radius. resvg cuts arcs the same way.
+_ARC_PIECE = math.radians(90.002)
 
 
 def parse_path_data(text: str, budget: limits.Budget) -> list[Subpath]:

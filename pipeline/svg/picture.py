@@ -17,12 +17,23 @@ from PIL import Image
 from pipeline.rejection import Rejection
 from pipeline.svg.document import FOREIGN, SVG_NAMESPACE
 from pipeline.svg.model import CANVAS, Box, Scene
+from pipeline.svg.refusals import COSTLY_FILTERS
 from pipeline.svg.scene import read_scene
+from pipeline.svg.values import FONT_SIZE
 
 Pixels = NDArray[np.uint8]
 Restyle = Callable[[Element], dict[str, str]]
 
-_LEFT_OUT = {"image", "feImage", "text", "flowRoot", "foreignObject", "script", "pattern", "metadata"}
+_LEFT_OUT = COSTLY_FILTERS | {
+    "image",
+    "feImage",
+    "text",
+    "flowRoot",
+    "foreignObject",
+    "script",
+    "pattern",
+    "metadata",
+}
 
 
 def picture_png(data: bytes, size: int) -> bytes:
@@ -38,10 +49,14 @@ class Picture:
         self._restyle = restyle
         root = self._copy(scene.root, Element("file"))
         root.attrib |= {"xmlns": SVG_NAMESPACE, "width": str(scene.size[0]), "height": str(scene.size[1])}
+        # The page's colour is not a shape.
+        root.set("style", "background-color:transparent!important;" + root.get("style", ""))
         if scene.view_box:
             root.set("viewBox", " ".join(map(str, scene.view_box)))
+        options = resvg.usvg.Options.default()  # loads no font
+        options.font_size = FONT_SIZE
         try:
-            self._tree = resvg.usvg.Tree.from_str(tostring(root, "unicode"), resvg.usvg.Options.default())
+            self._tree = resvg.usvg.Tree.from_str(tostring(root, "unicode"), options)
         except Exception:
             raise _unrenderable() from None
 

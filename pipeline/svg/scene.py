@@ -1,27 +1,69 @@
-"""A file of plain filled paths as a scene."""
+"""A file's bytes to a scene on the canvas."""
 
 from functools import lru_cache
 
+import numpy as np
+
 from pipeline.rejection import Rejection
-from pipeline.svg import limits
+from pipeline.svg import values
+from pipeline.svg.builder import Builder
+from pipeline.svg.context import Context
 from pipeline.svg.document import parse_document
-from pipeline.svg.model import CANVAS, Group, Scene, Shape
-from pipeline.svg.paints import Solid
-from pipeline.svg.pathdata import parse_path_data
+from pipeline.svg.flatten import bounds, sample
+from pipeline.svg.index import Index
+from pipeline.svg.model import CANVAS, Affine, Box, Group, Scene, Size, shapes_in
+
+_MOST_ELONGATED = 256
+_DEFAULT_VIEWPORT = (100.0, 100.0)
 
 
 def nothing_visible() -> Rejection:
-    return Rejection("nothing_visible", "Nothing is visible: every shape is unpainted or hidden.")
+    return Rejection(
+        "nothing_visible", "Nothing is visible: every shape is unpainted or hidden, or off the canvas."
+    )
 
 
+# An icon's outline is followed by its fidelity check, which needs the same scene.
 @lru_cache(maxsize=1)
 def read_scene(data: bytes) -> Scene:
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            return _read(data)
+    except RecursionError:
+        raise Rejection("too_complex", "Its styles or references are nested too deeply.") from None
+    except ArithmeticError:
+        raise Rejection("huge_coordinate", "A coordinate is too large or too small to represent.") from None
+
+
+def _read(data: bytes) -> Scene:
     root = parse_document(data)
-    if any(child.tag != "path" for child in root) or not root.get("viewBox", "").startswith("0 0 "):
-        raise Rejection("unsupported_feature", "Only plain filled paths are read.")
-    width, height = map(float, root.attrib["viewBox"].split()[2:])
-    scale, budget, drawing = CANVAS / max(width, height), limits.Budget(), Group([])
-    for path in root:
-        if contours := [part.cubics * scale for part in parse_path_data(path.get("d", ""), budget)]:
-            drawing.children.append(Shape(contours, path.get("fill-rule") == "evenodd", Solid((0, 0, 0, 1))))
-    return Scene(drawing, (width * scale, height * scale), root, None, list(root), {}, set())
+    given = values.view_box(root.attrib)
+    width, height = (values.length(root.get(name), 0) or 0.0 for name in ("width", "height"))
+    has_size = min(width, height) > 1e-9
+    view = given or ((0, 0, width, height) if has_size else _around_drawing(Index(root)))
+    aspect = root.get("preserveAspectRatio", "")
+    # The canvas is the viewBox, unless the file has it stretched or cropped to another shape.
+    page = (width, height) if has_size and ("none" in aspect or "slice" in aspect) else view[2:]
+    if max(page) > _MOST_ELONGATED * min(page):
+        raise Rejection(
+            "bad_canvas", f"Its canvas is more than {_MOST_ELONGATED} times as long as it is wide."
+        )
+    size: Size = (CANVAS * (page[0] / max(page)), CANVAS * (page[1] / max(page)))
+    pixel = max(size[0] / (width or np.inf), size[1] / (height or np.inf)) or CANVAS / max(page)
+    index = Index(root)
+    builder = Builder(index, pixel)
+    drawing = Group(builder.draw(root, Context(values.fit(view, size, aspect), view[2:], {})))
+    return Scene(
+        drawing, size, root, None if given else view, list(builder.painted), index.restated, builder.ignored
+    )
+
+
+def _around_drawing(index: Index) -> Box:
+    """A canvas for a file that states none, with a margin so that no shape becomes a background."""
+    drawing = Group(Builder(index, 1).draw(index.root, Context(Affine(), _DEFAULT_VIEWPORT, {})))
+    contours = [contour for shape in shapes_in(drawing) for contour in shape.contours]
+    x, y, width, height = bounds(sample(np.concatenate(contours))) if contours else (0, 0, 0, 0)
+    margin = max(width, height) / 20
+    if margin < 1e-9:
+        raise nothing_visible()
+    return x - margin, y - margin, width + 2 * margin, height + 2 * margin

@@ -1,0 +1,241 @@
+"""The walk from elements to shapes and groups on the canvas."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from pipeline.svg import limits, markers, refusals, values
+from pipeline.svg.colours import BLACK
+from pipeline.svg.context import Context
+from pipeline.svg.flatten import bounds, sample
+from pipeline.svg.index import Index, reference_loop, unsupported
+from pipeline.svg.model import Affine, Box, Group, Mask, Paint, Points, Shape, Subpath
+from pipeline.svg.paints import Painter, Solid
+from pipeline.svg.shapes import SHAPES, rectangle, subpaths
+from pipeline.svg.strokes import Stroker
+from pipeline.svg.transforms import own_transform
+
+_CONTAINERS = frozenset(("g", "a", "switch", "svg"))
+_WITHOUT_OUTLINE = frozenset(("text", "flowRoot", "image", "foreignObject"))
+_DRAWN = SHAPES | _CONTAINERS | _WITHOUT_OUTLINE | {"use"}
+_MARKERS = ("marker-start", "marker-mid", "marker-end")
+_WHOLE_VIEWPORT = ("0", "0", "100%", "100%")
+_MASK_REGION = ("-10%", "-10%", "120%", "120%")
+_OPAQUE = Solid(BLACK)
+
+Nodes = list[Shape | Group]
+
+
+class Builder:
+    def __init__(self, index: Index, pixel: float) -> None:
+        self.painted: dict[Element, None] = {}  # in order
+        self.ignored: set[str] = set()
+        self._index = index
+        self._budget = limits.Budget()
+        self._painter = Painter(index, self._budget, self.ignored)
+        self._stroker = Stroker(index, self._budget, pixel)
+        self._geometry: list[Points] = []  # on the canvas, for the bounds of the groups under way
+
+    def draw(self, element: Element, outer: Context, use: Element | None = None) -> Nodes:
+        """`use` is the element that refers to this one, if any."""
+        self._budget.spend(limits.ELEMENTS)
+        is_symbol = element.tag == "symbol" and use is not None
+        if not (element.tag in _DRAWN or is_symbol) or not _passes_conditions(element):
+            return []
+        style = self._index.style(element, outer.style)
+        if style.get("display") == "none" and not is_symbol:
+            return []
+        opacity = 1.0 if outer.role == "clip" else values.fraction(style.get("opacity"))
+        context = self._enter(element, outer)._replace(style=style, visible=outer.visible and opacity > 0)
+        context = context.under(own_transform(element, context, self._index, self._budget))
+        if element.tag == "use":
+            context = context.under(Affine(origin=context.point(element)))
+        if context.is_flat:
+            return []
+        first = len(self._geometry)
+        nodes = self._content(element, context, use)
+        if not nodes:
+            return []
+        masks = self._effects(context, self._bounds_since(first, context))
+        if opacity == 1 and not masks:
+            return nodes
+        self._budget.spend(limits.LAYERS)
+        return [Group(nodes, opacity, masks)]
+
+    def _enter(self, element: Element, context: Context) -> Context:
+        if element in context.above:
+            raise reference_loop(element.tag)
+        limits.DEPTH.check(len(context.above))
+        return context._replace(above=(*context.above, element))
+
+    def _children(self, element: Element, context: Context) -> Nodes:
+        return [node for child in element for node in self.draw(child, context)]
+
+    def _content(self, element: Element, context: Context, use: Element | None) -> Nodes:
+        if element.tag in SHAPES:
+            return self._shape(element, context)
+        if element.tag in _WITHOUT_OUTLINE:
+            refusals.refuse_if_visible(element, context, self._index)
+            return []
+        if element.tag == "use":
+            target = self._find(element.get("href", ""), "a use element", context)
+            return [] if target is None else self.draw(target, context._replace(host=context.style), element)
+        if element.tag == "switch":
+            chosen = [child for child in element if child.tag in _DRAWN and _passes_conditions(child)]
+            return self.draw(chosen[0], context) if chosen else []
+        if element.tag in ("svg", "symbol") and element is not self._index.root:
+            return self._viewport(element, context, use)
+        return self._children(element, context)
+
+    def _viewport(self, element: Element, context: Context, use: Element | None) -> Nodes:
+        sizes = (
+            {} if use is None else {key: value for key, value in use.items() if key in ("width", "height")}
+        )
+        box = x, y, width, height = context.box(Element("", element.attrib | sizes), _WHOLE_VIEWPORT)
+        if min(width, height) <= 0:
+            return []
+        view = values.view_box(element.attrib) or (0, 0, width, height)
+        fit = values.fit(view, (width, height), element.get("preserveAspectRatio", ""))
+        inner = context.under(Affine(origin=complex(x, y)) @ fit)._replace(viewport=view[2:])
+        return self._cropped(self._children(element, inner), box, context)
+
+    def _cropped(self, nodes: Nodes, box: Box, context: Context) -> Nodes:
+        if not nodes or context.style.get("overflow") in ("visible", "auto"):
+            return nodes
+        self._budget.spend(limits.LAYERS)
+        return [Group(nodes, masks=[Mask(_on_canvas([rectangle(box)], context, _OPAQUE))])]
+
+    def _shape(self, element: Element, context: Context) -> Nodes:
+        parts = subpaths(element, context, self._budget)
+        if not parts:
+            return []
+        contours, style = [part.cubics for part in parts], context.style
+        self._geometry.append(context.matrix(np.concatenate(contours)))
+        if context.role == "clip":
+            shape = _on_canvas(contours, context, _OPAQUE, style.get("clip-rule"))
+            return [shape] if style.get("visibility") not in ("hidden", "collapse") else []
+        if context.role == "paint":
+            self.painted[element] = None
+        box = cache(lambda: bounds(sample(np.concatenate(contours))))
+        layers: dict[str, Nodes] = {
+            "fill": [],
+            "stroke": [],
+            "markers": self._markers(element, parts, context),
+        }
+        if fill := self._painter.paint("fill", context, box):
+            layers["fill"] = [_on_canvas(contours, context, fill, style.get("fill-rule"))]
+        stroke = self._painter.paint("stroke", context, box)
+        if stroke and (outline := self._stroker.contours(element, parts, context)):
+            layers["stroke"] = [_on_canvas(outline, context, stroke)]
+        if style.get("visibility") in ("hidden", "collapse"):
+            return []
+        order = dict.fromkeys([*style.get("paint-order", "").split(), *layers])
+        return [node for name in order for node in layers.get(name, [])]
+
+    def _markers(self, element: Element, parts: list[Subpath], context: Context) -> Nodes:
+        found = {name: self._linked(name, "marker", context) for name in _MARKERS}
+        if all(marker is None for marker in found.values()):
+            return []
+        nodes, width = [], self._stroker.width(element, context)
+        for vertex in markers.vertices(parts):
+            marker = found[vertex.property]
+            # A marker's content often inherits the very property that refers to it.
+            if marker is None or marker in context.above:
+                continue
+            self._budget.spend(limits.ELEMENTS)
+            if placement := markers.place(marker, vertex, width, context):
+                with self._inside(marker, context.under(placement.matrix)) as inner:
+                    inner = inner._replace(viewport=placement.viewport, host=context.style)
+                    nodes += self._cropped(self._children(marker, inner), placement.window, inner)
+        return nodes
+
+    def _effects(self, context: Context, box: Callable[[], Box]) -> list[Mask]:
+        style = context.style
+        masks = self._clips(context, box)
+        if context.role == "clip":
+            return masks
+        if style.get("filter", "none") != "none":
+            refusals.check_filter(context, self._index, self._budget)
+            self.ignored.add("a filter effect")
+        if style.get("mix-blend-mode", "normal") != "normal":
+            self._budget.spend(limits.LAYERS)
+            self.ignored.add("a blend mode")
+        if style.get("mask-image", "none") != "none":
+            raise unsupported("the CSS property mask-image")
+        return masks + self._masks(context, box)
+
+    def _clips(self, context: Context, box: Callable[[], Box]) -> list[Mask]:
+        if (clip := self._linked("clip-path", "clipPath", context)) is None:
+            return []
+        self._budget.spend(limits.LAYERS)
+        with self._inside(clip, context._replace(role="clip")) as outer:
+            inner = outer.under(own_transform(clip, outer, self._index, self._budget))
+            if clip.get("clipPathUnits") == "objectBoundingBox":
+                inner = inner.under(Affine.onto(box()))
+            children = [child for child in clip if child.tag not in _CONTAINERS]
+            content = Group([node for child in children for node in self.draw(child, inner)])
+            return [Mask(content), *self._clips(outer, box)]
+
+    def _masks(self, context: Context, box: Callable[[], Box]) -> list[Mask]:
+        if (mask := self._linked("mask", "mask", context)) is None:
+            return []
+        self._budget.spend(limits.LAYERS)
+        with self._inside(mask, context._replace(role="mask")) as outer:
+
+            def units(name: str, default: str) -> Context:
+                if mask.get(name, default) == "userSpaceOnUse":
+                    return outer
+                return outer.under(Affine.onto(box()))
+
+            frame = units("maskUnits", "objectBoundingBox")
+            region = (frame if frame is outer else frame._replace(viewport=(1, 1))).box(mask, _MASK_REGION)
+            content = self._children(mask, units("maskContentUnits", "userSpaceOnUse"))
+            return [
+                Mask(Group(content if min(region[2:]) > 0 else []), outer.style.get("mask-type") != "alpha"),
+                Mask(_on_canvas([rectangle(region)], frame, _OPAQUE)),
+                *self._masks(outer, box),
+            ]
+
+    @contextmanager
+    def _inside(self, element: Element, context: Context) -> Iterator[Context]:
+        """A clip, mask or marker has the style of its own place in the file, and adds to no bounds."""
+        first = len(self._geometry)
+        yield self._enter(element, context)._replace(style=self._index.style_in_place(element))
+        del self._geometry[first:]
+
+    def _bounds_since(self, first: int, context: Context) -> Callable[[], Box]:
+        last = len(self._geometry)
+        return cache(
+            lambda: bounds(context.matrix.inverse()(sample(np.concatenate(self._geometry[first:last]))))
+        )
+
+    def _linked(self, name: str, tag: str, context: Context) -> Element | None:
+        address, rest = values.split_url(context.style.get(name, "none"))
+        if address is None:
+            if "(" in rest and context.visible:
+                raise unsupported(f"a CSS function as its {name}")
+            return None
+        found = self._find(address, f"a {name}", context)
+        return found if found is not None and found.tag == tag else None
+
+    def _find(self, address: str, what: str, context: Context) -> Element | None:
+        """A reference out of the file does no harm where nothing shows."""
+        return (
+            self._index.find(address, what) if context.is_shown or address.strip().startswith("#") else None
+        )
+
+
+def _on_canvas(contours: list[Points], context: Context, paint: Paint, rule: str | None = None) -> Shape:
+    placed = [context.matrix(contour) for contour in contours]
+    if not np.abs(np.concatenate(placed)).max() <= limits.MAX_COORDINATE:
+        raise limits.huge_coordinate()
+    return Shape(placed, rule == "evenodd", paint)
+
+
+def _passes_conditions(element: Element) -> bool:
+    """As for a reader with no extensions, in English."""
+    languages = [word.strip().split("-")[0] for word in element.get("systemLanguage", "en").split(",")]
+    return "requiredExtensions" not in element.attrib and "en" in languages

@@ -1,0 +1,47 @@
+"""Where an element is drawn."""
+
+import math
+from typing import Literal, NamedTuple
+from xml.etree.ElementTree import Element
+
+from pipeline.svg import values
+from pipeline.svg.model import Affine, Box, Size
+
+
+class Context(NamedTuple):
+    matrix: Affine  # from user units to the canvas
+    viewport: Size  # what percentages are of
+    style: dict[str, str]
+    role: Literal["paint", "mask", "clip"] = "paint"
+    visible: bool = True  # false under an opacity of 0
+    host: dict[str, str] | None = None  # the style that context-fill and context-stroke refer to
+    above: tuple[Element, ...] = ()
+
+    def length(self, text: str | None, axis: Literal["x", "y", "both"] = "both") -> float | None:
+        width, height = self.viewport
+        whole = {"x": width, "y": height, "both": math.hypot(width, height) / math.sqrt(2)}[axis]
+        return values.length(text, whole, float(self.style.get("font-size", values.FONT_SIZE)))
+
+    def point(self, element: Element, x: str = "x", y: str = "y") -> complex:
+        return complex(self.length(element.get(x), "x") or 0, self.length(element.get(y), "y") or 0)
+
+    def box(self, element: Element, defaults: tuple[str, str, str, str]) -> Box:
+        """From x, y, width and height."""
+        sides = []
+        for name, default in zip(("x", "y", "width", "height"), defaults, strict=True):
+            axis: Literal["x", "y"] = "x" if name in ("x", "width") else "y"
+            side = self.length(element.get(name), axis)
+            sides.append((self.length(default, axis) or 0) if side is None else side)
+        return sides[0], sides[1], sides[2], sides[3]
+
+    def under(self, matrix: Affine) -> "Context":
+        return self._replace(matrix=values.checked(self.matrix @ matrix))
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the transform leaves no area."""
+        return abs(self.matrix.determinant) < 1e-30
+
+    @property
+    def is_shown(self) -> bool:
+        return self.visible and self.style.get("visibility") not in ("hidden", "collapse")

@@ -1,0 +1,106 @@
+"""A document's elements with their references and computed styles."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from pipeline.rejection import Rejection
+from pipeline.svg import limits, values
+from pipeline.svg.colours import for_resvg
+from pipeline.svg.css import INHERITED, cascade
+
+Style = dict[str, str]
+
+_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|(?<!var)\([^()]*+\))*+))?\)")
+_COLOURS = ("fill", "stroke", "color", "stop-color")
+_LONGEST_VALUE = limits.Limit(10_000, "characters in one style value")
+_VARIABLES = limits.Limit(1_000, "CSS variables")
+
+
+def unsupported(what: str) -> Rejection:
+    return Rejection(
+        "unsupported_feature", f"It uses {what}, which cannot be read; redraw it with plain shapes."
+    )
+
+
+def reference_loop(tag: str) -> Rejection:
+    return Rejection("reference_loop", f"Its {tag} elements refer to each other in a loop.")
+
+
+class Index:
+    def __init__(self, root: Element) -> None:
+        self.root = root
+        self.restated: dict[Element, Style] = {}
+        self._ids = {element.get("id"): element for element in reversed(list(root.iter()))}
+        self._parents = {child: parent for parent in root.iter() for child in parent}
+        self._expanded_size(root, {}, [])
+        self._own = cascade(root)
+        self._in_place: dict[Element, Style] = {}
+
+    def find(self, address: str, what: str) -> Element | None:
+        """`what` names the reference if it leads out of the file."""
+        name = values.local_id(address, what)
+        return self._ids.get(name) if name else None
+
+    def style(self, element: Element, parent: Style) -> Style:
+        """The computed style under `parent`, which need not be the element's parent in the file."""
+        own = self._own[element]
+        style = {name: value for name, value in parent.items() if name in INHERITED or name.startswith("--")}
+        style |= {name: value for name, value in own.items() if name.startswith("--")}
+        _VARIABLES.check(len(style))
+        for name, declared in own.items():
+            if name.startswith("--"):
+                continue
+            _LONGEST_VALUE.check(len(declared))
+            value = _substitute(declared, style) if "var(" in declared else declared
+            if name in _COLOURS:
+                value = for_resvg(value)
+            if value == "inherit" or (name, value) == ("color", "currentColor"):
+                style |= {name: parent[name]} if name in parent else {}
+            elif value == "initial":
+                style.pop(name, None)
+            elif value not in ("", "unset"):
+                style[name] = value
+            if value != declared and (name in INHERITED or value):
+                self.restate(element, name, value or "inherit")
+        if "font-size" in own:
+            outer = float(parent.get("font-size", values.FONT_SIZE))
+            style["font-size"] = str(values.length(style.get("font-size"), outer, outer) or outer)
+        return style
+
+    def style_in_place(self, element: Element) -> Style:
+        if element not in self._in_place:
+            parent = self._parents.get(element)
+            self._in_place[element] = self.style(
+                element, {} if parent is None else self.style_in_place(parent)
+            )
+        return self._in_place[element]
+
+    def restate(self, element: Element, name: str, value: str) -> None:
+        """Say in plainer terms something that browsers honour and resvg does not."""
+        if self.restated.setdefault(element, {}).setdefault(name, value) != value:
+            raise unsupported(f"a {name} that differs between copies of one element")
+
+    def _expanded_size(self, element: Element, known: dict[Element, int], above: list[Element]) -> int:
+        """resvg expands every use element, even a hidden one, so they all count."""
+        if element in above:
+            raise reference_loop("use")
+        if element not in known:
+            limits.DEPTH.check(len(above))
+            inner = list(element)
+            address = element.get("href", "").strip()
+            if element.tag == "use" and address.startswith("#") and address[1:] in self._ids:
+                inner.append(self._ids[address[1:]])
+            path = [*above, element]
+            known[element] = 1 + sum(self._expanded_size(child, known, path) for child in inner)
+            limits.ELEMENTS.check(known[element])
+        return known[element]
+
+
+def _substitute(value: str, variables: Style) -> str:
+    """CSS variables, innermost first. An unknown one without a fallback leaves nothing."""
+    for _ in range(limits.DEPTH.most):
+        if not (match := _VARIABLE.search(value)):
+            return value.strip()
+        value = value[: match.start()] + variables.get(match[1], match[2] or "") + value[match.end() :]
+        _LONGEST_VALUE.check(len(value))
+    return ""

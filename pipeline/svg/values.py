@@ -1,0 +1,171 @@
+"""Attribute values: numbers, lengths, references, transforms and viewports."""
+
+import cmath
+import math
+import re
+from collections.abc import Mapping
+
+from pipeline.svg import limits
+from pipeline.svg.document import external_reference
+from pipeline.svg.model import Affine, Box, Size
+from pipeline.svg.pathdata import NUMBER
+
+FONT_SIZE = 16.0
+
+_PIXELS = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "pt": 96 / 72, "pc": 16}
+_DEGREES = {"deg": 1, "rad": 180 / math.pi, "grad": 0.9, "turn": 360}
+_QUANTITY = re.compile(f"({NUMBER})([a-zA-Z%]*)")
+_FUNCTION = re.compile(r"[\s,]*+([a-zA-Z3]++)\s*+\(([^()]*+)\)[\s,]*+")
+_URL = re.compile(r"""url\(\s*+["']?([^"')]*+)["']?\s*+\)(.*)""", re.IGNORECASE | re.DOTALL)
+_ALIGNMENTS = {"Min": 0.0, "Mid": 0.5, "Max": 1.0}
+
+
+def number(text: str) -> float:
+    value = float(text)
+    if abs(value) > limits.MAX_COORDINATE:
+        raise limits.huge_coordinate()
+    return value
+
+
+def numbers(text: str) -> list[float] | None:
+    """None if the list holds anything else."""
+    if re.sub(NUMBER, "", text).strip(", \t\r\n"):
+        return None
+    return [number(value) for value in re.findall(NUMBER, text)]
+
+
+def length(text: str | None, whole: float, font_size: float = FONT_SIZE) -> float | None:
+    """In user units, with `whole` as 100%. None if missing or invalid."""
+    if not text or not (match := _QUANTITY.fullmatch(text.strip())):
+        return None
+    units = _PIXELS | {"%": whole / 100, "em": font_size, "ex": font_size / 2}
+    unit = units.get(match[2].lower())
+    return None if unit is None else number(match[1]) * unit
+
+
+def fraction(text: str | None, default: float = 1.0) -> float:
+    """An opacity or an offset."""
+    value = length(text, 1)
+    return default if value is None else min(1.0, max(0.0, value))
+
+
+def angle(text: str) -> float | None:
+    """In radians."""
+    match = _QUANTITY.fullmatch(text.strip())
+    unit = _DEGREES.get(match[2].lower() or "deg") if match else None
+    return math.radians(number(match[1]) * unit) if match and unit else None
+
+
+def split_url(text: str) -> tuple[str | None, str]:
+    """The address in a leading url(), and what follows it."""
+    match = _URL.match(text)
+    return (match[1].strip(), match[2].strip()) if match else (None, text)
+
+
+def addresses(text: str) -> list[str]:
+    """From every url() in a list."""
+    return [address.strip() for address in re.findall(r"""url\(\s*+["']?([^"')]*+)""", text, re.IGNORECASE)]
+
+
+def local_id(address: str, what: str) -> str:
+    address = address.strip()
+    if address and not address.startswith("#"):
+        raise external_reference(what)
+    return address[1:]
+
+
+def rotation(radians: float) -> Affine:
+    turn = cmath.rect(1, radians)
+    return Affine(turn, 1j * turn)
+
+
+def transform(text: str, size: Size = (0, 0)) -> Affine | None:
+    """An SVG or CSS transform list, with percentages of `size`. None if invalid."""
+    result, position, text = Affine(), 0, text.strip()
+    while position < len(text) and text != "none":
+        if not (match := _FUNCTION.match(text, position)):
+            return None
+        if _QUANTITY.sub("", match[2]).strip(", \t\r\n"):
+            return None
+        step = _transform_step(match[1].lower(), ["".join(q) for q in _QUANTITY.findall(match[2])], size)
+        if step is None:
+            return None
+        result, position = checked(result @ step), match.end()
+    return result
+
+
+def checked(matrix: Affine) -> Affine:
+    if not sum(abs(part.real) + abs(part.imag) for part in matrix) <= limits.MAX_COORDINATE**2:
+        raise limits.huge_coordinate()
+    return matrix
+
+
+def _transform_step(name: str, arguments: list[str], size: Size) -> Affine | None:
+    def plain(index: int, whole: float = 1) -> float:
+        value = length(arguments[index], whole)
+        return math.nan if value is None else value
+
+    def turn(index: int) -> float:
+        value = angle(arguments[index])
+        return math.nan if value is None else value
+
+    match name, len(arguments):
+        case "matrix", 6:
+            step = Affine(*(complex(plain(index), plain(index + 1)) for index in (0, 2, 4)))
+        case ("translate" | "translatex", 1):
+            step = Affine(origin=plain(0, size[0]))
+        case "translatey", 1:
+            step = Affine(origin=1j * plain(0, size[1]))
+        case ("translate", 2) | ("translate3d", 3):
+            step = Affine(origin=complex(plain(0, size[0]), plain(1, size[1])))
+        case "scale", 1 | 2:
+            step = Affine(plain(0), 1j * plain(-1))
+        case "scalex", 1:
+            step = Affine(x=plain(0))
+        case "scaley", 1:
+            step = Affine(y=1j * plain(0))
+        case ("rotate" | "rotatez", 1):
+            step = rotation(turn(0))
+        case "rotate", 3:
+            step = about(complex(plain(1), plain(2)), rotation(turn(0)))
+        case ("skewx" | "skew", 1):
+            step = Affine(y=complex(math.tan(turn(0)), 1))
+        case "skewy", 1:
+            step = Affine(x=complex(1, math.tan(turn(0))))
+        case _:
+            return None
+    return None if any(map(cmath.isnan, step)) else step
+
+
+def about(centre: complex, matrix: Affine) -> Affine:
+    return Affine(origin=centre) @ matrix @ Affine(origin=-centre)
+
+
+def transform_origin(text: str, size: Size) -> complex:
+    words = [*text.lower().split(), "center", "center"][:2]
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        words.reverse()
+    keywords = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
+    x, y = (length(keywords.get(word, word), whole) or 0 for word, whole in zip(words, size, strict=True))
+    return complex(x, y)
+
+
+def view_box(attributes: Mapping[str, str]) -> Box | None:
+    match numbers(attributes.get("viewBox", "")):
+        case [x, y, width, height] if min(width, height) > 1e-9:
+            return x, y, width, height
+    return None
+
+
+def fit(box: Box, size: Size, aspect: str) -> Affine:
+    """From a viewBox to a viewport at the origin, by preserveAspectRatio."""
+    x, y, width, height = box
+    across, down = size[0] / width, size[1] / height
+    if "none" not in aspect:
+        across = down = (max if "slice" in aspect else min)(across, down)
+    alignment = re.search("x(Min|Mid|Max)Y(Min|Mid|Max)", aspect)
+    left, top = (_ALIGNMENTS[word] for word in (alignment.groups() if alignment else ("Mid", "Mid")))
+    shift = complex(
+        (size[0] - width * across) * left - x * across, (size[1] - height * down) * top - y * down
+    )
+    return Affine(across, 1j * down, shift)
