@@ -1,0 +1,105 @@
+"""The parts of `rota play`, put together as one web application."""
+
+import mimetypes
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp
+
+from rota.errors import RotaError
+from rota.release import Release
+from rota_eval.runs import Run
+from rota_eval.web.codes import read_codes
+from rota_eval.web.frames import blind_film
+from rota_eval.web.free_routes import free_routes
+from rota_eval.web.gallery import gallery_routes
+from rota_eval.web.game_routes import game_routes
+from rota_eval.web.games import FreePlay, Games
+from rota_eval.web.guard import Guard, host_name
+from rota_eval.web.recording import Recording, open_recording
+from rota_eval.web.replays import open_replay, replay_routes
+from rota_eval.web.routing import Nothing, api, hello, static_folder
+from rota_eval.web.study import Study
+from rota_eval.web.study_routes import study_routes
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of `rota play` that say what is served."""
+
+    release: Path
+    out: Path | None = None
+    player: str | None = None
+    study: bool = False
+    codes: Path | None = None
+    replay: Sequence[Path] = ()
+    allow_host: Sequence[str] = ()
+
+
+@contextmanager
+def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
+    """All input is checked before anything is written."""
+    _check_flags(options)
+    host_names = [_allowed_name(name) for name in options.allow_host]
+    release = Release(options.release)
+    if options.study and not release.task_ids("test"):
+        raise RotaError(f"{options.release} has no test tasks, so there is nothing for a study to play.")
+    codes = read_codes(options.codes) if options.codes else None
+    runs = [open_replay(folder, release) for folder in options.replay]
+    blind_film(release[next(iter(release))], [])  # load the renderers now, not during somebody's first move
+    # Windows may call scripts plain text, and browsers then refuse to run them.
+    mimetypes.add_type("text/javascript", ".js")
+
+    with ExitStack() as stack:
+        recording = None
+        if options.out:
+            player = options.player or ("human" if options.study else "human-free-play")
+            recording = stack.enter_context(open_recording(options.out, release, player, options.study))
+        journal = recording.journal if recording else None
+        games: Games
+        if options.study:
+            games = Study(release, journal, codes)
+            routes = study_routes(games, organiser_key)
+        else:
+            games = FreePlay(release, journal)
+            routes = _explore_routes(games, runs, recording)
+        if recording:
+            recording.carry_on(games.results)
+        routes += [
+            *game_routes(games, recording),
+            api("GET", "/hello", Nothing, hello),
+            static_folder("common"),
+        ]
+        yield Guard(Starlette(routes=routes), host_names)
+        if recording:
+            recording.save(games.results)
+
+
+def _check_flags(options: Options) -> None:
+    if options.study and not options.out:
+        raise RotaError("A study needs a folder for its results. Add --out RUN.")
+    if options.study and options.replay:
+        raise RotaError("Replays are closed during a study. Leave out --replay or --study.")
+    if options.codes and not options.study:
+        raise RotaError("--codes is for a study. Add --study.")
+    if options.player and not options.out:
+        raise RotaError("--player names the player in a recorded run. Add --out RUN.")
+
+
+def _allowed_name(text: str) -> str:
+    name = host_name(text)
+    if not name or "*" in name:
+        raise RotaError(f"--allow-host takes one host name, such as lab.example.org; got {text!r}.")
+    return name
+
+
+def _explore_routes(games: FreePlay, runs: Sequence[Run], recording: Recording | None) -> list[BaseRoute]:
+    return [
+        *free_routes(games),
+        *gallery_routes(games.release),
+        *replay_routes(games.release, lambda: [*runs, recording.run] if recording else runs),
+    ]

@@ -1,0 +1,42 @@
+"""Starting a game of free play, and looking back on it."""
+
+import random
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from rota_eval.web.frames import scored_film
+from rota_eval.web.gallery import find_task
+from rota_eval.web.games import FreePlay
+from rota_eval.web.routing import Json, Nothing, Refusal, api, browser_of, page, static_folder
+
+
+class Choice(BaseModel):
+    task_id: str | None = None
+
+
+def free_routes(games: FreePlay) -> list[BaseRoute]:
+    task_ids = games.release.task_ids()
+
+    def start(request: Request, form: Choice) -> Json:
+        task = find_task(games.release, form.task_id or random.choice(task_ids))
+        return {"id": games.start(browser_of(request), task.task_id).game_id}
+
+    def review(request: Request, _: Nothing) -> Json:
+        game = games.game(browser_of(request), request.path_params["id"])
+        if not game.over:
+            raise Refusal(409, "The episode has not ended.")
+        return {
+            "task_id": game.task.task_id,
+            "icon": game.task.icon,
+            "played": scored_film(game.task, game.episode.actions),
+            "reference": scored_film(game.task, game.task.reference_path),
+        }
+
+    return [
+        page("/", "explore/index.html"),
+        static_folder("explore"),
+        api("POST", "/games", Choice, start),
+        api("GET", "/games/{id}/review", Nothing, review),
+    ]

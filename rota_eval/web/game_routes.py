@@ -1,0 +1,52 @@
+"""Reading and playing a game, the same in free play and in the study. Nothing here names or scores a task."""
+
+from pydantic import BaseModel, NonNegativeInt
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from rota.actions import action_index
+from rota.errors import RotaError
+from rota_eval.web.frames import blind_film
+from rota_eval.web.games import Game, Games
+from rota_eval.web.recording import Recording
+from rota_eval.web.routing import Json, Refusal, api, browser_of, log
+
+# Stagnation has no name of its own: it would tell a player how the IoU has gone.
+_OUTCOMES = {None: None, "success": "solved", "stop": "stopped", "stagnation": "ended", "budget": "ended"}
+
+
+class Since(BaseModel):
+    since: NonNegativeInt = 0
+
+
+class Move(BaseModel):
+    step: NonNegativeInt
+    direction: str
+    angle: int | None = None
+
+
+def describe_game(games: Games, game: Game, since: int = 0) -> Json:
+    with games.lock:
+        actions, end_reason = list(game.episode.actions), game.episode.end_reason
+    return {"id": game.game_id, "outcome": _OUTCOMES[end_reason], **blind_film(game.task, actions, since)}
+
+
+def game_routes(games: Games, recording: Recording | None) -> list[BaseRoute]:
+    def read(request: Request, form: Since) -> Json:
+        return describe_game(games, games.game(browser_of(request), request.path_params["id"]), form.since)
+
+    def move(request: Request, form: Move) -> Json:
+        game = games.game(browser_of(request), request.path_params["id"])
+        try:
+            action = action_index(form.direction, form.angle)
+        except ValueError:
+            raise Refusal(400, "That is not a legal move.") from None
+        games.move(game, form.step, action)
+        if recording and game.over:
+            try:
+                recording.save(games.results)
+            except (RotaError, OSError) as error:
+                log.error("rota: the run's tables are behind its journal, which lost nothing: %s", error)
+        return describe_game(games, game, form.step + 1)
+
+    return [api("GET", "/games/{id}", Since, read), api("POST", "/games/{id}/moves", Move, move)]

@@ -1,0 +1,129 @@
+"""Episodes in the hands of people. State changes only by events, and an event is stored before it counts."""
+
+import secrets
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from rota.actions import format_path, parse_path
+from rota.episode import Episode, replay
+from rota.release import Release
+from rota.task import Task
+from rota_eval.records import Decision
+from rota_eval.web.journal import Journal
+from rota_eval.web.routing import Json, Refusal
+
+
+@dataclass(eq=False)
+class Game:
+    game_id: str
+    owner: str
+    task: Task
+    episode: Episode
+    last_time: float
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def over(self) -> bool:
+        return self.episode.end_reason is not None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished game, under the names that it has in a run."""
+
+    game: Game
+    participant: str | None
+    repeat: int
+
+
+class Games:
+    """What free play and the study share. Hold `lock` to read or change anything."""
+
+    def __init__(self, release: Release, journal: Journal | None) -> None:
+        self.release = release
+        self.lock = threading.RLock()
+        self.results: list[Result] = []
+        self._games: dict[str, Game] = {}
+        self._journal = journal
+        if journal:
+            journal.replay(self._apply)
+
+    def owner_for(self, browser: str) -> str | None:
+        """Whose games this browser may open."""
+        raise NotImplementedError
+
+    def game(self, browser: str, game_id: str) -> Game:
+        with self.lock:
+            game = self._games.get(game_id)
+            if game is None or game.owner != self.owner_for(browser):
+                raise Refusal(404, "This browser has no such episode.")
+            return game
+
+    def move(self, game: Game, step: int, action: int) -> None:
+        """Play `action` as decision number `step`, from 0. Doing so again changes nothing."""
+        with self.lock:
+            played = game.episode.actions
+            if played[step : step + 1] == [action]:
+                return
+            if step != len(played) or game.over:
+                raise Refusal(409, "The episode is not at that step.")
+            iou = replay(game.task.solid.views, game.episode.pose, [action]).iou
+            self._commit("move", game=game.game_id, move=format_path([action]), iou=iou)
+
+    def _start(self, owner: str, task_id: str) -> Game:
+        _ = self.release[task_id].solid  # a damaged release must fail before anything is stored
+        game_id = secrets.token_hex(8)
+        self._commit("start", game=game_id, owner=owner, task_id=task_id)
+        return self._games[game_id]
+
+    def _commit(self, kind: str, **facts: Any) -> None:
+        event = {"event": kind, "time": round(time.time(), 3), **facts}
+        if self._journal:
+            self._journal.append(event)
+        self._apply(event)
+
+    def _apply(self, event: Json) -> None:
+        if event["event"] == "start":
+            task = self.release[event["task_id"]]
+            episode = Episode(task.solid.views, task.initial_pose)
+            self._games[event["game"]] = Game(event["game"], event["owner"], task, episode, event["time"])
+        elif event["event"] == "move":
+            self._apply_move(self._games[event["game"]], event)
+        else:
+            raise ValueError(f"{event['event']!r} is no known event")
+
+    def _apply_move(self, game: Game, event: Json) -> None:
+        (action,) = parse_path(event["move"])
+        game.episode.step(action)
+        # A release's digest does not cover its meshes, and another mesh could change how a game ended.
+        if game.episode.iou != event["iou"]:
+            raise ValueError("the move now gives another IoU")
+        game.decisions.append(Decision(action, seconds=round(max(event["time"] - game.last_time, 0), 3)))
+        game.last_time = event["time"]
+        if game.over:
+            self._finish(game)
+
+    def _finish(self, game: Game) -> None:
+        raise NotImplementedError
+
+
+class FreePlay(Games):
+    """Anyone may play any task, any number of times."""
+
+    def __init__(self, release: Release, journal: Journal | None) -> None:
+        self._attempts: Counter[str] = Counter()
+        super().__init__(release, journal)
+
+    def owner_for(self, browser: str) -> str:
+        return browser
+
+    def start(self, browser: str, task_id: str) -> Game:
+        with self.lock:
+            return self._start(browser, task_id)
+
+    def _finish(self, game: Game) -> None:
+        self.results.append(Result(game, None, self._attempts[game.task.task_id]))
+        self._attempts[game.task.task_id] += 1

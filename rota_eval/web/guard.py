@@ -1,0 +1,62 @@
+"""What every request must pass, and the headers that every response carries."""
+
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    # Another release, or a study, may be behind this address next time.
+    "Cache-Control": "no-store",
+}
+
+
+def host_name(host: str) -> str | None:
+    """The name in a Host header, without its port; None if it is malformed."""
+    try:
+        parts = urlsplit(f"//{host}")
+    except ValueError:
+        return None
+    return parts.hostname if parts.netloc == host and "@" not in host else None
+
+
+class Guard:
+    """Refuses other origins, and host names that another site may have pointed at this address."""
+
+    def __init__(self, app: ASGIApp, host_names: Iterable[str]) -> None:
+        self._app = app
+        self._host_names = {*_LOOPBACK_NAMES, *(name.lower() for name in host_names)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        objection = self._objection(scope)
+        app = PlainTextResponse(objection, 403) if objection else self._app
+        await app(scope, receive, send_with_headers)
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        own_address = scope["server"][0]
+        if host_name(host) not in {own_address, *self._host_names}:
+            return "This server does not answer to that host name. Start it with --allow-host NAME."
+        follows_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
+        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+        origin = headers.get("origin")
+        if origin not in (None, f"http://{host}", f"https://{host}") or (from_elsewhere and not follows_link):
+            return "Requests from other origins are refused."
+        return None

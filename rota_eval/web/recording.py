@@ -1,0 +1,70 @@
+"""The folder given by --out: a run of the finished episodes, beside the journal that it comes from."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from rota.errors import RotaError
+from rota.release import Release
+from rota_eval.records import episode_id, record_episode
+from rota_eval.runs import Run, open_run, write_run
+from rota_eval.web.games import Result
+from rota_eval.web.journal import JOURNAL, Journal
+
+_LOCK = ".lock"
+
+
+class Recording:
+    def __init__(self, run: Run, journal: Journal) -> None:
+        self.run, self.journal = run, journal
+        self._records = {record.episode_id: record for record in run.episodes}
+        self._writing = threading.Lock()
+
+    def carry_on(self, results: Sequence[Result]) -> None:
+        """Add what a crash kept out of the tables, after making sure that nothing in them would be lost."""
+        known = {_name(result): result.game.episode.actions for result in results}
+        if any(known.get(record.episode_id) != record.actions for record in self.run.episodes):
+            raise RotaError(
+                f"{self.run.path} holds episodes that {JOURNAL} does not, so play cannot carry on there. "
+                "Restore that file, or give --out a new folder."
+            )
+        self.save(results)
+
+    def save(self, results: Sequence[Result]) -> None:
+        """`results` only grows, so callers that waited their turn share one write."""
+        wanted = len(results)
+        with self._writing:
+            if len(self.run.episodes) >= wanted:
+                return
+            for result in list(results):
+                if _name(result) not in self._records:
+                    self._records[_name(result)] = record_episode(
+                        result.game.task,
+                        result.game.decisions,
+                        player=self.run.player,
+                        participant=result.participant,
+                        repeat=result.repeat,
+                    )
+            self.run = write_run(self.run, self._records.values())
+
+
+def _name(result: Result) -> str:
+    return episode_id(result.game.task.task_id, result.repeat, result.participant)
+
+
+@contextmanager
+def open_recording(folder: Path, release: Release, player: str, study: bool) -> Iterator[Recording]:
+    settings = {"mode": "study" if study else "free play"}
+    # The lock is a file, so first make sure that the folder is ours to put one in.
+    open_run(folder, release, player, settings)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise RotaError(
+            f"Another `rota play` is using {folder}. Stop it, or give --out another folder."
+        ) from None
+    with lock, closing(Journal(folder / JOURNAL)) as journal:
+        yield Recording(open_run(folder, release, player, settings), journal)

@@ -1,0 +1,46 @@
+import { notice } from "./dom.js";
+
+const TIMEOUT_MS = 15000;
+const RETRY_MS = 500;
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** One request: a POST if it has a body. */
+export async function call(path, body, headers = {}) {
+  const post = body && { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
+  let response, text;
+  try {
+    response = await fetch(`/api${path}`, { headers, signal: AbortSignal.timeout(TIMEOUT_MS), ...post });
+    text = await response.text();
+  } catch {
+    throw new Error("The server does not answer.");
+  }
+  const reply = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : { error: text };
+  if (response.ok) return reply;
+  throw response.status < 500 ? new Refusal(response.status, reply.error) : new Error(reply.error);
+}
+
+/** Repeat a request until the server answers it. Only for requests that are safe to repeat. */
+export async function insist(path, body, onWaiting = () => {}) {
+  let waited = false;
+  try {
+    for (;;) {
+      try {
+        return await call(path, body);
+      } catch (error) {
+        if (error instanceof Refusal) throw error;
+        if (!waited) notice(`${error.message} Trying again; keep this page open.`);
+        waited = true;
+        onWaiting();
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  } finally {
+    if (waited) notice("Connected again.", 2);
+  }
+}

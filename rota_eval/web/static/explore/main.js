@@ -1,0 +1,37 @@
+// Free play, the gallery and the replays: one page, whose screens are named by the address's fragment.
+import { call } from "../common/api.js";
+import { newScreen, show, showError } from "../common/dom.js";
+import { rejectsScreen, tasksScreen } from "./gallery.js";
+import { gameScreen, homeScreen } from "./play.js";
+import { episodeScreen, episodesScreen, runsScreen } from "./runs.js";
+import { taskScreen } from "./task.js";
+
+// A screen gets `{ id, query, release, signal }` and returns its title and its content.
+const SCREENS = [
+  [/^\/game\/(\w+)$/, gameScreen, "#/"],
+  [/^\/tasks$/, tasksScreen, "#/tasks"],
+  [/^\/tasks\/([^/]+)$/, taskScreen, "#/tasks"],
+  [/^\/rejects$/, rejectsScreen, "#/rejects"],
+  [/^\/runs$/, runsScreen, "#/runs"],
+  [/^\/runs\/(\d+)$/, episodesScreen, "#/runs"],
+  [/^\/runs\/(\d+)\/episode$/, episodeScreen, "#/runs"],
+  [/^/, homeScreen, "#/"],
+];
+
+const overview = call("/hello").then(() => call("/release"));
+
+async function route() {
+  const signal = newScreen();
+  const [path, search] = location.hash.slice(1).split("?");
+  const [pattern, screen, section] = SCREENS.find(([pattern]) => pattern.test(path));
+  for (const link of document.querySelectorAll("header nav a")) link.ariaCurrent = link.hash === section ? "page" : null;
+  try {
+    const content = await screen({ id: path.match(pattern)[1], query: new URLSearchParams(search), release: await overview, signal });
+    if (!signal.aborted) show(...content);
+  } catch (error) {
+    if (!signal.aborted) showError(error);
+  }
+}
+
+addEventListener("hashchange", route);
+route();

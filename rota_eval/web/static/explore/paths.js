@@ -1,0 +1,48 @@
+// Finished paths, replayed.
+import { el, plural } from "../common/dom.js";
+import { moveBadge, moveText } from "../common/moves.js";
+import { makeStepper, makeViews } from "../common/views.js";
+
+const VERDICTS = {
+  success: "Solved in",
+  stop: "Given up after",
+  stagnation: "Stalled after",
+  budget: "Out of steps after",
+  invalid_reply: "No valid reply after",
+  error: "Cut short by an error after",
+};
+
+export const verdictText = (endReason, rotations) => `${VERDICTS[endReason] ?? "Ended after"} ${plural(rotations, "move")}`;
+
+// Rounded down, so that a near miss never reads as the threshold.
+export const iouText = (iou) => (Math.floor(iou * 1000) / 1000).toFixed(3);
+
+/** One path: its views at a step, and its moves as buttons. */
+export function makePath({ name, kind, film }, onPick, viewNames) {
+  const views = makeViews(film.target, viewNames);
+  const score = el("span", { class: "score" });
+  const chips = film.frames.map(({ move }, step) => {
+    const label = step ? `Step ${step}: ${moveText(move)}` : "Start";
+    // The slider reaches every step from the keyboard, so these need not be 49 more stops of the Tab key.
+    return el("button", { type: "button", class: "chip", tabindex: -1, "aria-label": label, title: label, onclick: () => onPick(step) }, moveBadge(move));
+  });
+  const head = el("div", { class: "path-head" }, el("h2", {}, name), score);
+  return {
+    element: el("section", { class: `path ${kind}`, "aria-label": name }, head, views.element, el("div", { class: "chips" }, chips)),
+    show(step) {
+      const shown = Math.min(step, chips.length - 1);
+      views.show(film.frames[shown]);
+      score.textContent = `IoU ${iouText(film.frames[shown].iou)}`;
+      chips.forEach((chip, i) => (chip.ariaCurrent = i === shown ? "step" : null));
+    },
+  };
+}
+
+/** Paths side by side under one slider, which starts at their end. */
+export function comparePaths(paths, onStep, signal) {
+  const last = Math.max(...paths.map(({ film }) => film.frames.length - 1));
+  const parts = paths.map((path) => makePath(path, (step) => stepper.go(step)));
+  const stepper = makeStepper(last, (step) => (parts.forEach((part) => part.show(step)), onStep(step)), signal);
+  stepper.go(last);
+  return el("div", { class: "card stack" }, stepper.element, el("div", { class: "columns" }, parts.map((part) => part.element)));
+}

@@ -1,0 +1,61 @@
+// Progress by block and by participant. The key is in the address's fragment, which stays out of logs.
+import { Refusal, call } from "../common/api.js";
+import { button, el, newScreen, notice, openDialog, plural, show, showError, table } from "../common/dom.js";
+
+const REFRESH_MS = 2000;
+const signal = newScreen();
+const ask = (path, body) => call(`/organiser${path}`, body, { Authorization: `Bearer ${location.hash.slice(1)}` });
+
+const bar = (done, all) => el("span", { class: "progress" }, el("meter", { value: done, max: all || 1, "aria-hidden": "true" }), `${done} / ${all}`);
+
+async function offerLink(code) {
+  const { ticket } = await ask("/ticket", { code });
+  const link = el("input", { readonly: true, value: `${location.origin}/#${ticket}`, onfocus: () => link.select() });
+  const text = "It works once. The browser that opens it carries on where this participant stands, and their old browser is signed out.";
+  const close = el("div", { class: "actions" }, button("Close", () => dialog.close()));
+  const dialog = openDialog(`A link for ${code}`, [el("p", {}, text), el("label", {}, "Link", link), close], signal);
+}
+
+function participantRow({ code, block, episodes, finished, idle_minutes: idle }, blocks) {
+  const state = finished ? "Finished" : idle >= 2 ? `Idle for ${idle} min` : block === null ? "Practising" : "Playing";
+  const link = button("New link", () => offerLink(code).catch((error) => notice(error.message, 5)), "quiet");
+  link.setAttribute("aria-label", `New link for ${code}`);
+  return [code, block === null ? "–" : block + 1, block === null ? "–" : bar(episodes, blocks[block].tasks), state, link];
+}
+
+function describe({ blocks, participants }) {
+  const finished = participants.filter((participant) => participant.finished).length;
+  const blockRows = blocks.map((block, i) => [i + 1, block.tasks, block.participants, block.finished, bar(block.episodes, block.tasks * block.participants)]);
+  const rows = participants.map((participant) => participantRow(participant, blocks));
+  return [
+    el("p", { class: "muted" }, `${plural(participants.length, "participant")}, ${finished} finished. Participants go to ${location.origin}/`),
+    el("h2", {}, "Blocks"),
+    table("Blocks", ["Block", "Tasks", "Participants", "Finished", "Episodes played"], blockRows),
+    el("h2", {}, "Participants"),
+    rows.length ? table("Participants", ["Code", "Block", "Episodes played", "State", "Lost browser"], rows) : el("p", { class: "empty" }, "Nobody has joined yet."),
+  ];
+}
+
+const content = el("div", { class: "stack" });
+let shown = "";
+
+async function refresh() {
+  try {
+    const progress = await ask("/progress");
+    notice("");
+    if (JSON.stringify(progress) !== shown) {
+      const focused = document.activeElement.getAttribute("aria-label");
+      content.replaceChildren(...describe(progress));
+      [...content.querySelectorAll("button")].find((node) => node.getAttribute("aria-label") === focused)?.focus();
+      shown = JSON.stringify(progress);
+    }
+  } catch (error) {
+    if (error instanceof Refusal) return showError(error);
+    notice(error.message);
+  }
+  setTimeout(refresh, REFRESH_MS);
+}
+
+addEventListener("hashchange", () => location.reload());
+show("Study progress", el("h1", {}, "Study progress"), content);
+refresh();
