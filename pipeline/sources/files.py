@@ -67,7 +67,8 @@ def disk_file(path: Path, folder: str = "") -> File:
 def folder_files(root: Path) -> list[File]:
     files: list[File] = []
     seen = {root}
-    folders, links = [(root, "")], []
+    folders = [(root, "")]
+    links: list[tuple[Path, str]] = []
     # Linked folders come last and once each, so that links neither loop nor rename anything.
     while folders or links:
         path, under = folders.pop() if folders else links.pop(0)

@@ -29,6 +29,7 @@ from pipeline.svg.scene import read_scene
 _CRISP = {"shape-rendering": "crispEdges"}
 # Keeps pixel centres off round coordinates, where rounding would decide whole rows.
 _NUDGE = 0.137
+_CONTAINERS = ("g", "a", "switch", "use", "svg", "symbol", "marker")
 _FAINTEST = int(255 * FAINTEST)
 _THIN = 10  # pixels; resvg's own rounding costs a line of this width about 1% of IoU
 _MOST_ZOOM = 3
@@ -51,7 +52,7 @@ def front_iou(data: bytes, edges: Floats) -> float:
     if zoom > 1:
         seen = icon.mask(window, zoom)
     wound = _wound((edges - window[:2]) * zoom, seen.shape)
-    return float(np.count_nonzero(seen & wound) / max(1, np.count_nonzero(seen | wound)))
+    return float(np.count_nonzero(seen & wound) / max(1, int(np.count_nonzero(seen | wound))))
 
 
 def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
@@ -150,8 +151,9 @@ class _PictureIcon:
         stencils = {e for top in root.iter() if top.tag in ("mask", "clipPath") for e in top.iter()}
 
         def darken(element: Element, order: str) -> dict[str, str]:
-            if element in painted or (element.tag in ("g", "a", "use", "svg") and element not in stencils):
-                return _CRISP | {"mix-blend-mode": "darken", "paint-order": order}
+            if element in painted or (element.tag in _CONTAINERS and element not in stencils):
+                # A viewport's crop would put its content on a layer of its own, which does not blend.
+                return _CRISP | {"mix-blend-mode": "darken", "paint-order": order, "overflow": "visible"}
             return _CRISP
 
         return [

@@ -48,6 +48,7 @@ class Builder:
         style = self._index.style(element, outer.style)
         if style.get("display") == "none" and not is_symbol:
             return []
+        self._budget.spend(limits.EXPANDED_TEXT, sum(map(len, [*element.attrib.values(), *style.values()])))
         opacity = 1.0 if outer.role == "clip" else values.fraction(style.get("opacity"))
         context = self._enter(element, outer)._replace(style=style, visible=outer.visible and opacity > 0)
         context = context.under(own_transform(element, context, self._index, self._budget))
@@ -57,10 +58,9 @@ class Builder:
             return []
         first = len(self._geometry)
         nodes = self._content(element, context, use)
-        if not nodes:
-            return []
+        # Even with nothing to act on, since resvg will follow the references too.
         masks = self._effects(context, self._bounds_since(first, context))
-        if opacity == 1 and not masks:
+        if not nodes or (opacity == 1 and not masks):
             return nodes
         self._budget.spend(limits.LAYERS)
         return [Group(nodes, opacity, masks)]
@@ -208,6 +208,8 @@ class Builder:
 
     def _bounds_since(self, first: int, context: Context) -> Callable[[], Box]:
         last = len(self._geometry)
+        if first == last:
+            return lambda: (0, 0, 0, 0)
         return cache(
             lambda: bounds(context.matrix.inverse()(sample(np.concatenate(self._geometry[first:last]))))
         )

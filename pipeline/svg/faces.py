@@ -15,6 +15,10 @@ from pipeline.svg.model import LUMINANCE, Flags, Floats, Group, Indices, Points,
 
 # Outlines that nearly coincide would cross each other over and over; on a grid they are equal.
 _GRID = 2.0**-24
+# The middle of a face may lie right on a line that encloses nothing, and so bounds no face.
+_NUDGE = 3.3 * _GRID
+_BATCH = 500_000  # pairs of an edge and a face held in memory at once
+_VISIT = 20  # the cost of visiting a shape or group, in overlaps
 
 
 class Faces:
@@ -35,7 +39,7 @@ class Faces:
         shown = shown[np.argsort(y[shown], kind="stable")]
         self.polygons = polygons[shown]
         self.areas: Floats = shapely.area(self.polygons)
-        self.points: Points = x[shown] + 1j * y[shown]
+        self.points: Points = x[shown] + _NUDGE + 1j * y[shown]
         self._heights = y[shown]
         self.inside = {shape: self._filled(rings[shape], shape.even_odd) for shape in rings}
 
@@ -69,7 +73,9 @@ class Faces:
             return
         # An edge can only cross those that share some of its height.
         tops, bottoms = np.sort(edges[:, :, 1], axis=1).T
-        if (np.searchsorted(np.sort(tops), bottoms) - np.arange(len(edges))).sum() < limits.CROSSINGS.most:
+        if (
+            np.searchsorted(np.sort(tops), bottoms, "right") - np.arange(len(edges))
+        ).sum() < limits.CROSSINGS.most:
             return
         segments = shapely.linestrings(edges)
         tree = shapely.STRtree(segments)
@@ -87,12 +93,16 @@ class Faces:
         above, below = np.searchsorted(self._heights, [start.imag, end.imag])
         counts = np.abs(below - above)
         self._budget.spend(limits.OVERLAPS, int(counts.sum()))
-        edge, step = spread(counts)
-        face = np.minimum(above, below)[edge] + step
-        side = ((end - start)[edge].conj() * (self.points[face] - start[edge])).imag
-        direction = np.sign(below - above)[edge]
-        winding = np.bincount(face, direction * (side * direction < 0)).astype(np.intp)
-        return np.flatnonzero(winding % 2 if even_odd else winding)
+        first = int(min(above.min(), below.min()))
+        winding = np.zeros(max(above.max(), below.max()) - first)
+        for batch in np.array_split(np.arange(len(start)), 1 + counts.sum() // _BATCH):
+            owner, step = spread(counts[batch])
+            edge = batch[owner]
+            face = np.minimum(above, below)[edge] + step
+            side = ((end - start)[edge].conj() * (self.points[face] - start[edge])).imag
+            direction = np.sign(below - above)[edge]
+            winding += np.bincount(face - first, direction * (side * direction < 0), len(winding))
+        return first + np.flatnonzero(winding % 2 if even_odd else winding)
 
     def _layer(self, nodes: list[Shape | Group], keep: Callable[[Shape], bool] | None) -> Floats:
         self._budget.spend(limits.OVERLAPS, len(self.points) / 4)
@@ -102,6 +112,7 @@ class Faces:
         return layer
 
     def _paint(self, layer: Floats, node: Shape | Group, keep: Callable[[Shape], bool] | None) -> None:
+        self._budget.spend(limits.OVERLAPS, _VISIT)
         if isinstance(node, Shape):
             if keep is None or keep(node):
                 faces = self.inside[node]

@@ -14,6 +14,7 @@ _VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|(?<!var)\([^()]
 _COLOURS = ("fill", "stroke", "color", "stop-color")
 _LONGEST_VALUE = limits.Limit(10_000, "characters in one style value")
 _VARIABLES = limits.Limit(1_000, "CSS variables")
+_SUBSTITUTIONS = limits.Limit(20_000, "uses of CSS variables")
 
 
 def unsupported(what: str) -> Rejection:
@@ -29,6 +30,7 @@ def reference_loop(tag: str) -> Rejection:
 class Index:
     def __init__(self, root: Element) -> None:
         self.root = root
+        self._budget = limits.Budget()
         self.restated: dict[Element, Style] = {}
         self._ids = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._parents = {child: parent for parent in root.iter() for child in parent}
@@ -51,7 +53,7 @@ class Index:
             if name.startswith("--"):
                 continue
             _LONGEST_VALUE.check(len(declared))
-            value = _substitute(declared, style) if "var(" in declared else declared
+            value = self._substitute(declared, style) if "var(" in declared else declared
             if name in _COLOURS:
                 value = for_resvg(value)
             if value == "inherit" or (name, value) == ("color", "currentColor"):
@@ -95,12 +97,10 @@ class Index:
             limits.ELEMENTS.check(known[element])
         return known[element]
 
-
-def _substitute(value: str, variables: Style) -> str:
-    """CSS variables, innermost first. An unknown one without a fallback leaves nothing."""
-    for _ in range(limits.DEPTH.most):
-        if not (match := _VARIABLE.search(value)):
-            return value.strip()
-        value = value[: match.start()] + variables.get(match[1], match[2] or "") + value[match.end() :]
-        _LONGEST_VALUE.check(len(value))
-    return ""
+    def _substitute(self, value: str, variables: Style) -> str:
+        """CSS variables, innermost first. An unknown one without a fallback leaves nothing."""
+        while match := _VARIABLE.search(value):
+            value = value[: match.start()] + variables.get(match[1], match[2] or "") + value[match.end() :]
+            _LONGEST_VALUE.check(len(value))
+            self._budget.spend(_SUBSTITUTIONS)
+        return value.strip()

@@ -19,7 +19,7 @@ class Limit(NamedTuple):
 
 
 ENTITIES = Limit(1_000, "XML entities")
-EXPANDED_TEXT = Limit(MAX_BYTES, "characters once its entities or variables are expanded")
+EXPANDED_TEXT = Limit(2 * MAX_BYTES, "characters once its entities and references are expanded")
 DEPTH = Limit(128, "levels of nesting")
 ELEMENTS = Limit(20_000, "elements once use, clip, mask and marker references are expanded")
 STYLE_TEXT = Limit(1_000_000, "characters of CSS")

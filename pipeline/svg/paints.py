@@ -10,7 +10,18 @@ from pipeline.svg.colours import BLACK, parse_colour
 from pipeline.svg.context import Context
 from pipeline.svg.flatten import bounds
 from pipeline.svg.index import Index, Style, unsupported
-from pipeline.svg.model import FAINTEST, LUMINANCE, Affine, Box, Colour, Floats, Paint, Points, is_white
+from pipeline.svg.model import (
+    FAINTEST,
+    LUMINANCE,
+    WHITE,
+    Affine,
+    Box,
+    Colour,
+    Floats,
+    Paint,
+    Points,
+    is_white,
+)
 from pipeline.svg.refusals import bitmap
 
 _GRADIENTS = ("linearGradient", "radialGradient")
@@ -21,7 +32,7 @@ _STOPS = limits.Limit(100_000, "gradient stops")
 
 class Solid:
     def __init__(self, colour: Colour, opacity: float = 1.0) -> None:
-        self._colour = np.array([*colour[:3], 1.0]) * (colour[3] * opacity)
+        self._colour: Floats = np.array([*colour[:3], 1.0]) * (colour[3] * opacity)
 
     def at(self, points: Points) -> Floats:
         return self._colour
@@ -140,8 +151,8 @@ class Painter:
         context = context.under(Affine(axis, 1j * axis, origin))
         if context.is_flat:
             return Solid(tuple(stops[-1, 1:]))
-        if np.ptp(stops[:, 4]) or context.role == "mask":
-            self._ignored.add("a fading gradient")
+        if np.ptp(stops[:, 4]) or stops[:, 1:4].min(axis=1).max() > WHITE or context.role == "mask":
+            self._ignored.add("a gradient that fades out or to white")
         return Gradient(stops, context.matrix, focus, given.get("spreadMethod", "pad"))
 
     def _stops(self, elements: list[Element]) -> Floats:

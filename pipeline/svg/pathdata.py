@@ -102,7 +102,7 @@ class _Pen:
         count = max(1, math.ceil(abs(span) / _ARC_PIECE))
         handle = 4j / 3 * math.tan(span / count / 4)
         stops = [cmath.rect(1, first + span * step / count) for step in range(count + 1)]
-        ends = [start, *map(ellipse, stops[1:-1]), end]
+        ends = [start, *(ellipse(stop) for stop in stops[1:-1]), end]
         self._add(
             *(
                 (p, ellipse(a * (1 + handle)), ellipse(b * (1 - handle)), q)

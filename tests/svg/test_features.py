@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (the tables read best with one drawing a line)
 """Each drawing against an area built by hand, and against resvg."""
 
 import math
@@ -91,7 +92,7 @@ CASES = {
     "nested svg overflows": ('<svg x="20" y="20" width="1" height="1" overflow="visible"><path d="M0 0H60V60H0"/></svg>', SQUARE),
     "aligned meet": ('<svg x="20" y="20" width="60" height="60" viewBox="0 0 1 2" preserveAspectRatio="xMinYMax"><path d="M0 0H1V2H0"/></svg>', LEFT),
     "slice": ('<svg x="20" y="20" width="60" height="60" viewBox="0 0 2 1" preserveAspectRatio="xMidYMid slice"><path d="M0 0H1V1H0"/></svg>', LEFT),
-    "symbol": (f'<symbol id="s" viewBox="0 0 10 10"><path d="M0 0H5V10H0"/></symbol><use xlink:href="#s" x="20" y="20" width="60" height="60"/>', LEFT),
+    "symbol": ('<symbol id="s" viewBox="0 0 10 10"><path d="M0 0H5V10H0"/></symbol><use xlink:href="#s" x="20" y="20" width="60" height="60"/>', LEFT),
     "use passes its style on": (f'<defs><path id="p" d="{RING}"/></defs><use href="#p" fill-rule="evenodd"/><use href="#gone"/>', FRAME),
     "hidden sprite": (f'<g display="none">{rect(box(0, 0, 15, 30), """id="r" """)}</g><use href="#r" x="10" y="10" transform="scale(2)"/>', LEFT),
     # Strokes
@@ -104,13 +105,14 @@ CASES = {
     "miter limit": (f'<path {CORNER} stroke-miterlimit="1.4"/>', BEVELLED),
     "round join": (f'<path {CORNER} stroke-linejoin="round"/>', BEVELLED | disc(70, 30, 10)),
     "stretched pen": ('<path d="M20 25H80" stroke="red" stroke-width="5" transform="scale(1 2)"/>', bars((20, 80))),
-    "hairline ring": ('<circle cx="50" cy="50" r="40" fill="none" stroke="red" stroke-width=".4"/>', Point(50, 50).buffer(40.2, 512) - Point(50, 50).buffer(39.8, 512)),
+    "thin ring": ('<circle cx="50" cy="50" r="40" fill="none" stroke="red" stroke-width="1.2"/>', Point(50, 50).buffer(40.6, 512) - Point(50, 50).buffer(39.4, 512)),
+    "hairline": ('<path d="M10 20L90 77" stroke="red" stroke-width=".05"/>', LineString([(10, 20), (90, 77)]).buffer(0.025, cap_style="flat")),
     "dashes": (f'<path {LINE} stroke-dasharray="15,10"/>', bars((20, 35), (45, 60), (70, 80))),
     "odd dashes with an offset": (f'<path {LINE} stroke-dasharray="20" stroke-dashoffset="-10"/>', bars((30, 50), (70, 80))),
     "dashes of nothing": (f'<path {LINE} stroke-dasharray="0 0"/>', bars((20, 80))),
     "dotted": (f'<path {LINE} stroke-dasharray="0 25" stroke-linecap="round"/>', disc(20, 50, 5) | disc(45, 50, 5) | disc(70, 50, 5)),
     "path length": (f'<path {LINE} pathLength="3" stroke-dasharray="1"/>', bars((20, 40), (60, 80))),
-    "non-scaling stroke": (f'<path d="M4 10H16" stroke="red" stroke-width="10" transform="scale(5)" vector-effect="non-scaling-stroke"/>', bars((20, 80))),
+    "non-scaling stroke": ('<path d="M4 10H16" stroke="red" stroke-width="10" transform="scale(5)" vector-effect="non-scaling-stroke"/>', bars((20, 80))),
     "white stroke over its fill": (square('stroke="#fff" stroke-width="20"'), box(30, 30, 70, 70)),
     "paint order": (rect(INNER, 'fill="#fff" stroke="#000" stroke-width="10" paint-order="stroke"'), box(35, 35, 65, 65) - INNER),
     "markers": (
@@ -148,6 +150,7 @@ CASES = {
     "all white": (square(WHITE) + rect(INNER, WHITE), SQUARE),
     "overhanging knock-out": (square() + rect(box(50, 10, 90, 90), WHITE), LEFT),
     "dark over a knock-out": (square() + rect(box(30, 30, 70, 70), WHITE) + rect(INNER), SQUARE - box(30, 30, 70, 70) | INNER),
+    "knock-out in a symbol": (f'<symbol id="s">{rect(INNER, WHITE)}</symbol>{square()}<use href="#s" width="99" height="99"/>', FRAME),
     "white under dark": (square(WHITE) + rect(INNER), SQUARE),
     "knock-out in a translucent group": (f'<g opacity=".5">{square()}{rect(INNER, WHITE)}</g>', FRAME),
     "highlight": (square() + rect(INNER, 'fill="#fff" opacity=".4"'), SQUARE),

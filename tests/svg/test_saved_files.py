@@ -54,8 +54,10 @@ def declared(encoding):
         b"\n\n  " + declared("UTF-8").encode() + b"\0\0",
         b"<!-- a licence -->\n" + declared("UTF-8").encode(),
         gzip.compress(declared("UTF-16").encode("utf-16"), mtime=0),
-        b'<s:svg xmlns:s="http://www.w3.org/2000/svg" viewBox="0,0,100,100"><s:path d="M10 10H80L20 90Z"/></s:svg>',
-        b'<svg viewBox="0 0 100 100"><defs><path id="a" d="M10 10H80L20 90Z"/></defs><use xlink:href="#a"/></svg>',
+        b'<s:svg xmlns:s="http://www.w3.org/2000/svg" viewBox="0,0,100,100">'
+        b'<s:path d="M10 10H80L20 90Z"/></s:svg>',
+        b'<svg viewBox="0 0 100 100"><defs><path id="a" d="M10 10H80L20 90Z"/></defs>'
+        b'<use xlink:href="#a"/></svg>',
     ],
     ids=lambda data: str(len(data)),
 )
