@@ -12,7 +12,11 @@ export class Refusal extends Error {
 
 /** One request: a POST if it has a body. */
 export async function call(path, body, headers = {}) {
-  const post = body && { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
+  const post = body && {
+    method: "POST",
+    body: JSON.stringify(body),
+    headers: { ...headers, "Content-Type": "application/json" },
+  };
   let response, text;
   try {
     response = await fetch(`/api${path}`, { headers, signal: AbortSignal.timeout(TIMEOUT_MS), ...post });
@@ -20,7 +24,8 @@ export async function call(path, body, headers = {}) {
   } catch {
     throw new Error("The server does not answer.");
   }
-  const reply = response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : { error: text };
+  const reply =
+    response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : { error: text };
   if (response.ok) return reply;
   throw response.status < 500 ? new Refusal(response.status, reply.error) : new Error(reply.error);
 }

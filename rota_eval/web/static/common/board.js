@@ -14,7 +14,11 @@ export function makeBoard({ game, heading, onEnd, onLost, signal }) {
   let outcome = null;
   const views = makeViews(game.target);
   const controls = makeControls(game.id, (move) => outbox.add(move, frames.length - 1), signal);
-  const outbox = new Outbox(game, { onReply, onRefusal, onChange: () => controls.enable(!outcome && !outbox.waiting) });
+  const outbox = new Outbox(game, {
+    onReply,
+    onRefusal,
+    onChange: () => controls.enable(!outcome && !outbox.waiting),
+  });
   const count = el("strong");
   const meter = el("meter", { min: 0, max: game.budget, "aria-hidden": "true" });
   const announcer = el("p", { class: "unseen", role: "status" });
@@ -70,7 +74,11 @@ export function makeBoard({ game, heading, onEnd, onLost, signal }) {
       caption.textContent = shown ? `After step ${shown}: ${moveText(frames[shown].move)}` : "At the start";
     };
     const stepper = makeStepper(frames.length - 1, showStep, signal);
-    const close = el("div", { class: "actions" }, button("Back to the task", () => dialog.close(), "primary"));
+    const close = el(
+      "div",
+      { class: "actions" },
+      button("Back to the task", () => dialog.close(), "primary"),
+    );
     const dialog = openDialog("History", [caption, earlier.element, stepper.element, close], signal, "wide");
     stepper.go(step);
     stepper.slider.focus();
@@ -84,7 +92,14 @@ export function makeBoard({ game, heading, onEnd, onLost, signal }) {
   const budget = el("p", { class: "budget" }, el("span", {}, count, " left"), meter);
   const history = el("section", { class: "history" }, el("h2", { class: "eyebrow" }, "History"), strip);
   return {
-    element: el("div", { class: "board" }, el("div", { class: "title-row" }, heading, budget), stage, history, announcer),
+    element: el(
+      "div",
+      { class: "board" },
+      el("div", { class: "title-row" }, heading, budget),
+      stage,
+      history,
+      announcer,
+    ),
     replaceControls: (node) => controls.element.replaceWith(node),
   };
 }

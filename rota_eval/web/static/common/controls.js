@@ -13,9 +13,20 @@ export function makeControls(gameId, onMove, signal) {
   const saved = JSON.parse(sessionStorage.getItem(ANGLE_STORAGE_KEY));
   let angle = saved?.gameId === gameId ? saved.angle : ANGLES[0];
   let enabled = true;
+  let clicked = false;
 
   function control(key, attributes, action, ...content) {
-    const node = el("button", { type: "button", "aria-keyshortcuts": key, ...attributes, onclick: () => enabled && action() }, content, keyCap(key));
+    function onclick(event) {
+      // The rest of a double click on the button that stood here a moment ago is no move.
+      clicked ||= event.detail <= 1;
+      if (enabled && clicked) action();
+    }
+    const node = el(
+      "button",
+      { type: "button", "aria-keyshortcuts": key, ...attributes, onclick },
+      content,
+      keyCap(key),
+    );
     byKey.set(key, node);
     return node;
   }
@@ -25,15 +36,33 @@ export function makeControls(gameId, onMove, signal) {
     angles.forEach((node, i) => node.setAttribute("aria-pressed", ANGLES[i] === angle));
   }
   function confirmStop() {
-    askFirst("Give up this task?", "It ends here and counts as not solved.", "Give up", () => onMove({ direction: "STOP" }), signal);
+    askFirst(
+      "Give up this task?",
+      "It ends here and counts as not solved.",
+      "Give up",
+      () => onMove({ direction: "STOP" }),
+      signal,
+    );
   }
 
   const directions = DIRECTIONS.map((direction) => {
     const { key, name, label, effect } = direction;
-    const attributes = { class: "key direction", "aria-label": `${label}: ${effect}`, title: `${name}: ${effect}` };
-    return control(key, attributes, () => onMove({ direction: name, angle }), pictogram(direction), el("span", {}, label));
+    const attributes = {
+      class: "key direction",
+      "aria-label": `${label}: ${effect}`,
+      title: `${name}: ${effect}`,
+    };
+    return control(
+      key,
+      attributes,
+      () => onMove({ direction: name, angle }),
+      pictogram(direction),
+      el("span", {}, label),
+    );
   });
-  const angles = ANGLES.map((value, i) => control(`${i + 1}`, { class: "key angle" }, () => chooseAngle(value), `${value}°`));
+  const angles = ANGLES.map((value, i) =>
+    control(`${i + 1}`, { class: "key angle" }, () => chooseAngle(value), `${value}°`),
+  );
   const stop = control(STOP_KEY, { class: "key stop" }, confirmStop, "Stop");
   chooseAngle(angle);
 
@@ -49,7 +78,13 @@ export function makeControls(gameId, onMove, signal) {
   addEventListener("keydown", onKey, { signal });
 
   const group = (kind, label, nodes) => el("div", { class: kind, role: "group", "aria-label": label }, nodes);
-  const sidebar = el("div", { class: "sidebar" }, el("p", { class: "eyebrow" }, "Each move turns by"), group("angles", "Angle", angles), stop);
+  const sidebar = el(
+    "div",
+    { class: "sidebar" },
+    el("p", { class: "eyebrow" }, "Angle of a move"),
+    group("angles", "Angle", angles),
+    stop,
+  );
   return {
     element: el("div", { class: "controls" }, sidebar, group("directions", "Direction", directions)),
     enable(value) {

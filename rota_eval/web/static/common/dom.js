@@ -10,18 +10,30 @@ function fill(node, attributes, children) {
   return node;
 }
 
-export const el = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+export const el = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const button = (label, onclick, kind = "") => el("button", { type: "button", class: `button ${kind}`, onclick }, label);
+export const button = (label, onclick, kind = "") =>
+  el("button", { type: "button", class: `button ${kind}`, onclick }, label);
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function table(label, headings, rows) {
-  const head = el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => el("tr", {}, cells.map((cell, i) => el("td", { "data-label": headings[i] }, cell))));
+  const head = el(
+    "tr",
+    {},
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell, i) => el("td", { "data-label": headings[i] }, cell)),
+    ),
+  );
   return el("table", { "aria-label": label }, el("thead", {}, head), el("tbody", {}, body));
 }
 
@@ -44,7 +56,16 @@ export function show(title, ...content) {
 
 export function showError(error) {
   const reload = button("Reload", () => location.reload());
-  show("Error", el("section", { class: "card narrow" }, el("h1", {}, "That did not work"), el("p", { role: "alert" }, error.message), reload));
+  show(
+    "Error",
+    el(
+      "section",
+      { class: "card narrow" },
+      el("h1", {}, "That did not work"),
+      el("p", { role: "alert" }, error.message),
+      reload,
+    ),
+  );
 }
 
 let noticeTimer;
@@ -57,7 +78,12 @@ export function notice(text, seconds) {
 }
 
 export function openDialog(title, content, signal, kind = "") {
-  const dialog = el("dialog", { class: kind, "aria-label": title, onclose: () => dialog.remove() }, el("h2", {}, title), content);
+  const dialog = el(
+    "dialog",
+    { class: kind, "aria-label": title, onclose: () => dialog.remove() },
+    el("h2", {}, title),
+    content,
+  );
   signal.addEventListener("abort", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
@@ -66,6 +92,11 @@ export function openDialog(title, content, signal, kind = "") {
 
 export function askFirst(question, detail, label, action, signal) {
   const agree = button(label, () => (dialog.close(), action()), "danger");
-  const choices = el("div", { class: "actions" }, agree, button("Cancel", () => dialog.close()));
+  const choices = el(
+    "div",
+    { class: "actions" },
+    agree,
+    button("Cancel", () => dialog.close()),
+  );
   const dialog = openDialog(question, [el("p", {}, detail), choices], signal);
 }

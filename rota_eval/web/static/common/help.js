@@ -4,7 +4,20 @@ import { ANGLES, DIRECTIONS, pictogram } from "./moves.js";
 
 export function instructions(budget) {
   const legend = DIRECTIONS.map((direction) =>
-    el("li", {}, pictogram(direction), el("span", {}, el("strong", {}, direction.label), " ", el("kbd", {}, direction.key), el("br"), direction.effect)),
+    el(
+      "li",
+      {},
+      pictogram(direction),
+      el(
+        "span",
+        {},
+        el("strong", {}, direction.label),
+        " ",
+        el("kbd", {}, direction.key),
+        el("br"),
+        direction.effect,
+      ),
+    ),
   );
   const rules = [
     "You see three pictures: the target silhouette, the object as it stands now (nearer parts are brighter), and its silhouette now.",
@@ -14,14 +27,22 @@ export function instructions(budget) {
   ];
   return [
     el("p", { class: "lead" }, "Turn the object until its silhouette matches the target."),
-    el("ol", { class: "rules" }, rules.map((rule) => el("li", {}, rule))),
+    el(
+      "ol",
+      { class: "rules" },
+      rules.map((rule) => el("li", {}, rule)),
+    ),
     el("ul", { class: "legend", "aria-label": "Directions" }, legend),
   ];
 }
 
 export function helpButton(budget, signal, ...more) {
   function open() {
-    const close = el("div", { class: "actions" }, button("Back to the task", () => dialog.close(), "primary"));
+    const close = el(
+      "div",
+      { class: "actions" },
+      button("Back to the task", () => dialog.close(), "primary"),
+    );
     const dialog = openDialog("How to play", [...instructions(budget), ...more, close], signal, "medium");
     dialog.scrollTop = 0;
   }

@@ -5,11 +5,26 @@ export const ANGLES = [30, 10, 5, 1];
 
 // In the order of the keyboard: Q W E above A S D. `turn` and `mirror` place the axis's one drawing.
 export const DIRECTIONS = [
-  { name: "ROLL_NEG", key: "Q", label: "Anticlockwise", effect: "the picture turns anticlockwise", axis: "roll", mirror: true },
+  {
+    name: "ROLL_NEG",
+    key: "Q",
+    label: "Anticlockwise",
+    effect: "the picture turns anticlockwise",
+    axis: "roll",
+    mirror: true,
+  },
   { name: "PITCH_POS", key: "W", label: "Up", effect: "the near side moves up", axis: "pitch", turn: -90 },
   { name: "ROLL_POS", key: "E", label: "Clockwise", effect: "the picture turns clockwise", axis: "roll" },
   { name: "YAW_NEG", key: "A", label: "Left", effect: "the near side moves left", axis: "yaw", mirror: true },
-  { name: "PITCH_NEG", key: "S", label: "Down", effect: "the near side moves down", axis: "pitch", turn: -90, mirror: true },
+  {
+    name: "PITCH_NEG",
+    key: "S",
+    label: "Down",
+    effect: "the near side moves down",
+    axis: "pitch",
+    turn: -90,
+    mirror: true,
+  },
   { name: "YAW_POS", key: "D", label: "Right", effect: "the near side moves right", axis: "yaw" },
 ];
 
@@ -37,7 +52,11 @@ const spin = () => [
 export function pictogram({ name, axis, turn = 0, mirror = false }) {
   const transform = `rotate(${turn}) scale(${mirror ? -1 : 1} 1)`;
   const drawing = svg("g", { transform }, axis === "roll" ? spin() : tumble());
-  return svg("svg", { class: `pictogram ${axis}`, viewBox: "-32 -32 64 64", "aria-hidden": "true", "data-direction": name }, drawing);
+  return svg(
+    "svg",
+    { class: `pictogram ${axis}`, viewBox: "-32 -32 64 64", "aria-hidden": "true", "data-direction": name },
+    drawing,
+  );
 }
 
 const directionOf = (move) => DIRECTIONS.find(({ name }) => name === move.direction);
@@ -50,7 +69,12 @@ export function moveText(move) {
 /** A move in little room: its pictogram and angle. */
 export function moveBadge(move) {
   if (!move || !directionOf(move)) return el("span", { class: "badge" }, moveText(move));
-  return el("span", { class: "badge", role: "img", "aria-label": moveText(move) }, pictogram(directionOf(move)), `${move.angle}°`);
+  return el(
+    "span",
+    { class: "badge", role: "img", "aria-label": moveText(move) },
+    pictogram(directionOf(move)),
+    `${move.angle}°`,
+  );
 }
 
 /** The letter or digit pressed. Where the layout gives neither, the key's place decides. */

@@ -16,7 +16,8 @@ export class Outbox {
     this.#game = game;
     this.#listener = listener;
     const saved = JSON.parse(sessionStorage.getItem(STORAGE_KEY));
-    this.#moves = saved?.game === game.id ? saved.moves.filter(({ step }) => step >= game.frames.length - 1) : [];
+    this.#moves =
+      saved?.game === game.id ? saved.moves.filter(({ step }) => step >= game.frames.length - 1) : [];
   }
 
   get length() {

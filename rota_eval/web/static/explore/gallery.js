@@ -3,17 +3,50 @@ import { el, plural, table } from "../common/dom.js";
 import { choiceField, makeListing, searchField } from "./listing.js";
 
 function tile({ task_id: taskId, icon, split, reference_length: length }) {
-  const picture = el("img", { src: `/api/tasks/${taskId}/front.png`, alt: "", width: 320, height: 320, loading: "lazy" });
-  const facts = el("span", { class: "facts" }, plural(length, "move"), el("span", { class: `tag ${split}` }, split));
-  return el("li", {}, el("a", { class: "tile", href: `#/tasks/${taskId}`, title: icon }, picture, el("strong", {}, icon.split("/").at(-1)), facts));
+  const picture = el("img", {
+    src: `/api/tasks/${taskId}/front.png`,
+    alt: "",
+    width: 320,
+    height: 320,
+    loading: "lazy",
+  });
+  const facts = el(
+    "span",
+    { class: "facts" },
+    plural(length, "move"),
+    el("span", { class: `tag ${split}` }, split),
+  );
+  return el(
+    "li",
+    {},
+    el(
+      "a",
+      { class: "tile", href: `#/tasks/${taskId}`, title: icon },
+      picture,
+      el("strong", {}, icon.split("/").at(-1)),
+      facts,
+    ),
+  );
 }
 
 export async function tasksScreen({ query, release, signal }) {
   const fields = () => [
     searchField("Name", "Icon, folder or task id"),
-    choiceField("Split", "split", ["train", "test"].map((split) => [split, split])),
-    choiceField("Length", "length", release.lengths.map((length) => [length, plural(length, "move")])),
-    choiceField("Family", "family", release.families.map(({ family, icon, tasks }) => [family, `${icon} (${tasks})`])),
+    choiceField(
+      "Split",
+      "split",
+      ["train", "test"].map((split) => [split, split]),
+    ),
+    choiceField(
+      "Length",
+      "length",
+      release.lengths.map((length) => [length, plural(length, "move")]),
+    ),
+    choiceField(
+      "Family",
+      "family",
+      release.families.map(({ family, icon, tasks }) => [family, `${icon} (${tasks})`]),
+    ),
   ];
   const render = (tasks) => el("ul", { class: "tiles" }, tasks.map(tile));
   const listing = await makeListing({ path: "/tasks", query, fields, noun: "task", render, signal });
@@ -22,13 +55,25 @@ export async function tasksScreen({ query, release, signal }) {
 
 export async function rejectsScreen({ query, release, signal }) {
   const heading = el("h1", {}, "Rejects");
-  if (!release.reasons.length) return ["Rejects", heading, el("p", { class: "empty" }, "Every icon of this release became a task.")];
+  if (!release.reasons.length)
+    return ["Rejects", heading, el("p", { class: "empty" }, "Every icon of this release became a task.")];
   const fields = () => [
     searchField("Name", "Icon or source"),
-    choiceField("Reason", "reason", release.reasons.map(([reason, count]) => [reason, `${reason} (${count})`])),
+    choiceField(
+      "Reason",
+      "reason",
+      release.reasons.map(([reason, count]) => [reason, `${reason} (${count})`]),
+    ),
   ];
-  const row = ({ icon, source, stage, reason, detail }) => [el("strong", {}, icon), source, stage, el("span", { class: "tag" }, reason), detail];
-  const render = (rejects) => table("Rejects", ["Icon", "Source", "Stage", "Reason", "Detail"], rejects.map(row));
+  const row = ({ icon, source, stage, reason, detail }) => [
+    el("strong", {}, icon),
+    source,
+    stage,
+    el("span", { class: "tag" }, reason),
+    detail,
+  ];
+  const render = (rejects) =>
+    table("Rejects", ["Icon", "Source", "Stage", "Reason", "Detail"], rejects.map(row));
   const listing = await makeListing({ path: "/rejects", query, fields, noun: "reject", render, signal });
   return ["Rejects", heading, listing.element];
 }

@@ -3,15 +3,33 @@ import { call } from "../common/api.js";
 import { button, el, notice, plural } from "../common/dom.js";
 
 export const searchField = (label, placeholder) =>
-  el("label", { class: "search" }, label, el("input", { type: "search", name: "name", placeholder, autocomplete: "off" }));
+  el(
+    "label",
+    { class: "search" },
+    label,
+    el("input", { type: "search", name: "name", placeholder, autocomplete: "off" }),
+  );
 
 /** `options` are pairs of a value and its text. */
 export const choiceField = (label, name, options) =>
-  el("label", {}, label, el("select", { name, "aria-label": label }, [["", "Any"], ...options].map(([value, text]) => el("option", { value }, text))));
+  el(
+    "label",
+    {},
+    label,
+    el(
+      "select",
+      { name, "aria-label": label },
+      [["", "Any"], ...options].map(([value, text]) => el("option", { value }, text)),
+    ),
+  );
 
 export async function makeListing({ path, query, fields, noun, render, signal }) {
   const first = await call(`${path}?${query}`);
-  const form = el("form", { class: "filters", role: "search", oninput: () => load(1), onsubmit: (event) => event.preventDefault() }, fields(first));
+  const form = el(
+    "form",
+    { class: "filters", role: "search", oninput: () => load(1), onsubmit: (event) => event.preventDefault() },
+    fields(first),
+  );
   const count = el("p", { class: "muted", role: "status" });
   const results = el("div");
   const position = el("span");
@@ -23,14 +41,18 @@ export async function makeListing({ path, query, fields, noun, render, signal })
   function present(reply) {
     page = reply.page;
     count.textContent = plural(reply.total, noun);
-    results.replaceChildren(reply.total ? render(reply.items) : el("p", { class: "empty" }, `No ${noun} fits these filters.`));
+    results.replaceChildren(
+      reply.total ? render(reply.items) : el("p", { class: "empty" }, `No ${noun} fits these filters.`),
+    );
     position.textContent = `Page ${page} of ${reply.pages}`;
     [back.disabled, onward.disabled, pager.hidden] = [page === 1, page === reply.pages, reply.pages === 1];
   }
 
   async function load(wanted) {
     const request = ++requests;
-    const search = new URLSearchParams([...new FormData(form), ["page", wanted]].filter(([, value]) => value));
+    const search = new URLSearchParams(
+      [...new FormData(form), ["page", wanted]].filter(([, value]) => value),
+    );
     history.replaceState(null, "", `#${path}?${search}`);
     try {
       const reply = await call(`${path}?${search}`);
@@ -42,7 +64,8 @@ export async function makeListing({ path, query, fields, noun, render, signal })
 
   for (const field of form.elements) {
     const value = query.get(field.name) ?? "";
-    if (field.options && ![...field.options].some((option) => option.value === value)) field.append(el("option", { value }, value));
+    if (field.options && ![...field.options].some((option) => option.value === value))
+      field.append(el("option", { value }, value));
     field.value = value;
   }
   present(first);

@@ -24,9 +24,15 @@ async function route() {
   const signal = newScreen();
   const [path, search] = location.hash.slice(1).split("?");
   const [pattern, screen, section] = SCREENS.find(([pattern]) => pattern.test(path));
-  for (const link of document.querySelectorAll("header nav a")) link.ariaCurrent = link.hash === section ? "page" : null;
+  for (const link of document.querySelectorAll("header nav a"))
+    link.ariaCurrent = link.hash === section ? "page" : null;
   try {
-    const content = await screen({ id: path.match(pattern)[1], query: new URLSearchParams(search), release: await overview, signal });
+    const content = await screen({
+      id: path.match(pattern)[1],
+      query: new URLSearchParams(search),
+      release: await overview,
+      signal,
+    });
     if (!signal.aborted) show(...content);
   } catch (error) {
     if (!signal.aborted) showError(error);

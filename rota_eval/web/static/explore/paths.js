@@ -12,7 +12,8 @@ const VERDICTS = {
   error: "Cut short by an error after",
 };
 
-export const verdictText = (endReason, rotations) => `${VERDICTS[endReason] ?? "Ended after"} ${plural(rotations, "move")}`;
+export const verdictText = (endReason, rotations) =>
+  `${VERDICTS[endReason] ?? "Ended after"} ${plural(rotations, "move")}`;
 
 // Rounded down, so that a near miss never reads as the threshold.
 export const iouText = (iou) => (Math.floor(iou * 1000) / 1000).toFixed(3);
@@ -24,11 +25,28 @@ export function makePath({ name, kind, film }, onPick, viewNames) {
   const chips = film.frames.map(({ move }, step) => {
     const label = step ? `Step ${step}: ${moveText(move)}` : "Start";
     // The slider reaches every step from the keyboard, so these need not be 49 more stops of the Tab key.
-    return el("button", { type: "button", class: "chip", tabindex: -1, "aria-label": label, title: label, onclick: () => onPick(step) }, moveBadge(move));
+    return el(
+      "button",
+      {
+        type: "button",
+        class: "chip",
+        tabindex: -1,
+        "aria-label": label,
+        title: label,
+        onclick: () => onPick(step),
+      },
+      moveBadge(move),
+    );
   });
   const head = el("div", { class: "path-head" }, el("h2", {}, name), score);
   return {
-    element: el("section", { class: `path ${kind}`, "aria-label": name }, head, views.element, el("div", { class: "chips" }, chips)),
+    element: el(
+      "section",
+      { class: `path ${kind}`, "aria-label": name },
+      head,
+      views.element,
+      el("div", { class: "chips" }, chips),
+    ),
     show(step) {
       const shown = Math.min(step, chips.length - 1);
       views.show(film.frames[shown]);
@@ -42,7 +60,20 @@ export function makePath({ name, kind, film }, onPick, viewNames) {
 export function comparePaths(paths, onStep, signal) {
   const last = Math.max(...paths.map(({ film }) => film.frames.length - 1));
   const parts = paths.map((path) => makePath(path, (step) => stepper.go(step)));
-  const stepper = makeStepper(last, (step) => (parts.forEach((part) => part.show(step)), onStep(step)), signal);
+  const stepper = makeStepper(
+    last,
+    (step) => (parts.forEach((part) => part.show(step)), onStep(step)),
+    signal,
+  );
   stepper.go(last);
-  return el("div", { class: "card stack" }, stepper.element, el("div", { class: "columns" }, parts.map((part) => part.element)));
+  return el(
+    "div",
+    { class: "card stack" },
+    stepper.element,
+    el(
+      "div",
+      { class: "columns" },
+      parts.map((part) => part.element),
+    ),
+  );
 }

@@ -19,7 +19,13 @@ export async function runsScreen() {
   ];
   const content = runs.length
     ? table("Runs", ["Run", "Player", "Episodes", "Success", "Final IoU", "Rotations"], runs.map(row))
-    : el("p", { class: "empty" }, "To replay a recorded run, start the server with ", el("code", {}, "rota play --replay RUN"), ".");
+    : el(
+        "p",
+        { class: "empty" },
+        "To replay a recorded run, start the server with ",
+        el("code", {}, "rota play --replay RUN"),
+        ".",
+      );
   return ["Runs", el("h1", {}, "Runs"), content];
 }
 
@@ -28,17 +34,33 @@ const attempt = ({ participant, repeat }) => participant ?? `repeat ${repeat}`;
 export async function episodesScreen({ id, query, signal }) {
   const fields = (first) => [
     searchField("Name", "Icon, task id or participant"),
-    choiceField("End", "end_reason", first.end_reasons.map((reason) => [reason, reason])),
+    choiceField(
+      "End",
+      "end_reason",
+      first.end_reasons.map((reason) => [reason, reason]),
+    ),
   ];
   const row = (episode) => [
-    el("a", { href: `#/runs/${id}/episode?${new URLSearchParams({ episode_id: episode.episode_id })}` }, episode.icon),
+    el(
+      "a",
+      { href: `#/runs/${id}/episode?${new URLSearchParams({ episode_id: episode.episode_id })}` },
+      episode.icon,
+    ),
     attempt(episode),
     el("span", { class: `tag ${episode.end_reason}` }, episode.end_reason),
     episode.rotations,
     iouText(episode.final_iou),
   ];
-  const render = (episodes) => table("Episodes", ["Task", "Attempt", "End", "Rotations", "Final IoU"], episodes.map(row));
-  const { first, element } = await makeListing({ path: `/runs/${id}`, query, fields, noun: "episode", render, signal });
+  const render = (episodes) =>
+    table("Episodes", ["Task", "Attempt", "End", "Rotations", "Final IoU"], episodes.map(row));
+  const { first, element } = await makeListing({
+    path: `/runs/${id}`,
+    query,
+    fields,
+    noun: "episode",
+    render,
+    signal,
+  });
   return [first.run, el("h1", {}, first.run, " ", el("span", { class: "tag" }, first.player)), element];
 }
 
@@ -47,14 +69,20 @@ function reasoning(episode, step) {
   const decision = episode.steps[step];
   const move = episode.played.frames[step + 1]?.move;
   if (!decision || !move) {
-    return [el("h2", {}, verdictText(episode.end_reason, episode.rotations)), el("p", { class: "words" }, episode.end_detail ?? "")];
+    return [
+      el("h2", {}, verdictText(episode.end_reason, episode.rotations)),
+      el("p", { class: "words" }, episode.end_detail ?? ""),
+    ];
   }
-  const fold = (title, text) => el("details", {}, el("summary", {}, title), el("pre", { class: "words" }, text));
+  const fold = (title, text) =>
+    el("details", {}, el("summary", {}, title), el("pre", { class: "words" }, text));
   const time = decision.seconds === null ? "" : `, after ${decision.seconds.toFixed(1)} s`;
   return [
     el("p", { class: "eyebrow" }, `Decision ${step + 1}${time}`),
     el("h2", { class: "decision" }, move.angle ? moveBadge(move).firstChild : null, moveText(move)),
-    decision.cot ? el("p", { class: "words" }, decision.cot) : el("p", { class: "muted" }, "No reasoning was recorded."),
+    decision.cot
+      ? el("p", { class: "words" }, decision.cot)
+      : el("p", { class: "muted" }, "No reasoning was recorded."),
     ...(decision.reply ? [fold("Raw reply", decision.reply)] : []),
     ...decision.rejected_replies.map((reply) => fold("Rejected reply", reply)),
   ];
@@ -63,7 +91,10 @@ function reasoning(episode, step) {
 export async function episodeScreen({ id, query, signal }) {
   const episode = await call(`/runs/${id}/episode?${query}`);
   const played = { name: episode.player, kind: "played", film: episode.played };
-  const curve = makeCurve([played, { name: "Shortest path", kind: "reference", film: episode.reference }], signal);
+  const curve = makeCurve(
+    [played, { name: "Shortest path", kind: "reference", film: episode.reference }],
+    signal,
+  );
   const path = makePath(played, (step) => stepper.go(step));
   const aside = el("section", { class: "card reasoning", "aria-label": "Reasoning", "aria-live": "polite" });
   function onStep(step) {
@@ -75,8 +106,25 @@ export async function episodeScreen({ id, query, signal }) {
   stepper.go(0);
   stepper.slider.dataset.focus = "";
 
-  const links = [el("a", { href: `#/runs/${id}` }, episode.run), " · ", el("a", { href: `#/tasks/${episode.task_id}` }, episode.task_id)];
-  const about = el("p", { class: "muted" }, links, ` · ${attempt(episode)} · ${verdictText(episode.end_reason, episode.rotations)}`);
-  const replay = el("div", { class: "with-aside" }, el("div", { class: "card stack" }, stepper.element, path.element), aside);
-  return [episode.icon, el("div", { class: "stack" }, el("div", {}, el("h1", {}, episode.icon), about), replay, curve.element)];
+  const links = [
+    el("a", { href: `#/runs/${id}` }, episode.run),
+    " · ",
+    el("a", { href: `#/tasks/${episode.task_id}` }, episode.task_id),
+  ];
+  const about = el(
+    "p",
+    { class: "muted" },
+    links,
+    ` · ${attempt(episode)} · ${verdictText(episode.end_reason, episode.rotations)}`,
+  );
+  const replay = el(
+    "div",
+    { class: "with-aside" },
+    el("div", { class: "card stack" }, stepper.element, path.element),
+    aside,
+  );
+  return [
+    episode.icon,
+    el("div", { class: "stack" }, el("div", {}, el("h1", {}, episode.icon), about), replay, curve.element),
+  ];
 }

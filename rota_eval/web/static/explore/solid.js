@@ -9,7 +9,8 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const KEY_RADIANS = Math.PI / 18;
 
 // Matrices are 9 numbers, by rows, in the camera's frame: x right, y down, z toward the viewer.
-const multiply = (a, b) => a.map((_, i) => [0, 1, 2].reduce((sum, k) => sum + a[i - (i % 3) + k] * b[3 * k + (i % 3)], 0));
+const multiply = (a, b) =>
+  a.map((_, i) => [0, 1, 2].reduce((sum, k) => sum + a[i - (i % 3) + k] * b[3 * k + (i % 3)], 0));
 
 /** The rotation that moves the near side by these angles, to the right and down. */
 function swing(right, down) {
@@ -20,13 +21,23 @@ function swing(right, down) {
 function project(vertices, pose, scale) {
   return Float32Array.from(vertices, (_, i) => {
     const [first, row] = [i - (i % 3), 3 * (i % 3)];
-    return SIZE / 2 + scale * (pose[row] * vertices[first] + pose[row + 1] * vertices[first + 1] + pose[row + 2] * vertices[first + 2]);
+    return (
+      SIZE / 2 +
+      scale *
+        (pose[row] * vertices[first] +
+          pose[row + 1] * vertices[first + 1] +
+          pose[row + 2] * vertices[first + 2])
+    );
   });
 }
 
 function drawTriangle(corners, pixels, depth) {
   const [[ax, ay, az], [bx, by, bz], [cx, cy, cz]] = corners;
-  const [nx, ny, nz] = [(by - ay) * (cz - az) - (bz - az) * (cy - ay), (bz - az) * (cx - ax) - (bx - ax) * (cz - az), (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)];
+  const [nx, ny, nz] = [
+    (by - ay) * (cz - az) - (bz - az) * (cy - ay),
+    (bz - az) * (cx - ax) - (bx - ax) * (cz - az),
+    (bx - ax) * (cy - ay) - (by - ay) * (cx - ax),
+  ];
   if (nz <= 0) return;
   const light = 0.58 + (0.5 * (nx * LIGHT[0] + ny * LIGHT[1] + nz * LIGHT[2])) / Math.hypot(nx, ny, nz);
   const [red, green, blue] = COLOUR.map((channel) => channel * light);
@@ -56,11 +67,18 @@ function drawTriangle(corners, pixels, depth) {
 
 export function makeSolid({ vertices, faces }) {
   const label = "The solid. The arrow keys turn it.";
-  const canvas = el("canvas", { width: SIZE, height: SIZE, tabindex: 0, role: "application", "aria-label": label });
+  const canvas = el("canvas", {
+    width: SIZE,
+    height: SIZE,
+    tabindex: 0,
+    role: "application",
+    "aria-label": label,
+  });
   const image = new ImageData(SIZE, SIZE);
   const depth = new Float32Array(SIZE * SIZE);
   let radius = 0;
-  for (let i = 0; i < vertices.length; i += 3) radius = Math.max(radius, Math.hypot(...vertices.slice(i, i + 3)));
+  for (let i = 0; i < vertices.length; i += 3)
+    radius = Math.max(radius, Math.hypot(...vertices.slice(i, i + 3)));
   let [pose, due, grip] = [null, false, null];
 
   function draw() {
@@ -69,7 +87,11 @@ export function makeSolid({ vertices, faces }) {
     image.data.fill(0);
     depth.fill(-Infinity);
     for (let i = 0; i < faces.length; i += 3) {
-      drawTriangle(faces.slice(i, i + 3).map((vertex) => points.subarray(3 * vertex, 3 * vertex + 3)), image.data, depth);
+      drawTriangle(
+        faces.slice(i, i + 3).map((vertex) => points.subarray(3 * vertex, 3 * vertex + 3)),
+        image.data,
+        depth,
+      );
     }
     canvas.getContext("2d").putImageData(image, 0, 0);
   }
@@ -88,7 +110,12 @@ export function makeSolid({ vertices, faces }) {
   canvas.onpointermove = (event) => {
     if (!canvas.hasPointerCapture(event.pointerId)) return;
     const radiansAPixel = Math.PI / canvas.clientWidth;
-    setPose(multiply(swing((event.clientX - grip.clientX) * radiansAPixel, (event.clientY - grip.clientY) * radiansAPixel), pose));
+    setPose(
+      multiply(
+        swing((event.clientX - grip.clientX) * radiansAPixel, (event.clientY - grip.clientY) * radiansAPixel),
+        pose,
+      ),
+    );
     grip = event;
   };
   canvas.onkeydown = (event) => {

@@ -6,10 +6,15 @@ import { iouText, makePath } from "./paths.js";
 import { startGame } from "./play.js";
 import { makeSolid } from "./solid.js";
 
-const figure = (content, caption, kind = "") => el("figure", { class: `view ${kind}` }, content, el("figcaption", {}, caption));
+const figure = (content, caption, kind = "") =>
+  el("figure", { class: `view ${kind}` }, content, el("figcaption", {}, caption));
 
 function facts(task) {
-  const family = el("a", { href: `#/tasks?${new URLSearchParams({ family: task.family })}` }, plural(task.family_size, "task"));
+  const family = el(
+    "a",
+    { href: `#/tasks?${new URLSearchParams({ family: task.family })}` },
+    plural(task.family_size, "task"),
+  );
   const rows = [
     ["Task", task.task_id],
     ["Split", task.split],
@@ -21,7 +26,13 @@ function facts(task) {
     ["Author", task.author],
     ["Licence", task.license],
   ];
-  return el("dl", { class: "card" }, rows.filter(([, value]) => value !== null).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
+  return el(
+    "dl",
+    { class: "card" },
+    rows
+      .filter(([, value]) => value !== null)
+      .map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))),
+  );
 }
 
 export async function taskScreen({ id, signal }) {
@@ -31,14 +42,34 @@ export async function taskScreen({ id, signal }) {
   const pictures = [
     figure(el("img", { src: `/api/tasks/${id}/icon.png`, alt: "The source icon" }), "Source icon", "icon"),
     figure(el("img", { src: target, alt: "The solid's front view" }), "Front view"),
-    figure(solid.element, "The solid: drag it, or use the arrow keys", "solid"),
+    figure(solid.element, "The solid: drag to turn it", "solid"),
   ];
-  const path = makePath({ name: "Reference path", kind: "reference", film: task.reference }, (step) => stepper.go(step));
-  const stepper = makeStepper(frames.length - 1, (step) => (path.show(step), solid.setPose(frames[step].pose)), signal);
+  const path = makePath({ name: "Reference path", kind: "reference", film: task.reference }, (step) =>
+    stepper.go(step),
+  );
+  const stepper = makeStepper(
+    frames.length - 1,
+    (step) => (path.show(step), solid.setPose(frames[step].pose)),
+    signal,
+  );
   stepper.go(0);
   solid.setPose();
 
-  const heading = el("div", { class: "title-row" }, el("h1", {}, task.icon), button("Play this task", () => startGame(task.task_id), "primary"));
-  const below = el("div", { class: "with-aside" }, el("div", { class: "card stack" }, path.element, stepper.element), facts(task));
-  return [task.icon, heading, el("div", { class: "stack" }, el("div", { class: "views showcase" }, pictures), below)];
+  const heading = el(
+    "div",
+    { class: "title-row" },
+    el("h1", {}, task.icon),
+    button("Play this task", () => startGame(task.task_id), "primary"),
+  );
+  const below = el(
+    "div",
+    { class: "with-aside" },
+    el("div", { class: "card stack" }, path.element, stepper.element),
+    facts(task),
+  );
+  return [
+    task.icon,
+    heading,
+    el("div", { class: "stack" }, el("div", { class: "views showcase" }, pictures), below),
+  ];
 }

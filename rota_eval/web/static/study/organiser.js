@@ -3,36 +3,77 @@ import { Refusal, call } from "../common/api.js";
 import { button, el, newScreen, notice, openDialog, plural, show, showError, table } from "../common/dom.js";
 
 const REFRESH_MS = 2000;
+const ELSEWHERE = "If participants reach this server by another address, put that in front of the #.";
 const signal = newScreen();
-const ask = (path, body) => call(`/organiser${path}`, body, { Authorization: `Bearer ${location.hash.slice(1)}` });
+const ask = (path, body) =>
+  call(`/organiser${path}`, body, { Authorization: `Bearer ${location.hash.slice(1)}` });
 
-const bar = (done, all) => el("span", { class: "progress" }, el("meter", { value: done, max: all || 1, "aria-hidden": "true" }), `${done} / ${all}`);
+const bar = (done, all) =>
+  el(
+    "span",
+    { class: "progress" },
+    el("meter", { value: done, max: all || 1, "aria-hidden": "true" }),
+    `${done} / ${all}`,
+  );
 
 async function offerLink(code) {
   const { ticket } = await ask("/ticket", { code });
-  const link = el("input", { readonly: true, value: `${location.origin}/#${ticket}`, onfocus: () => link.select() });
-  const text = "It works once. The browser that opens it carries on where this participant stands, and their old browser is signed out.";
-  const close = el("div", { class: "actions" }, button("Close", () => dialog.close()));
-  const dialog = openDialog(`A link for ${code}`, [el("p", {}, text), el("label", {}, "Link", link), close], signal);
+  const link = el("input", {
+    readonly: true,
+    value: `${location.origin}/#${ticket}`,
+    onfocus: () => link.select(),
+  });
+  const text =
+    "It works once. The browser that opens it carries on where this participant stands, and their old browser is signed out.";
+  const close = el(
+    "div",
+    { class: "actions" },
+    button("Close", () => dialog.close()),
+  );
+  const dialog = openDialog(
+    `A link for ${code}`,
+    [el("p", {}, text), el("label", {}, "Link", link), el("p", { class: "muted" }, ELSEWHERE), close],
+    signal,
+  );
 }
 
 function participantRow({ code, block, episodes, finished, idle_minutes: idle }, blocks) {
-  const state = finished ? "Finished" : idle >= 2 ? `Idle for ${idle} min` : block === null ? "Practising" : "Playing";
+  const state = finished
+    ? "Finished"
+    : idle >= 2
+      ? `Idle for ${idle} min`
+      : block === null
+        ? "Practising"
+        : "Playing";
   const link = button("New link", () => offerLink(code).catch((error) => notice(error.message, 5)), "quiet");
   link.setAttribute("aria-label", `New link for ${code}`);
-  return [code, block === null ? "–" : block + 1, block === null ? "–" : bar(episodes, blocks[block].tasks), state, link];
+  return [
+    code,
+    block === null ? "–" : block + 1,
+    block === null ? "–" : bar(episodes, blocks[block].tasks),
+    state,
+    link,
+  ];
 }
 
 function describe({ blocks, participants }) {
   const finished = participants.filter((participant) => participant.finished).length;
-  const blockRows = blocks.map((block, i) => [i + 1, block.tasks, block.participants, block.finished, bar(block.episodes, block.tasks * block.participants)]);
+  const blockRows = blocks.map((block, i) => [
+    i + 1,
+    block.tasks,
+    block.participants,
+    block.finished,
+    bar(block.episodes, block.tasks * block.participants),
+  ]);
   const rows = participants.map((participant) => participantRow(participant, blocks));
   return [
-    el("p", { class: "muted" }, `${plural(participants.length, "participant")}, ${finished} finished. Participants go to ${location.origin}/`),
+    el("p", { class: "muted" }, `${plural(participants.length, "participant")}, ${finished} finished.`),
     el("h2", {}, "Blocks"),
     table("Blocks", ["Block", "Tasks", "Participants", "Finished", "Episodes played"], blockRows),
     el("h2", {}, "Participants"),
-    rows.length ? table("Participants", ["Code", "Block", "Episodes played", "State", "Lost browser"], rows) : el("p", { class: "empty" }, "Nobody has joined yet."),
+    rows.length
+      ? table("Participants", ["Code", "Block", "Episodes played", "State", "Lost browser"], rows)
+      : el("p", { class: "empty" }, "Nobody has joined yet."),
   ];
 }
 
@@ -46,7 +87,9 @@ async function refresh() {
     if (JSON.stringify(progress) !== shown) {
       const focused = document.activeElement.getAttribute("aria-label");
       content.replaceChildren(...describe(progress));
-      [...content.querySelectorAll("button")].find((node) => node.getAttribute("aria-label") === focused)?.focus();
+      [...content.querySelectorAll("button")]
+        .find((node) => node.getAttribute("aria-label") === focused)
+        ?.focus();
       shown = JSON.stringify(progress);
     }
   } catch (error) {

@@ -26,12 +26,24 @@ function render(standing) {
 function showAccount({ code, finished }, signal) {
   const leave = () => advance("/study/leave", {});
   const warning = "Your moves are saved, but you will need a link from the organiser to come back.";
-  const signOut = button("Sign out", finished ? leave : () => askFirst("Sign out?", warning, "Sign out", leave, signal), "quiet");
-  document.querySelector("#account").replaceChildren(...(code === null ? [] : [el("span", { class: "tag" }, code), signOut]));
+  const signOut = button(
+    "Sign out",
+    finished ? leave : () => askFirst("Sign out?", warning, "Sign out", leave, signal),
+    "quiet",
+  );
+  document
+    .querySelector("#account")
+    .replaceChildren(...(code === null ? [] : [el("span", { class: "tag" }, code), signOut]));
 }
 
 function askForCode() {
-  const attributes = { required: true, autocomplete: "off", autocapitalize: "off", spellcheck: "false", "aria-describedby": "problem" };
+  const attributes = {
+    required: true,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    "aria-describedby": "problem",
+  };
   const input = el("input", { ...attributes, "data-focus": true });
   const problem = el("p", { id: "problem", class: "problem", role: "alert" });
   async function join(event) {
@@ -42,8 +54,15 @@ function askForCode() {
       problem.textContent = error.message;
     }
   }
-  const form = el("form", { onsubmit: join }, el("label", {}, "Your code", input), problem, el("button", { class: "button primary" }, "Continue"));
-  const about = "This is a study of how people turn objects in their mind. Your moves and their times are recorded under your code.";
+  const form = el(
+    "form",
+    { onsubmit: join },
+    el("label", {}, "Your code", input),
+    problem,
+    el("button", { class: "button primary" }, "Continue"),
+  );
+  const about =
+    "This is a study of how people turn objects in their mind. Your moves and their times are recorded under your code.";
   show("Study", el("section", { class: "card narrow" }, el("h1", {}, "Welcome"), el("p", {}, about), form));
 }
 
@@ -52,24 +71,51 @@ function instruct(standing) {
   const warmUp = practice ? `You begin with ${plural(practice, "practice task")}. Then come` : "There are";
   const plan = `${warmUp} up to ${plural(tasks, "task")} that count, with one try at each. You can pause at any time and carry on in this browser.`;
   const start = button(practice ? "Start the practice" : "Start", () => begin(standing), "primary");
-  show("Instructions", el("section", { class: "card medium" }, el("h1", {}, "How to play"), instructions(budget), el("p", {}, plan), start));
+  show(
+    "Instructions",
+    el(
+      "section",
+      { class: "card medium" },
+      el("h1", {}, "How to play"),
+      instructions(budget),
+      el("p", {}, plan),
+      start,
+    ),
+  );
 }
 
 function play(standing, signal) {
   const { game, started, practice, tasks, budget } = standing;
-  const title = started <= practice ? `Practice ${started} of ${practice}` : `Task ${started - practice} of ${tasks}`;
+  const title =
+    started <= practice ? `Practice ${started} of ${practice}` : `Task ${started - practice} of ${tasks}`;
 
   function onEnd(outcome) {
     const practised = started === practice;
     const last = started > practice && started - practice === tasks;
-    const next = button(practised ? "Start the study" : last ? "Finish" : "Next task", () => begin(standing), "primary");
-    const detail = practised && el("p", {}, "That was the last practice task. From now on, each task counts.");
-    board.replaceControls(el("div", { class: `verdict ${outcome}` }, el("div", { role: "status" }, el("h2", {}, OUTCOMES[outcome]), detail), next));
+    const label = practised ? "Start the study" : last ? "Finish" : "Next task";
+    // Quick clicks on a direction must not run on into the button that takes its place.
+    const next = button(label, (event) => event.detail <= 1 && begin(standing), "primary");
+    const detail =
+      practised && el("p", {}, "That was the last practice task. From now on, each task counts.");
+    board.replaceControls(
+      el(
+        "div",
+        { class: `verdict ${outcome}` },
+        el("div", { role: "status" }, el("h2", {}, OUTCOMES[outcome]), detail),
+        next,
+      ),
+    );
     next.focus();
   }
 
   const heading = el("div", { class: "heading" }, el("h1", {}, title), helpButton(budget, signal));
-  const board = makeBoard({ game, heading, onEnd, onLost: () => ((shownGame = null), advance("/study")), signal });
+  const board = makeBoard({
+    game,
+    heading,
+    onEnd,
+    onLost: () => ((shownGame = null), advance("/study")),
+    signal,
+  });
   show(title, board.element);
 }
 
