@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 import trimesh
 
+from pipeline.outlines import Outline
 from pipeline.rejection import Rejection
 from pipeline.svg import CANVAS
 from rota.arrays import Floats32, Ints32
@@ -30,13 +31,17 @@ class BuiltSolid:
     watertight: bool
     radius: float
 
-    def summary(self) -> dict[str, float]:
+    def note(self) -> dict[str, float]:
         return {"triangles": len(self.faces), "watertight": self.watertight, "radius": self.radius}
 
 
 @cache
 def _sphere() -> manifold3d.Manifold:
     return manifold3d.Manifold.sphere(SPHERE_RADIUS, SPHERE_SEGMENTS)
+
+
+def make_solid(outline: Outline, shrink_only: bool) -> BuiltSolid:
+    return build_solid(outline.area, shrink_only)
 
 
 def build_solid(outline: shapely.MultiPolygon, shrink_only: bool) -> BuiltSolid:

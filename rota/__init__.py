@@ -9,6 +9,7 @@ from rota.actions import STOP, action_index, format_path, parse_path
 from rota.errors import ReleaseError, RotaError
 from rota.images import panel
 from rota.release import Release, load
+from rota.search.teacher import shortest_path
 from rota.task import Task
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "load",
     "panel",
     "parse_path",
+    "shortest_path",
 ]
 
 gymnasium.register(id="rota/Align-v0", entry_point="rota.env:AlignEnv")

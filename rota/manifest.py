@@ -64,12 +64,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def task_digest(rows: Iterable[Mapping[str, Any]], settings: Mapping[str, Any]) -> str:
-    """A hash of what defines the tasks. No computed number goes in, so it is the same on any platform."""
+def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: Mapping[str, Any]) -> str:
+    """Hash each task's id, icon hash, split and scramble. No computed number goes in, so it is portable."""
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     lines = (
-        f"\n{row['task_id']} {row['icon_sha256']} {row['split']} {format_path(schema.decode_path(row['scramble']))}"
-        for row in rows
+        f"\n{task_id} {icon} {split} {format_path(scramble)}" for task_id, icon, split, scramble in tasks
     )
     for line in sorted(lines):
         digest.update(line.encode())

@@ -140,13 +140,13 @@ def _shade(depth: Floats32, scale: float, image: Bytes) -> None:
         image[i] = uint16(far + uint16(4) * near + uint16(6) * across[i] + uint16(128)) >> uint16(8)
 
 
-def depth_map(mesh: Mesh, pose: Floats) -> Floats32:
-    """The z of the nearest surface at each pixel centre of the shaded view; -inf where there is none.
+def depth_map(mesh: Mesh, pose: Floats, scale: float = SHADED_SCALE) -> Floats32:
+    """The z of the nearest surface at each pixel centre; -inf where there is none.
 
-    `pose` must have passed `as_pose`.
+    `pose` must have passed `as_pose`, and `scale`, in pixels a unit, be at most the silhouette's.
     """
     depth = np.empty(SIZE * SIZE, float32)
-    _draw_depth(mesh.coordinates, mesh.faces, pose, SHADED_SCALE, depth)
+    _draw_depth(mesh.coordinates, mesh.faces, pose, scale, depth)
     return depth.reshape(SIZE, SIZE)
 
 

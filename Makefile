@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The lock file pins versions; pyproject.toml says which packages each extra needs.
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.lock
+
+.PHONY: release test dev lint audit lock
+
+release: .venv/.core
+	$(BIN)/rota build
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+dev: .venv/.core
+	$(BIN)/python -m assets_defs.instance
+	DAGSTER_HOME="$${DAGSTER_HOME:-$(CURDIR)/build/dagster}" PATH="$(CURDIR)/$(BIN):$$PATH" dagster dev --workspace workspace.yaml $(DAGSTER_FLAGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+audit: .venv/.audit
+	$(BIN)/rota verify --raycast
+
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet --output-file requirements.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable '.[dev,eval,cluster]'
+	@touch $@ .venv/.core
+
+.venv/.audit: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable '.[audit]'
+	@touch $@ .venv/.core

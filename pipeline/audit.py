@@ -1,0 +1,94 @@
+"""An independent look at a task: Open3D casts rays where our renderers scan edges and triangles."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from pipeline.views import HasMesh, views_of
+from rota.actions import apply_path
+from rota.arrays import Flags, Floats
+from rota.errors import RotaError
+from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, PIXEL_HALF_SIDE, SILHOUETTE_SCALE, SPHERE_RADIUS
+from rota.shading import depth_map
+from rota.silhouette import Silhouettes, unpack
+
+MIN_SILHOUETTE_IOU = 0.99
+MIN_DEPTH_AGREEMENT = 0.99
+DEPTH_TOLERANCE = 0.02
+
+_EYE = 2 * SPHERE_RADIUS
+_CROSS = ndimage.generate_binary_structure(2, 1)
+_DISC = np.hypot(*np.mgrid[-2:3, -2:3]) <= 2
+_CORNERS = PIXEL_HALF_SIDE * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+
+
+def import_open3d() -> ModuleType:
+    try:
+        import open3d
+    except (ImportError, OSError) as error:
+        raise RotaError(
+            f"The ray-cast audit needs Open3D, which did not load ({error}). In a clone, run: "
+            'pip install ".[audit]". On Debian or Ubuntu it also needs: '
+            "apt-get install libusb-1.0-0 libgl1 libegl1 libgomp1"
+        ) from None
+    module: ModuleType = open3d
+    return module
+
+
+def make_scene(solid: HasMesh) -> Any:
+    open3d = import_open3d()
+    scene = open3d.t.geometry.RaycastingScene(nthreads=1)
+    scene.add_triangles(
+        open3d.core.Tensor(np.array(solid.vertices)), open3d.core.Tensor(solid.faces.astype(np.uint32))
+    )
+    return scene
+
+
+def make_rays(pose: Floats, pixels: Floats) -> Any:
+    """Rays in the solid's frame through these (row, column) points of the silhouette's picture."""
+    y, x = ((pixels - IMAGE_CENTRE) / SILHOUETTE_SCALE).T
+    rays = np.empty((len(pixels), 6), np.float32)
+    rays[:, :3], rays[:, 3:] = np.column_stack([x, y, np.full(len(x), _EYE)]) @ pose, -pose[2]
+    return import_open3d().core.Tensor(rays)
+
+
+def _cast(scene: Any, pose: Floats, pixels: Floats) -> Floats:
+    return np.asarray(
+        _EYE - scene.cast_rays(make_rays(pose, pixels), nthreads=1)["t_hit"].numpy(), np.float64
+    )
+
+
+def _agreement(scene: Any, views: Silhouettes, pose: Floats) -> tuple[float, float]:
+    centres = np.indices((IMAGE_SIZE, IMAGE_SIZE), np.float64).reshape(2, -1).T
+    depth = _cast(scene, pose, centres).reshape(IMAGE_SIZE, IMAGE_SIZE)
+    hit: Flags = np.isfinite(depth)
+    our_depth = depth_map(views.mesh, pose, SILHOUETTE_SCALE)
+    either = hit | np.isfinite(our_depth)
+    depth_agreement = np.mean(np.abs(depth[either] - our_depth[either]) <= DEPTH_TOLERANCE)
+
+    # A pixel counts if its square touches the solid, so near the edge its corners get rays as well.
+    ours = unpack(views.render(pose)[0][0]) > 0
+    border = (ndimage.binary_dilation(hit, _DISC) | ours) & ~hit
+    corners = (np.argwhere(border)[:, None] + _CORNERS).reshape(-1, 2)
+    hit[border] = np.isfinite(_cast(scene, pose, corners)).reshape(-1, len(_CORNERS)).any(axis=1)
+    theirs = ndimage.binary_closing(ndimage.binary_dilation(hit, _DISC), _CROSS)
+    return float((ours & theirs).sum() / (ours | theirs).sum()), float(depth_agreement)
+
+
+def audit_task(solid: HasMesh, scramble: tuple[int, ...], path: tuple[int, ...]) -> tuple[float, float]:
+    """The worst silhouette IoU, and share of agreeing depths, over the target, initial and solved poses."""
+    scene, views, start = make_scene(solid), views_of(solid), apply_path(scramble)
+    ious, depths = zip(
+        *(_agreement(scene, views, pose) for pose in (np.eye(3), start, apply_path(path, start))), strict=True
+    )
+    return min(ious), min(depths)
+
+
+def audit_fault(task_id: str, iou: float, depth_agreement: float) -> str | None:
+    if iou >= MIN_SILHOUETTE_IOU and depth_agreement >= MIN_DEPTH_AGREEMENT:
+        return None
+    return (
+        f"{task_id}: rays disagree with our renderer (silhouette IoU {iou:.4f}, depth {depth_agreement:.2%})."
+    )

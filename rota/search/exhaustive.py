@@ -1,0 +1,69 @@
+"""The search over all 24 rotations, by increasing length."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rota.actions import ROTATIONS, compose
+from rota.arrays import Bytes, Floats
+from rota.protocol import SUCCESS_IOU
+from rota.search.goal_map import GoalMap
+from rota.search.join import Candidates, find_candidates
+from rota.search.quaternions import from_matrix
+from rota.silhouette import Silhouettes
+
+POSE_BUDGET = 40_000
+# Under the stagnation limit, so no path found here can stagnate. Each length costs 19 times the last.
+MAX_LENGTH = 11
+
+_CANDIDATE_LIMIT = 2_000_000
+_FIRST_BATCH = 16
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`finished`: every length up to the path's, or up to the bound, was searched to its end."""
+
+    path: tuple[int, ...] | None
+    finished: bool
+    poses_scored: int
+
+
+def search(
+    views: Silhouettes, goals: GoalMap, pose: Floats, bound: int = MAX_LENGTH, budget: int = POSE_BUDGET
+) -> SearchResult:
+    """The shortest path of at most `bound` moves from an unsolved pose; of several, that of highest IoU."""
+    start, scored, finished = from_matrix(pose), 0, True
+    for length in range(1, min(bound, MAX_LENGTH) + 1):
+        if scored >= budget:
+            return SearchResult(None, False, scored)
+        candidates = find_candidates(goals, start, length, _CANDIDATE_LIMIT)
+        # Half is kept back, so that a length with too many near misses still leaves a longer path to find.
+        scores, exhausted = _score(views, pose, candidates, (budget - scored + 1) // 2)
+        scored, finished = scored + len(scores), finished and exhausted and candidates.complete
+        if path := _best(candidates.paths, scores):
+            return SearchResult(path, finished, scored)
+    return SearchResult(None, finished and bound <= MAX_LENGTH, scored)
+
+
+def _score(views: Silhouettes, pose: Floats, candidates: Candidates, allowance: int) -> tuple[Floats, bool]:
+    """Render the most hopeful candidates until the rest cannot win. Also says whether it got that far."""
+    scores = np.empty(0)
+    while (hopeful := int((candidates.ceilings >= scores.max(initial=SUCCESS_IOU)).sum())) > len(scores):
+        if len(scores) == allowance:
+            return scores, False
+        end = min(max(_FIRST_BATCH, 3 * len(scores) // 2), hopeful, allowance)
+        scores = np.concatenate([scores, views.iou(_end_poses(pose, candidates.paths[len(scores) : end]))])
+    return scores, True
+
+
+def _end_poses(pose: Floats, paths: Bytes) -> Floats:
+    for moves in paths.T:
+        pose = compose(ROTATIONS[moves], pose)
+    return pose
+
+
+def _best(paths: Bytes, scores: Floats) -> tuple[int, ...] | None:
+    if not len(scores) or scores.max() < SUCCESS_IOU:
+        return None
+    return min(tuple(path) for path in paths[np.flatnonzero(scores == scores.max())].tolist())

@@ -1,0 +1,63 @@
+"""Unit quaternions (w, x, y, z), for finding rotations. Scores always come from the matrices of rota.actions."""
+
+import numpy as np
+
+from rota.actions import ROTATIONS
+from rota.arrays import Flags, Floats, Ints
+
+IDENTITY: Floats = np.array([1.0, 0.0, 0.0, 0.0])
+
+# Far above rounding error, and far below the gap between two rotations that short paths reach.
+SAME = 1e-11
+# No special direction, so that different rotations seldom project to the same number.
+_PROBE = (0.6180339887498949, 0.3183098861837907, 0.5772156649015329, 0.4342944819032518)
+
+
+def from_matrix(m: Floats) -> Floats:
+    products = np.array(
+        [
+            [1 + m[0, 0] + m[1, 1] + m[2, 2], m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]],
+            [m[2, 1] - m[1, 2], 1 + m[0, 0] - m[1, 1] - m[2, 2], m[0, 1] + m[1, 0], m[0, 2] + m[2, 0]],
+            [m[0, 2] - m[2, 0], m[0, 1] + m[1, 0], 1 - m[0, 0] + m[1, 1] - m[2, 2], m[1, 2] + m[2, 1]],
+            [m[1, 0] - m[0, 1], m[0, 2] + m[2, 0], m[1, 2] + m[2, 1], 1 - m[0, 0] - m[1, 1] + m[2, 2]],
+        ]
+    )
+    steadiest = products[np.argmax(products.diagonal())]
+    quaternion: Floats = steadiest / np.sqrt((steadiest * steadiest).sum())
+    return quaternion
+
+
+def multiply(after: Floats, before: Floats) -> Floats:
+    a, b, c, d = (after[..., i] for i in range(4))
+    w, x, y, z = (before[..., i] for i in range(4))
+    parts = [
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y - b * z + c * w + d * x,
+        a * z + b * y - c * x + d * w,
+    ]
+    return np.stack(parts, axis=-1)
+
+
+def sort_key(q: Floats) -> Floats:
+    """One number a rotation, the same for q and -q. Equal rotations sort next to each other."""
+    return np.abs(
+        q[..., 0] * _PROBE[0] + q[..., 1] * _PROBE[1] + q[..., 2] * _PROBE[2] + q[..., 3] * _PROBE[3]
+    )
+
+
+def equal(p: Floats, q: Floats) -> Flags:
+    return np.asarray(np.minimum(np.abs(p - q).max(axis=-1), np.abs(p + q).max(axis=-1)) < SAME)
+
+
+def first_of_each(quaternions: Floats) -> Ints:
+    """The index at which each distinct rotation first appears, in order."""
+    keys = sort_key(quaternions)
+    order = np.argsort(keys)
+    close = np.flatnonzero(np.diff(keys[order]) < SAME)
+    starts = np.ones(len(order), bool)
+    starts[close + 1] = ~equal(quaternions[order[close]], quaternions[order[close + 1]])
+    return np.sort(np.minimum.reduceat(order, np.flatnonzero(starts)))
+
+
+MOVES: Floats = np.array([from_matrix(rotation) for rotation in ROTATIONS])

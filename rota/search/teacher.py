@@ -1,0 +1,35 @@
+"""The search as library users call it."""
+
+from functools import lru_cache
+
+from numpy.typing import ArrayLike
+
+from rota.errors import RotaError
+from rota.mesh import as_pose
+from rota.protocol import SUCCESS_IOU
+from rota.search.beam import PAPER_WIDTH, beam_search
+from rota.search.exhaustive import POSE_BUDGET, search
+from rota.search.goal_map import map_goals
+from rota.task import Task
+
+# A teacher is asked about the same few solids at every step, and a map is most of a search's cost.
+_recent_goal_maps = lru_cache(64)(map_goals)
+
+
+def shortest_path(task: Task, pose: ArrayLike | None = None, *, budget: int = POSE_BUDGET) -> list[int]:
+    """The fewest actions that take `pose` (default: the task's initial pose) to success.
+
+    Of equally short paths it is the one of highest IoU. A pose that already matches gives an empty list.
+    If the search scores `budget` poses without a path, the answer is the beam's, which may be longer.
+    Raises `RotaError` if that finds none either.
+    """
+    views, start = task.solid.views, as_pose(task.initial_pose if pose is None else pose)
+    if views.iou(start)[0] >= SUCCESS_IOU:
+        return []
+    result = search(views, _recent_goal_maps(views), start, budget=budget)
+    path = result.path or beam_search(views, start, PAPER_WIDTH)
+    if path is None:
+        raise RotaError(
+            f"No path was found for {task.task_id} from this pose, with a budget of {budget} poses."
+        )
+    return list(path)

@@ -1,0 +1,59 @@
+"""`rota verify`"""
+
+import argparse
+from pathlib import Path
+
+from rota_cli.arguments import DEFAULT_RELEASE, Commands, new_command
+
+_FAULTS_SHOWN = 50
+
+
+def add_command(commands: Commands) -> None:
+    summary = "Check a release: hashes, schema, and a replay of every reference path."
+    parser = new_command(
+        commands, "verify", summary, ["rota verify", "rota verify build/mine --raycast"], run
+    )
+    parser.add_argument(
+        "release",
+        nargs="?",
+        type=Path,
+        default=DEFAULT_RELEASE,
+        metavar="RELEASE",
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--raycast", action="store_true", help="also re-render by rays with Open3D (the audit extra)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from pipeline.published import compare_with_published
+    from pipeline.verify import file_faults, table_faults, task_faults
+    from rota.release import Release
+
+    examinations = [compare_with_published]
+    if arguments.raycast:
+        from pipeline.audit import import_open3d
+        from pipeline.raycast import audit_release
+
+        import_open3d()
+        examinations.append(audit_release)
+    faults = file_faults(arguments.release)
+    if not faults:
+        release = Release(arguments.release)
+        faults = table_faults(release) + task_faults(release)
+    if not faults:
+        print(
+            f"{arguments.release}: hashes and schema are sound; all {len(release)} reference paths replay to success."
+        )
+        for examine in examinations:
+            sentence, found = examine(release)
+            print(sentence)
+            faults += found
+    for fault in faults[:_FAULTS_SHOWN]:
+        print(f"FAULT {fault}")
+    if faults:
+        print(
+            f"{arguments.release}: {len(faults)} faults. Copy the release again, or rebuild it with `rota build`."
+        )
+    return 1 if faults else 0
