@@ -1,1 +1,10 @@
-"""Players, runs, metrics, reports and the page for human play."""
+"""Players, runs, metrics, reports and the page for human play.
+
+The public API is the names below. Other modules may change between releases.
+"""
+
+from rota_eval.records import Decision
+from rota_eval.runs import RunError, read_run
+from rota_eval.turns import Player, Turn
+
+__all__ = ["Decision", "Player", "RunError", "Turn", "read_run"]

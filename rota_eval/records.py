@@ -118,17 +118,20 @@ def record_episode(
     poses = np.array(visited)
     flat_poses, errors = poses.reshape(-1, 9).tolist(), task.pose_error(poses).tolist()
     options = _errors_along_direction(task, poses[:-1], episode.actions)
+    verdicts = list(map(judge_angle, episode.actions, errors, options))
     steps = [
         Step(
             number + 1,
             *action_parts(decision.action),
-            flat_poses[number],
-            flat_poses[number + 1],
-            ious[number],
-            ious[number + 1],
-            errors[number],
-            errors[number + 1],
-            *judge_angle(decision.action, errors[number], options[number]),
+            pose_before=flat_poses[number],
+            pose_after=flat_poses[number + 1],
+            iou_before=ious[number],
+            iou_after=ious[number + 1],
+            pose_error_before=errors[number],
+            pose_error_after=errors[number + 1],
+            effective_direction=verdicts[number][0],
+            angle_gap_deg=verdicts[number][1],
+            angle_loss_deg=verdicts[number][2],
             cot=decision.cot and storable(decision.cot),
             reply=decision.reply and storable(decision.reply),
             rejected_replies=[storable(reply) for reply in decision.rejected_replies],

@@ -90,7 +90,6 @@ class Run:
 
 def open_run(folder: Path, release: Release, player: str, settings: Mapping[str, Any]) -> Run:
     """Start an empty run in a new or empty folder, or read this same run to carry on. Refuses all else."""
-    settings = json.loads(json.dumps(settings))
     hint = Path(os.path.relpath(release.path.resolve(), folder.resolve())).as_posix()
     if not (folder / SUMMARY).exists():
         # A kill during the first write leaves only our hidden files.
@@ -104,18 +103,22 @@ def open_run(folder: Path, release: Release, player: str, settings: Mapping[str,
         folder.mkdir(parents=True, exist_ok=True)
         return write_run(Run(folder, player, release.digest, hint, dict(settings), {}, []))
     run = read_run(folder)
+    check_same_run(run, release, player, settings)
+    return replace(run, release_hint=hint)
+
+
+def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:
     was = {"release": run.release_digest, "player": run.player, **run.settings}
-    now = {"release": release.digest, "player": player, **settings}
+    now = {"release": release.digest, "player": player, **json.loads(json.dumps(settings))}
     if changes := [
         f"{key} was {_brief(was.get(key))} and is now {_brief(now.get(key))}"
         for key in was | now
         if was.get(key) != now.get(key)
     ]:
         raise RunError(
-            f"{folder} holds a different run: {'; '.join(changes)}. "
+            f"{run.path} holds a different run: {'; '.join(changes[:4])}. "
             "Repeat the first command to carry on, or give --out a new folder."
         )
-    return replace(run, release_hint=hint)
 
 
 def _brief(value: Any) -> str:

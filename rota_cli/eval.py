@@ -1,0 +1,223 @@
+"""`rota eval`: let a baseline, your own player or a model play, and store the run."""
+
+import argparse
+import json
+import math
+import shlex
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+
+if TYPE_CHECKING:
+    from rota_eval.evaluation import Plan
+    from rota_eval.models.setup import ModelSetup
+    from rota_eval.runs import Run
+
+_SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
+_LIMITS = ("concurrency", "retries", "timeout")
+_MODEL_ONLY = ("agent", "prompt", "base_url", "model_arg", "price", "dry_run", *_SAMPLING, *_LIMITS)
+
+
+def add_command(commands: Commands) -> None:
+    parser = new_command(
+        commands,
+        "eval",
+        "Evaluate a baseline, your own player or a model. The same command resumes a run.",
+        [
+            "rota eval --policy iou-greedy --out build/runs/greedy",
+            "rota eval --model openai/gpt-5 --price 1.25 10 --dry-run",
+            "rota eval --model my-vlm --base-url http://localhost:8000/v1 --limit 30 --out build/runs/mine",
+        ],
+        run,
+    )
+    player = parser.add_mutually_exclusive_group(required=True)
+    player.add_argument(
+        "--policy",
+        metavar="NAME",
+        help="random, random-rollback, iou-greedy, pose-greedy, reference, or your own as module:name",
+    )
+    player.add_argument(
+        "--model",
+        metavar="NAME",
+        help="openai/..., anthropic/..., google/..., or with --base-url vllm/..., ollama/... or any name",
+    )
+    parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run")
+    add_plan_options(parser, "test")
+    parser.add_argument(
+        "--seed",
+        type=_or_word("none", at_least(0)),
+        default=42,
+        metavar="N|none",
+        help="of a random policy, or sent to a model; none sends no seed (default: %(default)s)",
+    )
+    # Options that were not given stay absent, so that the defaults stand once and a policy can refuse them.
+    model = parser.add_argument_group("models", argument_default=argparse.SUPPRESS).add_argument
+    model("--agent", choices=("react", "magentic"), help="let the model look again and zoom before it moves")
+    model("--prompt", type=Path, metavar="FILE", help="a text file that replaces the system message")
+    model("--base-url", metavar="URL", help="the server; its key comes from the environment")
+    model(
+        "--model-arg",
+        action="append",
+        type=_name_and_value,
+        metavar="NAME=VALUE",
+        help="for Inspect's provider",
+    )
+    model(
+        "--temperature", type=_or_word("none", _amount), metavar="T|none", help="none sends none (default: 0)"
+    )
+    model("--top-p", type=_amount, metavar="P", help="(default: not sent)")
+    model("--max-tokens", type=at_least(1), metavar="N", help="output tokens a request (default: 8192)")
+    model("--reasoning-effort", metavar="LEVEL", help="such as low, medium or high (default: not sent)")
+    model("--price", type=_amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
+    model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
+    model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
+    model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5)")
+    model("--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600)")
+    parser.set_defaults(refuse=parser.error)
+
+
+def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
+    """Which episodes, and what the player sees. `rota export` takes the same."""
+    add_release_option(parser)
+    add = parser.add_argument
+    add("--split", choices=("train", "test", "all"), default=split, help="(default: %(default)s)")
+    add("--limit", type=at_least(1), metavar="N", help="only the first N tasks")
+    add("--repeats", type=at_least(1), default=1, metavar="N", help="episodes a task (default: %(default)s)")
+    add = parser.add_argument_group("what the player sees").add_argument
+    add("--no-shaded", action="store_true", help="leave the shaded view out of the panel")
+    add("--history", type=_history, metavar="all|N|none", help="earlier turns to show (default: all)")
+    add(
+        "--feedback",
+        choices=("none", "threshold", "iou"),
+        default="none",
+        help="reveal the threshold, or the threshold and the current IoU (default: %(default)s)",
+    )
+
+
+def read_plan(arguments: argparse.Namespace) -> "Plan":
+    import rota
+    from rota_eval.evaluation import Plan
+    from rota_eval.turns import Sight
+
+    sight = Sight(not arguments.no_shaded, arguments.history, arguments.feedback)
+    release = rota.load(arguments.release)
+    return Plan(release, arguments.split, arguments.limit, arguments.repeats, arguments.seed, sight)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    given = {name: value for name, value in vars(arguments).items() if name in _MODEL_ONLY}
+    if arguments.policy is not None and given:
+        arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
+    if arguments.out is None and "dry_run" not in given:
+        arguments.refuse("the following arguments are required: --out")
+
+    from rota_eval.evaluation import evaluate_policy
+    from rota_eval.models.setup import evaluate_model
+
+    plan = read_plan(arguments)
+    if arguments.policy is not None:
+        return _print_result(evaluate_policy(arguments.policy, plan, arguments.out))
+    setup = _read_setup(arguments.model, given, plan)
+    if "dry_run" in given:
+        return _print_estimate(setup, plan, arguments.out)
+    return _print_result(evaluate_model(setup, plan, arguments.out))
+
+
+def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup":
+    from rota_eval.models.addresses import check_model_args
+    from rota_eval.models.setup import PAPER_SAMPLING, Limits, ModelSetup
+    from rota_eval.prompts import system_prompt
+
+    model_args = dict(given.get("model_arg", ()))
+    check_model_args(list(model_args))
+    return ModelSetup(
+        model=model,
+        system=system_prompt(plan.sight, given.get("prompt")),
+        agent=given.get("agent"),
+        sampling=PAPER_SAMPLING | {name: given[name] for name in _SAMPLING if name in given},
+        model_args=model_args,
+        base_url=given.get("base_url"),
+        limits=Limits(**{name: given[name] for name in _LIMITS if name in given}),
+        prices=dict(zip(("input", "output"), given["price"], strict=True)) if "price" in given else None,
+    )
+
+
+def _print_estimate(setup: "ModelSetup", plan: "Plan", out: Path | None) -> int:
+    from rota_eval.evaluation import cost_usd, pending_episodes
+    from rota_eval.models import estimate
+    from rota_eval.runs import SUMMARY, check_same_run, read_run
+
+    earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
+    if earlier is not None and earlier.scored:
+        check_same_run(earlier, plan.release, setup.player, plan.settings() | setup.settings())
+    episodes = len(pending_episodes(plan, earlier))
+    cases = estimate.estimate_run(setup, plan, episodes)
+    print(f"Dry run of {setup.player}: {episodes:,} episodes to play. Nothing was sent or written.\n")
+    print(f"{'':<14}{'typical':>15}{'longest':>15}")
+    for name in ("requests", "images", "input_tokens", "output_tokens"):
+        print(f"{name.replace('_', ' '):<14}" + "".join(f"{getattr(case, name):>15,}" for case in cases))
+    if setup.prices is not None:
+        costs = (cost_usd(case.input_tokens, case.output_tokens, setup.prices) for case in cases)
+        print(f"{'cost (USD)':<14}" + "".join(f"{cost:>15,.2f}" for cost in costs))
+    print(
+        f"\nTypical: {estimate.TYPICAL_DECISIONS} decisions an episode, {estimate.REPLY_TOKENS} tokens a "
+        "reply, and no hidden reasoning.\n"
+        "Longest: every episode uses all its steps, and every reply all its tokens.\n"
+        f"Both count {estimate.PIXELS_PER_TOKEN} pixels as a token (providers differ), and no bad replies."
+        + ("" if setup.prices else "\nAdd --price IN OUT for the cost.")
+    )
+    return 0
+
+
+def _print_result(run: "Run") -> int:
+    from rota.errors import RotaError
+    from rota_eval.metrics import METRICS
+    from rota_eval.runs import summary_of
+
+    summary, planned = summary_of(run), run.notes["planned_episodes"]
+    print(f"{run.player}: {summary['episodes']:,} of {planned:,} episodes scored, in {run.path}")
+    for name in (*METRICS, "requests", "input_tokens", "output_tokens", "cost_usd"):
+        if (value := summary[name]) is not None:
+            print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
+    if ends := Counter(episode.end_reason for episode in run.scored):
+        print("  ends: " + ", ".join(f"{count} {reason}" for reason, count in ends.most_common()))
+    if missing := planned - summary["episodes"]:
+        causes = Counter(episode.end_detail for episode in run.episodes if not episode.scored)
+        raise RotaError(
+            f"{missing} of {planned} episodes met an error and are not scored. The same command retries them."
+            + "".join(f"\n  {count} x {cause}" for cause, count in causes.most_common(3))
+        )
+    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
+    return 0
+
+
+def _or_word(word: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    return lambda text: None if text.lower() == word else parse(text)
+
+
+def _history(text: str) -> int | None:
+    if text not in ("all", "none") and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be all, none or a number of turns; got {text!r}")
+    return None if text == "all" else 0 if text == "none" else int(text)
+
+
+def _amount(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number, at least 0; got {text!r}")
+
+
+def _name_and_value(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError("must be NAME=VALUE, such as emulate_tools=true")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

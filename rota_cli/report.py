@@ -1,0 +1,48 @@
+"""`rota report`: the paper's analysis of one or more runs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rota_cli.arguments import Commands, at_least, new_command
+
+
+def add_command(commands: Commands) -> None:
+    parser = new_command(
+        commands,
+        "report",
+        "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
+        ["rota report build/runs/greedy build/runs/mine --out build/report"],
+        run,
+    )
+    add = parser.add_argument
+    add("runs", nargs="+", type=Path, metavar="RUN", help="a folder from `rota eval` or `rota play`")
+    add(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier report to replace"
+    )
+    add(
+        "--release",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="for the filmstrips' pictures (default: where each run was played, else build/release)",
+    )
+    add(
+        "--pictures",
+        type=lambda text: sys.maxsize if text == "all" else at_least(0)(text),
+        metavar="N|all",
+        help="episodes a run that get pictures (default: all if there are at most 400, else 100)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import rota
+    from rota_eval.report.page import write_report
+    from rota_eval.runs import read_run
+
+    runs = [read_run(folder) for folder in arguments.runs]
+    releases = [rota.load(folder) for folder in arguments.release]
+    for notice in write_report(runs, arguments.out, releases, arguments.pictures):
+        print(f"rota: note: {notice}", file=sys.stderr)
+    print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

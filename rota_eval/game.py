@@ -1,0 +1,94 @@
+"""An episode in play. Baselines, users' players, models and the export all move through this class."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from rota.episode import Episode
+from rota.protocol import SUCCESS_IOU
+from rota.task import Task
+from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
+from rota_eval.turns import Frame, Sight, Turn
+
+
+@dataclass
+class Usage:
+    """What an episode took from a provider. Tokens stay None if the server counts none."""
+
+    requests: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def add(self, **amounts: int) -> None:
+        for name, amount in amounts.items():
+            setattr(self, name, (getattr(self, name) or 0) + amount)
+
+
+class Game:
+    """`task` and `episode` are privileged. A player that is being evaluated gets only `turn()`."""
+
+    def __init__(
+        self, task: Task, sight: Sight, repeat: int = 0, seed: int = 0, decisions: Iterable[Decision] = ()
+    ) -> None:
+        self.task, self.sight, self.repeat = task, sight, repeat
+        self.episode_id = episode_id(task.task_id, repeat)
+        self.rng = np.random.default_rng(
+            int.from_bytes(hashlib.sha256(f"{seed}:{self.episode_id}".encode()).digest()[:16])
+        )
+        self.episode = Episode(task.solid.views, task.initial_pose)
+        self.decisions: list[Decision] = []
+        self.ious = [self.episode.iou]
+        self.usage = Usage()
+        self.early_end: EarlyEnd | None = None
+        self.end_detail: str | None = None
+        self._frames: dict[int, Frame] = {}
+        for decision in decisions:
+            self._frame()
+            self.play(decision)
+
+    @property
+    def over(self) -> bool:
+        return self.episode.end_reason is not None or self.early_end is not None
+
+    def turn(self) -> Turn:
+        used, kept = len(self.decisions), self.sight.history
+        first = 0 if kept is None else max(0, used - kept)
+        return Turn(
+            frame=self._frame(),
+            history=tuple((self._frames[index], self.decisions[index]) for index in range(first, used)),
+            steps_left=self.episode.decisions_left,
+            threshold=None if self.sight.feedback == "none" else SUCCESS_IOU,
+            iou=self.episode.iou if self.sight.feedback == "iou" else None,
+            rng=self.rng,
+        )
+
+    def play(self, decision: Decision) -> None:
+        self.episode.step(decision.action)
+        self.decisions.append(decision)
+        self.ious.append(self.episode.iou)
+
+    def end_early(self, reason: EarlyEnd, detail: str) -> None:
+        self.early_end, self.end_detail = reason, detail
+
+    def record(self, player: str) -> EpisodeRecord:
+        record = record_episode(
+            self.task,
+            self.decisions,
+            player=player,
+            repeat=self.repeat,
+            early_end=self.early_end,
+            end_detail=self.end_detail,
+        )
+        return replace(record, **asdict(self.usage))
+
+    def _frame(self) -> Frame:
+        """Drawn on demand, because the baselines never look."""
+        index = len(self.decisions)
+        if index not in self._frames:
+            observation = self.episode.observation()
+            if not self.sight.shaded:
+                del observation["shaded"]
+            self._frames[index] = Frame(index + 1, observation)
+        return self._frames[index]

@@ -1,0 +1,57 @@
+"""`--dry-run`: what a model run would send, worked out from real requests that are never sent."""
+
+from dataclasses import dataclass, replace
+
+from rota.images import panel
+from rota.protocol import MAX_DECISIONS
+from rota_eval.evaluation import Plan
+from rota_eval.models import setup as limits
+from rota_eval.models.setup import ModelSetup
+from rota_eval.prompts import build_messages
+from rota_eval.records import Decision
+
+# The paper's nine models that played without an agent averaged 22.2 rotations an episode.
+TYPICAL_DECISIONS = 22
+PIXELS_PER_TOKEN = 750
+CHARACTERS_PER_TOKEN = 4
+REPLY_TOKENS = 100
+
+# Requests a decision. Typical for ReAct is one look; for Magentic, a plan, two rounds, "ready" and the move.
+_TYPICAL_REQUESTS = {None: 1, "react": 2, "magentic": 7}
+_MOST_REQUESTS = {
+    None: 1,
+    "react": 1 + limits.REACT_LOOKS,
+    "magentic": 2 + limits.MAGENTIC_ROUNDS * (2 + limits.SPECIALIST_LOOKS),
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    requests: int
+    images: int
+    input_tokens: int
+    output_tokens: int
+
+
+def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate, Estimate]:
+    """A typical run, and one where every episode and every reply is as long as it may be."""
+    turn = plan.new_game(*plan.episodes()[0]).turn()
+    image_tokens = panel(turn.observation).size / PIXELS_PER_TOKEN
+    earlier = (turn.frame, Decision(0, "x" * CHARACTERS_PER_TOKEN * REPLY_TOKENS))
+
+    def total(decisions: int, requests_each: int, reply_tokens: int) -> Estimate:
+        images = characters = 0
+        for used in range(decisions):
+            shown = used if plan.sight.history is None else min(used, plan.sight.history)
+            for message in build_messages(replace(turn, history=[earlier] * shown), setup.system):
+                images += sum(isinstance(part, bytes) for part in message.parts)
+                characters += sum(len(part) for part in message.parts if isinstance(part, str))
+        scale = episodes * requests_each
+        input_tokens = round(scale * (images * image_tokens + characters / CHARACTERS_PER_TOKEN))
+        return Estimate(scale * decisions, scale * images, input_tokens, scale * decisions * reply_tokens)
+
+    longest_reply = setup.sampling["max_tokens"]
+    return (
+        total(TYPICAL_DECISIONS, _TYPICAL_REQUESTS[setup.agent], min(REPLY_TOKENS, longest_reply)),
+        total(MAX_DECISIONS, _MOST_REQUESTS[setup.agent], longest_reply),
+    )

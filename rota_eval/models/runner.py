@@ -1,0 +1,91 @@
+"""`rota eval --model`: Inspect runs the episodes that are left, and each lands in the run as it ends."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import inspect_ai
+from inspect_ai.model import GenerateConfig
+
+from rota.errors import RotaError
+from rota_eval.evaluation import Evaluation, Plan, evaluating
+from rota_eval.game import Game
+from rota_eval.models.addresses import resolve_address
+from rota_eval.models.connection import connect, sent_settings
+from rota_eval.models.setup import ModelSetup
+from rota_eval.models.task import Games, make_task
+from rota_eval.runs import Run
+
+LOG_FOLDER = "logs"
+_ERRORS_BEFORE_GIVING_UP = 10
+
+
+class _SavedGames(Games):
+    def __init__(self, evaluation: Evaluation) -> None:
+        super().__init__(evaluation.plan)
+        self._evaluation = evaluation
+        self._errors_in_a_row = 0
+        self.failure: Exception | None = None
+
+    def start(self, task_id: str, repeat: int) -> Game:
+        self._stop_if_failed()
+        try:
+            game = self._evaluation.game(task_id, repeat)
+        except (RotaError, OSError) as error:
+            self.failure = error
+            raise
+        if not game.over and self._errors_in_a_row >= _ERRORS_BEFORE_GIVING_UP:
+            game.end_early("error", f"not tried, after {_ERRORS_BEFORE_GIVING_UP} errors in a row")
+        # Later repeats differ only in their seed.
+        sent_settings.set(self._evaluation.notes.setdefault("sent", {}) if repeat == 0 else None)
+        return game
+
+    def save(self, game: Game) -> None:
+        if game.early_end != "error":
+            self._errors_in_a_row = 0
+            self._store(self._evaluation.save, game)
+
+    def finish(self, game: Game) -> None:
+        self._errors_in_a_row += game.early_end == "error"
+        self._store(self._evaluation.finish, game)
+
+    def _store(self, write: Callable[[Game], None], game: Game) -> None:
+        try:
+            write(game)
+        except (RotaError, OSError) as error:
+            self.failure = error
+        self._stop_if_failed()
+
+    def _stop_if_failed(self) -> None:
+        """Inspect goes on after a sample's error. On a full disk, that would pay for moves and lose them."""
+        if self.failure is not None:
+            raise self.failure
+
+
+def run_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
+    address = resolve_address(setup.model, setup.base_url)
+    model = connect(setup, address)
+    with evaluating(folder, plan, setup.player, setup.settings()) as evaluation:
+        if setup.prices is not None:
+            evaluation.notes["usd_per_million_tokens"] = setup.prices
+        if evaluation.pending:
+            addresses = [*evaluation.notes.get("addresses", []), address.base_url or address.provider]
+            evaluation.notes["addresses"] = list(dict.fromkeys(addresses))
+            evaluation.notes["inspect"] = inspect_ai.__version__
+            games = _SavedGames(evaluation)
+            logs = inspect_ai.eval(
+                make_task(games, evaluation.pending, setup.system, setup.agent, GenerateConfig()),
+                model=model,
+                log_dir=str((folder / LOG_FOLDER).absolute()),
+                max_samples=setup.limits.concurrency,
+                display="none",
+                log_level="critical",
+                log_realtime=False,
+                ctl_server=False,
+            )
+            if games.failure is not None:
+                raise games.failure
+            if not logs or logs[0].status == "cancelled":
+                raise KeyboardInterrupt
+            if logs[0].error is not None:
+                raise RotaError(f"Inspect stopped: {logs[0].error.message}. The same command carries on.")
+    return evaluation.run

@@ -1,0 +1,105 @@
+"""The messages that a model gets. Evaluation and the training export both build them here."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from rota.actions import ANGLES, action_parts, format_path
+from rota.errors import RotaError
+from rota.protocol import MAX_DECISIONS
+from rota_eval.turns import Sight, Turn
+
+EFFECTS = {
+    "PITCH_POS": "the near side moves up",
+    "PITCH_NEG": "the near side moves down",
+    "YAW_POS": "the near side moves right",
+    "YAW_NEG": "the near side moves left",
+    "ROLL_POS": "the picture turns clockwise",
+    "ROLL_NEG": "the picture turns counter-clockwise",
+}
+ANGLE_LIST = f"{', '.join(map(str, ANGLES[:-1]))} or {ANGLES[-1]}"
+# Not valid JSON on purpose: a model that quotes it has not made a move.
+REPLY_FORMAT = f'{{"cot": "<brief reasoning>", "type": "<a direction, or STOP>", "angle": <{ANGLE_LIST}>}}'
+
+_TARGET = "TARGET, the silhouette to reach. It never changes."
+_SHADED = (
+    "SHADED, the object as it stands now, drawn a little smaller. Brighter parts are nearer to you, "
+    "and the light comes slightly from the right."
+)
+_CURRENT = "CURRENT, the silhouette of the object as it stands now."
+
+
+@dataclass(frozen=True)
+class Message:
+    """`parts` are text and PNG files."""
+
+    role: str
+    parts: tuple[str | bytes, ...]
+
+
+def system_prompt(sight: Sight, file: Path | None = None) -> str:
+    """Our system message for these switches, or the text of the file that replaces it."""
+    if file is not None:
+        try:
+            text = file.read_text(encoding="utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise RotaError(f"The prompt {file} is not UTF-8 text.") from None
+        if not text:
+            raise RotaError(f"The prompt {file} is empty.")
+        return text
+    views = (_TARGET, _SHADED, _CURRENT) if sight.shaded else (_TARGET, _CURRENT)
+    return "\n".join(
+        [
+            "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
+            "silhouette matches the target silhouette.",
+            "",
+            f"Each panel holds {len(views)} pictures. From left to right:",
+            *(f"{number}. {view}" for number, view in enumerate(views, 1)),
+            "",
+            "A move is a direction and an angle. The axes belong to the screen and do not turn with the "
+            "object: PITCH is about the horizontal axis, YAW about the vertical axis, and ROLL about your "
+            "line of sight.",
+            *(f"- {direction}: {effect}." for direction, effect in EFFECTS.items()),
+            f"The angle is {ANGLE_LIST} degrees. No other angle is legal.",
+            "",
+            f"You have at most {MAX_DECISIONS} steps. The task ends by itself as soon as the silhouettes "
+            "match, so while you are asked for a move they do not match yet. STOP gives up: the task ends as "
+            "a failure. STOP needs no angle.",
+            "",
+            "Reply with one JSON object and nothing else:",
+            REPLY_FORMAT,
+        ]
+    )
+
+
+def build_messages(turn: Turn, system: str) -> list[Message]:
+    """The fresh request of one decision: the system message and one user message."""
+    opening = f"Turn {turn.frame.number}. Steps used: {turn.steps_used}. Steps left: {turn.steps_left}."
+    if turn.threshold is not None:
+        opening += (
+            f"\nThe silhouettes match when their intersection over union (IoU) reaches {turn.threshold:.2f}."
+        )
+    if turn.iou is not None:
+        # Cut, not rounded: 0.8996 must not read as the threshold.
+        opening += f" The IoU is now {int(turn.iou * 1000) / 1000:.3f}."
+    parts: list[str | bytes] = [opening]
+    for frame, decision in turn.history:
+        reasoning = f"Your reasoning: {decision.cot}\n" if decision.cot else ""
+        played = format_path([decision.action]).replace(":", " ")
+        parts += [
+            f"Turn {frame.number}: you played {played}.\n{reasoning}The panel before that move:",
+            frame.png,
+        ]
+    parts += ["The current panel:", turn.frame.png]
+    return [Message("system", (system,)), Message("user", tuple(parts))]
+
+
+def correction(problem: str) -> str:
+    """What follows a reply that holds no legal move."""
+    return f"No move was made: {problem}. Reply again with one JSON object and nothing else:\n{REPLY_FORMAT}"
+
+
+def format_reply(action: int, cot: str) -> str:
+    """The reply that plays this action."""
+    direction, angle = action_parts(action)
+    return json.dumps({"cot": cot, "type": direction, "angle": angle})

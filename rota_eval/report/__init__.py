@@ -1,0 +1,1 @@
+"""`rota report`: statistics, tables, figures, filmstrips, and the page that holds them."""

@@ -1,0 +1,74 @@
+"""What a player that is being evaluated gets to see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from rota.arrays import Bytes
+from rota.errors import RotaError
+from rota.images import panel, to_png
+from rota_eval.records import Decision
+
+FEEDBACK_MODES = ("none", "threshold", "iou")
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The switches on what a player sees. `history` counts earlier turns; None is all of them."""
+
+    shaded: bool = True
+    history: int | None = None
+    feedback: str = "none"
+
+    def __post_init__(self) -> None:
+        if self.feedback not in FEEDBACK_MODES:
+            raise RotaError(f"feedback is one of {', '.join(FEEDBACK_MODES)}, not {self.feedback!r}.")
+        if self.history is not None and (type(self.history) is not int or self.history < 0):
+            raise RotaError(f"history is a number of turns, or null for all of them, not {self.history!r}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The views at the start of turn `number`, which counts from 1."""
+
+    number: int
+    observation: Mapping[str, Bytes]
+
+    @cached_property
+    def png(self) -> bytes:
+        """The panel, as a model gets it."""
+        return to_png(panel(self.observation))
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """One decision to make.
+
+    `history` holds each earlier frame with the decision made on it, oldest first. `threshold` and `iou` are
+    None unless feedback is on. `rng` is seeded by the run's seed, the task and the repeat.
+    """
+
+    frame: Frame
+    history: Sequence[tuple[Frame, Decision]]
+    steps_left: int
+    threshold: float | None
+    iou: float | None
+    rng: np.random.Generator
+
+    @property
+    def observation(self) -> Mapping[str, Bytes]:
+        """`target`, `current` and, unless it is switched off, `shaded`: each (320, 320) uint8."""
+        return self.frame.observation
+
+    @property
+    def steps_used(self) -> int:
+        return self.frame.number - 1
+
+
+class Player(Protocol):
+    """A function, or an object that can be called: from a turn to an action index, or to a `Decision`."""
+
+    def __call__(self, turn: Turn, /) -> int | Decision: ...
