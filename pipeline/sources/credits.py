@@ -19,7 +19,7 @@ class Credits:
 
     def add(self, data: bytes, folder: str, where: str) -> None:
         """Add the file that lies in `folder`, outer folders first. `where` names it in errors."""
-        for name, credit in _parse(decode(data), where).items():
+        for name, credit in _parse(decode(data).replace("\0", ""), where).items():
             key = posixpath.join(folder, name).rstrip("/")
             self._by_name[key] = credit.otherwise(self._by_name.get(key, Credit()))
 

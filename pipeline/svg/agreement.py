@@ -23,6 +23,7 @@ from pipeline.svg.model import (
     Scene,
 )
 from pipeline.svg.picture import Picture, Pixels
+from pipeline.svg.refusals import FILTER_EFFECT
 from pipeline.svg.scene import read_scene
 
 # Without antialiasing a pixel has the true colour at its centre, however faint the paint.
@@ -48,7 +49,8 @@ def front_iou(data: bytes, edges: Floats) -> float:
     seen = icon.mask(window, 1)
     if not len(edges):
         return 0.0
-    window, zoom = _closer_look(seen, edges, window)
+    # Filters are budgeted at the canvas's own size.
+    window, zoom = _closer_look(seen, edges, window) if FILTER_EFFECT not in scene.ignored else (window, 1)
     if zoom > 1:
         seen = icon.mask(window, zoom)
     wound = _wound((edges - window[:2]) * zoom, seen.shape)

@@ -23,7 +23,6 @@ _WITHOUT_OUTLINE = frozenset(("text", "flowRoot", "image", "foreignObject"))
 _DRAWN = SHAPES | _CONTAINERS | _WITHOUT_OUTLINE | {"use"}
 _MARKERS = ("marker-start", "marker-mid", "marker-end")
 _WHOLE_VIEWPORT = ("0", "0", "100%", "100%")
-_MASK_REGION = ("-10%", "-10%", "120%", "120%")
 _OPAQUE = Solid(BLACK)
 
 Nodes = list[Shape | Group]
@@ -158,8 +157,8 @@ class Builder:
         if context.role == "clip":
             return masks
         if style.get("filter", "none") != "none":
-            refusals.check_filter(context, self._index, self._budget)
-            self.ignored.add("a filter effect")
+            refusals.check_filter(context, box, self._index, self._budget)
+            self.ignored.add(refusals.FILTER_EFFECT)
         if style.get("mix-blend-mode", "normal") != "normal":
             self._budget.spend(limits.LAYERS)
             self.ignored.add("a blend mode")
@@ -184,15 +183,9 @@ class Builder:
             return []
         self._budget.spend(limits.LAYERS)
         with self._inside(mask, context._replace(role="mask")) as outer:
-
-            def units(name: str, default: str) -> Context:
-                if mask.get(name, default) == "userSpaceOnUse":
-                    return outer
-                return outer.under(Affine.onto(box()))
-
-            frame = units("maskUnits", "objectBoundingBox")
-            region = (frame if frame is outer else frame._replace(viewport=(1, 1))).box(mask, _MASK_REGION)
-            content = self._children(mask, units("maskContentUnits", "userSpaceOnUse"))
+            frame, region = outer.region(mask, "maskUnits", box)
+            by_box = mask.get("maskContentUnits") == "objectBoundingBox"
+            content = self._children(mask, outer.under(Affine.onto(box())) if by_box else outer)
             return [
                 Mask(Group(content if min(region[2:]) > 0 else []), outer.style.get("mask-type") != "alpha"),
                 Mask(_on_canvas([rectangle(region)], frame, _OPAQUE)),

@@ -10,6 +10,8 @@ from pipeline.svg.model import Colour
 
 BLACK: Colour = (0, 0, 0, 1)
 
+COLOUR_PROPERTIES = ("fill", "stroke", "color", "stop-color")
+
 _KEYWORDS = {word.lower(): word for word in ("none", "currentColor", "context-fill", "context-stroke")}
 _KEYWORDS |= {word: word for word in ("", "inherit", "initial", "unset")}
 _CLASSIC = re.compile(r"#\w+|[a-zA-Z]+|(rgb|hsl)a?\([\d\s.%]+(,[\d\s.%]+)+\)")
@@ -29,6 +31,7 @@ def parse_colour(text: str) -> Colour | None:
     return red, green, blue, alpha
 
 
+@lru_cache(maxsize=1024)
 def for_resvg(text: str) -> str:
     """A colour or paint as resvg spells it. An invalid one is empty, since browsers skip it."""
     if text.lower() in _KEYWORDS:

@@ -1,6 +1,7 @@
 """Where an element is drawn."""
 
 import math
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -33,6 +34,13 @@ class Context(NamedTuple):
             side = self.length(element.get(name), axis)
             sides.append((self.length(default, axis) or 0) if side is None else side)
         return sides[0], sides[1], sides[2], sides[3]
+
+    def region(self, element: Element, units: str, box: Callable[[], Box]) -> tuple["Context", Box]:
+        """Where a mask or filter acts on something whose bounds are `box()`, and what that is measured in."""
+        frame = self
+        if element.get(units) != "userSpaceOnUse":
+            frame = self.under(Affine.onto(box()))._replace(viewport=(1, 1))
+        return frame, frame.box(element, ("-10%", "-10%", "120%", "120%"))
 
     def under(self, matrix: Affine) -> "Context":
         return self._replace(matrix=values.checked(self.matrix @ matrix))

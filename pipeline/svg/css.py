@@ -10,6 +10,7 @@ import tinycss2
 
 from pipeline.rejection import Rejection
 from pipeline.svg import limits
+from pipeline.svg.colours import COLOUR_PROPERTIES, for_resvg
 from pipeline.svg.document import external_reference
 
 INHERITED = frozenset(
@@ -38,7 +39,9 @@ def cascade(root: Element) -> dict[Element, dict[str, str]]:
             parsed[style] = _declarations(style)
         own = {name: value.strip() for name, value in element.items() if name in _ATTRIBUTES}
         for name, value, _ in sorted(matched.get(element, []) + parsed[style], key=lambda entry: entry[2]):
-            own[name] = value
+            # An invalid colour leaves the one before it in force.
+            if name not in own or name not in COLOUR_PROPERTIES or "var(" in value or for_resvg(value):
+                own[name] = value
         result[element] = own
     return result
 
@@ -62,7 +65,9 @@ def _match_sheets(root: Element) -> dict[Element, Declarations]:
             return object.__getattribute__(self, name)
 
     matcher = cssselect2.Matcher()
+    limits.SELECTORS.check(text.count("{"))
     for rule in _rules(tinycss2.parse_stylesheet(text, skip_comments=True, skip_whitespace=True)):
+        limits.SELECTORS.check(matcher.order + rule.prelude.count(","))
         try:
             selectors = cssselect2.compile_selector_list(rule.prelude)
         except (cssselect2.SelectorError, SyntaxError, MemoryError):

@@ -73,9 +73,9 @@ class Faces:
             return
         # An edge can only cross those that share some of its height.
         tops, bottoms = np.sort(edges[:, :, 1], axis=1).T
-        if (
-            np.searchsorted(np.sort(tops), bottoms, "right") - np.arange(len(edges))
-        ).sum() < limits.CROSSINGS.most:
+        level_pairs = (np.searchsorted(np.sort(tops), bottoms, "right") - np.arange(len(edges))).sum()
+        limits.OVERLAPS.check(level_pairs / 4)
+        if level_pairs < limits.CROSSINGS.most:
             return
         segments = shapely.linestrings(edges)
         tree = shapely.STRtree(segments)

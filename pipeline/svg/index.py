@@ -5,13 +5,12 @@ from xml.etree.ElementTree import Element
 
 from pipeline.rejection import Rejection
 from pipeline.svg import limits, values
-from pipeline.svg.colours import for_resvg
+from pipeline.svg.colours import COLOUR_PROPERTIES, for_resvg
 from pipeline.svg.css import INHERITED, cascade
 
 Style = dict[str, str]
 
 _VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|(?<!var)\([^()]*+\))*+))?\)")
-_COLOURS = ("fill", "stroke", "color", "stop-color")
 _LONGEST_VALUE = limits.Limit(10_000, "characters in one style value")
 _VARIABLES = limits.Limit(1_000, "CSS variables")
 _SUBSTITUTIONS = limits.Limit(20_000, "uses of CSS variables")
@@ -54,7 +53,7 @@ class Index:
                 continue
             _LONGEST_VALUE.check(len(declared))
             value = self._substitute(declared, style) if "var(" in declared else declared
-            if name in _COLOURS:
+            if name in COLOUR_PROPERTIES:
                 value = for_resvg(value)
             if value == "inherit" or (name, value) == ("color", "currentColor"):
                 style |= {name: parent[name]} if name in parent else {}

@@ -1,5 +1,6 @@
 """Content that has no outline in the file: live text, bitmaps and filter effects."""
 
+from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from pipeline.rejection import Rejection
@@ -7,12 +8,15 @@ from pipeline.svg import limits, values
 from pipeline.svg.context import Context
 from pipeline.svg.document import FOREIGN, external_reference
 from pipeline.svg.index import Index, unsupported
+from pipeline.svg.model import CANVAS, Box
 from pipeline.svg.shapes import SHAPES
 
+FILTER_EFFECT = "a filter effect"
 # resvg may take any time over these, and none of them leaves an outline as it was.
 COSTLY_FILTERS = frozenset(
     ("feConvolveMatrix", "feDiffuseLighting", "feDisplacementMap", "feMorphology", "feTurbulence")
 ) | {"feSpecularLighting", "feTile"}
+_LARGEST_LAYER = 25  # canvases; resvg crops a layer to this
 _TEXT_PARTS = {"tspan", "textPath", "tref", "a", "flowPara", "flowSpan", "flowDiv"}
 
 
@@ -40,13 +44,18 @@ def refuse_if_visible(element: Element, context: Context, index: Index) -> None:
         raise _live_text(index)
 
 
-def check_filter(context: Context, index: Index, budget: limits.Budget) -> None:
+def check_filter(context: Context, box: Callable[[], Box], index: Index, budget: limits.Budget) -> None:
     rest = context.style["filter"]
     budget.spend(limits.FILTER_STEPS, rest.count("("))
-    for address in values.addresses(rest) if context.visible else ():
-        found = index.find(address, "a filter")
-        for step in [] if found is None else found.iter():
-            budget.spend(limits.FILTER_STEPS)
+    for address in values.addresses(rest):
+        found = index.find(address, "a filter") if context.visible or address.startswith("#") else None
+        if found is None:
+            continue
+        frame, (_, _, width, height) = context.region(found, "filterUnits", box)
+        # resvg keeps a picture of the whole region for each step.
+        canvases = min(_LARGEST_LAYER, max(1, abs(frame.matrix.determinant * width * height) / CANVAS**2))
+        budget.spend(limits.FILTER_STEPS, canvases * len(found))
+        for step in found if context.visible else ():
             if step.tag in COSTLY_FILTERS:
                 raise unsupported(f"the filter effect {step.tag}")
             if step.tag == "feImage":

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from pipeline.rejection import Rejection
-from pipeline.svg import values
+from pipeline.svg import limits, values
 from pipeline.svg.builder import Builder
 from pipeline.svg.context import Context
 from pipeline.svg.document import parse_document
@@ -53,6 +53,7 @@ def _read(data: bytes) -> Scene:
     index = Index(root)
     builder = Builder(index, pixel)
     drawing = Group(builder.draw(root, Context(values.fit(view, size, aspect), view[2:], {})))
+    limits.NESTED_LAYERS.check(_layers_within(drawing))
     return Scene(
         drawing, size, root, None if given else view, list(builder.painted), index.restated, builder.ignored
     )
@@ -67,3 +68,9 @@ def _around_drawing(index: Index) -> Box:
     if margin < 1e-9:
         raise nothing_visible()
     return x - margin, y - margin, width + 2 * margin, height + 2 * margin
+
+
+def _layers_within(group: Group) -> int:
+    """resvg holds a picture for each of them at once."""
+    inner = [*group.children, *(mask.content for mask in group.masks)]
+    return max((1 + _layers_within(node) for node in inner if isinstance(node, Group)), default=0)

@@ -12,11 +12,16 @@ from pipeline.svg.pathdata import as_cubic, parse_path_data
 
 SHAPES = frozenset(("path", "rect", "circle", "ellipse", "line", "polyline", "polygon"))
 
-_CSS_GEOMETRY = {"path": ("d",), "circle": ("cx", "cy", "r"), "ellipse": ("cx", "cy", "rx", "ry")}
-_CSS_GEOMETRY["rect"] = ("x", "y", "width", "height", "rx", "ry")
+_CSS_GEOMETRY = {
+    "circle": ("cx", "cy", "r"),
+    "ellipse": ("cx", "cy", "rx", "ry"),
+    "rect": ("x", "y", "width", "height", "rx", "ry"),
+}
 
 
 def subpaths(element: Element, context: Context, budget: limits.Budget) -> list[Subpath]:
+    if element.tag == "path" and "d" in context.style:
+        raise unsupported("CSS to set the d of a path")
     for name in _CSS_GEOMETRY.get(element.tag, ()):
         if name in context.style and context.length(context.style[name]) != context.length(
             element.get(name, "0")

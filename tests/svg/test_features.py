@@ -209,6 +209,11 @@ def test_a_circle_is_as_exact_with_as_few_points_at_any_size(radius):
     assert picture_iou(data, outline) >= 0.99
 
 
+def test_an_invalid_colour_leaves_the_one_before_it():
+    outline = read_outline(svg(rect(LEFT) + square('fill="none" style="fill:undefined"')))
+    assert area_iou(outline, on_canvas(LEFT)) > 0.999
+
+
 def test_shapes_that_share_a_curve_leave_no_crack():
     upper, lower = "M20 50Q50 20 80 50V10H20Z", "M80 50Q65 35 50 35T20 50V90H80Z"
     outline = read_outline(svg(f'<path d="{upper}"/><path fill="red" d="{lower}"/>'))

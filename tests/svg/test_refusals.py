@@ -53,6 +53,7 @@ REFUSED = {
     "noise": (svg('<filter id="f"><feTurbulence numOctaves="999999"/></filter>' + shape('filter="url(#f)"')), "unsupported_feature", "feTurbulence"),
     "CSS clip shape": (svg(shape('style="clip-path:circle(40%)"')), "unsupported_feature", "clip-path"),
     "CSS geometry": (svg('<circle r="5" style="r:40px"/>'), "unsupported_feature", "CSS"),
+    "CSS path": (svg(shape('style="d:path(&quot;M0 0H9V9&quot;)"')), "unsupported_feature", "CSS"),
     "stretched non-scaling stroke": (svg(shape('stroke="red" transform="scale(1 .5)" vector-effect="non-scaling-stroke"')), "unsupported_feature", "non-scaling"),
     "stray letter": (svg('<path d="M0 0L9 9x0 9"/>'), "malformed_path", "character 9"),
     "missing number": (svg('<path d="M0 0L9 9 0"/>'), "malformed_path", "malformed"),
@@ -72,6 +73,9 @@ REFUSED = {
     "use bomb, hidden": (svg(SHAPE + '<defs><g id="n0"/>' + doubling('<g id="n{i}"><use href="#n{j}"/><use href="#n{j}"/></g>') + "</defs>"), "too_complex", "elements"),
     "mask bomb": (svg(doubling('<mask id="n{i}"><g mask="url(#n{j})"/><g mask="url(#n{j})"/></mask>') + shape('mask="url(#n40)"')), "too_complex", "masks"),
     "marker bomb": (svg(doubling('<marker id="n{i}"><path d="M0 0 1 1 0 1 1 0" marker-mid="url(#n{j})"/></marker>') + shape('marker-end="url(#n40)"')), "too_complex", "more than"),
+    "nested layers": (svg('<g opacity=".99">' * 40 + SHAPE + "</g>" * 40), "too_complex", "inside one another"),
+    "vast filter": (svg(f'<filter id="f" width="99" height="99">{"<feOffset/>" * 9}</filter>' + shape('filter="url(#f)"')), "too_complex", "filter"),
+    "long sheet": (svg(f"<style>{'.a,' * 6000}.b{{fill:red}}</style>{SHAPE}"), "too_complex", "selectors"),
     "dash bomb": (svg(shape('stroke="red" stroke-dasharray="1e-6" opacity="0"') + SHAPE), "too_complex", "dashes"),
     "variable bomb": (svg(shape('style="' + doubling("--n{i}:var(--n{j},a)var(--n{j},a);") + 'fill:var(--n40)"')), "too_complex", "style value"),
     "selector bomb": (svg("<style>a" + " g" * 30 + "{fill:red}</style>" + "<g>" * 60 + SHAPE + "</g>" * 60), "too_complex", "CSS"),
@@ -84,7 +88,7 @@ REFUSED_LATE = {
     "off the canvas": (svg(shape('transform="translate(200)"')), "nothing_visible", "off the canvas"),
     "no area": (svg('<path d="M10 10L90 90"/>'), "nothing_visible", "Nothing"),
     "shadow": (svg('<filter id="f"><feDropShadow dx="5" dy="-5"/></filter>' + shape('filter="url(#f)"')), "unsupported_feature", "filter"),
-    "scribble": (svg(f'<polygon points="{scribble(20_000)}"/>'), "too_complex", "crossings"),
+    "scribble": (svg(f'<polygon points="{scribble(3_000)}"/>'), "too_complex", "crossings"),
     "vast curves": (svg(f'<path d="M0 0{"c9e7 0 0 9e7 0 0" * 100}"/>'), "too_complex", "points"),
 }  # fmt: skip
 
