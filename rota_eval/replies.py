@@ -56,7 +56,7 @@ def _lower_case_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for written, value in pairs:
         key = written.strip().lower()
-        fields[key] = value if key == "cot" or fields.get(key, value) == value else _CONFLICT
+        fields[key] = _CONFLICT if key != "cot" and key in fields and fields[key] != value else value
     return fields
 
 

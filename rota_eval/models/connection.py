@@ -3,7 +3,9 @@
 import os
 import random
 import re
+from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 from inspect_ai.model import GenerateConfig, Model, ModelCall, get_model
@@ -91,6 +93,16 @@ def guard(model: Model) -> None:
     api.generate, api.count_text_tokens = generate, count_text_tokens
     api.should_retry = lambda error: error.retry if isinstance(error, ProviderError) else classify(error)
     api.retry_wait = lambda: _seconds_before_retry
+    if hasattr(api, "model_client"):
+        api.model_client = partial(_google_client, api.model_client)
+
+
+def _google_client(make: Callable[[Any], Any], options: Any = None) -> Any:
+    """Google's client is made for each request, on aiohttp or on httpx. Neither may follow a redirect."""
+    if options is not None:
+        staying = {"allow_redirects": False, "follow_redirects": False}
+        options.async_client_args = (options.async_client_args or {}) | staying
+    return make(options)
 
 
 def _restrain(client: Any) -> None:

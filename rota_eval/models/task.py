@@ -89,6 +89,7 @@ def make_task(
         scorer=alignment(),
         config=config,
         fail_on_error=False,
+        name="rota_eval/align",
         display_name="RoTA-Bench",
         metadata={"release_digest": games.plan.release.digest},
     )
