@@ -26,8 +26,8 @@ def make_blocks(tasks: Sequence[Task]) -> list[list[str]]:
 
 def choose_practice(release: Release) -> list[str]:
     """Train tasks from the easier half, easiest first. None looks like a test task or like another."""
-    rows = release.table(["task_id", "split", "family", "reference_length"]).to_pylist()
-    rows.sort(key=lambda row: (row["reference_length"], row["task_id"]))
+    rows = release.table(["task_id", "split", "family", "reference_length", "initial_iou"]).to_pylist()
+    rows.sort(key=lambda row: (row["reference_length"], -row["initial_iou"], row["task_id"]))
     taken = {row["family"] for row in rows if row["split"] == "test"}
     candidates = []
     for row in rows:
@@ -35,4 +35,4 @@ def choose_practice(release: Release) -> list[str]:
             taken.add(row["family"])
             candidates.append(row["task_id"])
     stride = max(1, len(candidates) // (2 * PRACTICE_TASKS))
-    return candidates[stride - 1 :: stride][:PRACTICE_TASKS]
+    return candidates[::stride][:PRACTICE_TASKS]

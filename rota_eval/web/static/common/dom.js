@@ -55,7 +55,13 @@ export function show(title, ...content) {
 }
 
 export function showError(error) {
-  const reload = button("Reload", () => location.reload());
+  const home = el("a", { class: "button", href: "/" }, "Front page");
+  const choices = el(
+    "div",
+    { class: "actions" },
+    button("Reload", () => location.reload()),
+    home,
+  );
   show(
     "Error",
     el(
@@ -63,7 +69,7 @@ export function showError(error) {
       { class: "card narrow" },
       el("h1", {}, "That did not work"),
       el("p", { role: "alert" }, error.message),
-      reload,
+      choices,
     ),
   );
 }

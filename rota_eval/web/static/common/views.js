@@ -2,7 +2,7 @@
 import { el, button } from "./dom.js";
 import { moveBadge, moveText } from "./moves.js";
 
-const CAPTIONS = { target: "Target silhouette", shaded: "The object now", current: "Its silhouette now" };
+const CAPTIONS = { target: "Target silhouette", shaded: "The object now", current: "Silhouette now" };
 const FRAME_MS = 650;
 
 export function makeViews(target, names = Object.keys(CAPTIONS)) {
