@@ -24,7 +24,7 @@ concurrency:
 
 
 def open_instance() -> dg.DagsterInstance:
-    """The one at $DAGSTER_HOME, else build/dagster. A build does not need it, so trouble is only a warning."""
+    """The one at $DAGSTER_HOME, else build/dagster. A build does not need it, so trouble only warns."""
     home = Path(os.environ.get("DAGSTER_HOME") or DEFAULT_HOME).absolute()
     try:
         home.mkdir(parents=True, exist_ok=True)

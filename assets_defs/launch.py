@@ -29,8 +29,9 @@ def materialize(build: Build, raycast: bool = False) -> None:
             raise KeyboardInterrupt from None
         except SQLAlchemyError as error:
             raise RotaError(
-                f"Cannot write Dagster's history in {instance.root_directory}: {getattr(error, 'orig', error)}. "
-                "Free some disk space, or delete that folder; the same command then carries on."
+                f"Cannot write Dagster's history in {instance.root_directory}: "
+                f"{getattr(error, 'orig', error)}. Free some disk space, or delete that folder; "
+                "the same command then carries on."
             ) from None
         except dg.DagsterError:
             if not build.faults:

@@ -241,8 +241,8 @@ class Build:
         test = splits.choose_test_tasks(lengths, families, size, str(self.recipe.seed), settings.min_length)
         if len(test) < wanted:
             self.remarks.append(
-                f"The test split has {len(test)} tasks, not {wanted}: a family goes there whole or not at all, "
-                f"and only if all its paths take at least {settings.min_length} rotations (split.min_length)."
+                f"The test split has {len(test)} tasks, not {wanted}: a family goes there whole or not "
+                f"at all, and only if all its paths have split.min_length ({settings.min_length}) rotations."
             )
         return test
 
@@ -271,6 +271,7 @@ class Build:
 def _misread(front_iou: float, least: float) -> Rejection:
     return Rejection(
         "low_fidelity",
-        f"Its solid agrees with resvg's picture of the file at IoU {front_iou:.3f}, but fidelity.min_front_iou "
-        f"is {least:g}. The file may use a feature that was misread; flatten it to plain filled paths.",
+        f"Its solid agrees with resvg's picture of the file at IoU {front_iou:.3f}, but "
+        f"fidelity.min_front_iou is {least:g}. The file may use a feature that was misread; "
+        "flatten it to plain filled paths.",
     )

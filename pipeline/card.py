@@ -51,8 +51,9 @@ def _leakage(build: Build) -> str:
     train_families = {build.families[name] for name in solids["train"]}
     leaked = sum(build.families[name] in train_families for name in solids["test"])
     text = (
-        f"Icons whose targets reach an IoU of {build.recipe.family.iou:g} when turned or mirrored share a `family`. "
-        f"There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have more than one icon. "
+        f"Icons whose targets reach an IoU of {build.recipe.family.iou:g} when turned or mirrored share a "
+        f"`family`. There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have "
+        "more than one icon. "
         f"{leaked} of the {len(solids['test'])} test tasks have a member of their family in train."
     )
     if not build.recipe.published or not all(solids.values()):

@@ -51,7 +51,10 @@ def _changed_columns(old: Release, new: Release) -> dict[str, list[str]]:
                 database.register(
                     name, release.table(["task_id", column]).rename_columns(["task_id", "value"])
                 )
-            query = "SELECT task_id FROM earlier JOIN later USING (task_id) WHERE earlier.value IS DISTINCT FROM later.value"
+            query = (
+                "SELECT task_id FROM earlier JOIN later USING (task_id) "
+                "WHERE earlier.value IS DISTINCT FROM later.value"
+            )
             for (task_id,) in database.execute(query).fetchall():
                 changed[task_id].append(column)
     before, after = _mesh_hashes(old), _mesh_hashes(new)

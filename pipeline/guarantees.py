@@ -1,4 +1,4 @@
-"""What must hold after each stage. Each function returns the faults that it finds; any fault stops a build."""
+"""What must hold after each stage. Each function returns its faults; any fault stops a build."""
 
 from collections import defaultdict
 

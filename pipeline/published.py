@@ -33,7 +33,7 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
     ]
     if len(lengths) < len(recorded):
         verdict = "differ from" if faults else "match"
-        sentence = f"This is part of the published release: its {len(lengths)} reference lengths {verdict} the record."
+        sentence = f"This is part of the published release, and its reference lengths {verdict} the record."
     elif release.digest != expected["digest"]:
         sentence = "It does not match the published release: the digest differs."
         faults.insert(0, f"The digest is {release.digest}; the published release's is {expected['digest']}.")

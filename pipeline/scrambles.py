@@ -61,7 +61,7 @@ def make_scramble(solid: HasMesh, choice: Draw | tuple[int, ...]) -> Scramble:
         if path is None:
             raise Rejection(
                 "too_round",
-                f"It is too round: {choice.draws} scrambles all began at an IoU of {choice.max_iou:g} or more.",
+                f"It is too round: {choice.draws} scrambles all began at IoU >= {choice.max_iou:g}.",
             )
     else:
         path = choice

@@ -13,14 +13,18 @@ from rota.task import Task
 _PAPER, _INK, _FAINT = (12, 12, 12), (235, 235, 235), (165, 165, 165)
 # Pixel colours by 2 * target + current.
 _OVERLAY = np.array([(0, 0, 0), (230, 159, 0), (60, 130, 220), (255, 255, 255)], np.uint8)
-_MARGIN, _TILES_A_ROW, _TILE, _TILE_STEP, _CAPTION = 16, 6, 157, 163, 48
+_MARGIN, _GAP, _CAPTION = 16, 6, 48
 
 
 def task_picture(task: Task) -> Image.Image:
     """The first panel, and below it the reference path step by step."""
     episode = Episode(task.solid.views, task.initial_pose)
     first = Image.fromarray(panel(episode.observation()))
-    rows, row_height = len(task.reference_path) // _TILES_A_ROW + 1, 2 * _TILE + _CAPTION
+    states = len(task.reference_path) + 1
+    across = states if states in (7, 8) else 6
+    pitch = (first.width + _GAP) // across
+    tile = pitch - _GAP
+    rows, row_height = -(-states // across), 2 * tile + _CAPTION
     picture = Image.new("RGB", (first.width + 2 * _MARGIN, 442 + rows * row_height), _PAPER)
     draw = ImageDraw.Draw(picture)
 
@@ -30,7 +34,7 @@ def task_picture(task: Task) -> Image.Image:
     credit = f" by {task.author}" if task.author else ""
     write(0, 12, " ".join(f"{task.task_id} ({task.split}): {task.icon}{credit}".split()), 20)
     for column, name in enumerate(("Target", "Shaded view", "Current silhouette")):
-        write(column * (IMAGE_SIZE + 6), 48, name, colour=_FAINT)
+        write(column * (IMAGE_SIZE + _GAP), 48, name, colour=_FAINT)
     picture.paste(first, (_MARGIN, 70))
     write(0, 406, f"Reference path, {task.reference_length} rotations", 18)
     write(326, 409, "White: both. Blue: target only. Orange: current only.", colour=_FAINT)
@@ -38,15 +42,15 @@ def task_picture(task: Task) -> Image.Image:
         if action is not None:
             episode.step(action)
         views = episode.observation()
-        x, y = step % _TILES_A_ROW * _TILE_STEP, 438 + step // _TILES_A_ROW * row_height
+        x, y = step % across * pitch, 438 + step // across * row_height
         overlay = _OVERLAY[2 * (views["target"] > 0) + (views["current"] > 0)]
-        for offset, view in ((0, views["shaded"]), (_TILE, overlay)):
+        for offset, view in ((0, views["shaded"]), (tile, overlay)):
             picture.paste(
-                Image.fromarray(view).resize((_TILE, _TILE), Image.Resampling.LANCZOS),
+                Image.fromarray(view).resize((tile, tile), Image.Resampling.LANCZOS),
                 (_MARGIN + x, y + offset),
             )
-        write(x, y + 2 * _TILE + 4, "Start" if action is None else f"{step}. {format_path([action])}")
-        write(x, y + 2 * _TILE + 23, f"IoU {episode.iou:.3f}", colour=_FAINT)
+        write(x, y + 2 * tile + 4, "Start" if action is None else f"{step}. {format_path([action])}", 13)
+        write(x, y + 2 * tile + 23, f"IoU {episode.iou:.3f}", 13, _FAINT)
     return picture
 
 

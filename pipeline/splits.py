@@ -42,8 +42,8 @@ def choose_test_tasks(
     if size > strata.total():
         raise RotaError(
             f"A test split of {size} is impossible: of {len(lengths)} tasks, {strata.total()} have a path of "
-            f"at least {min_length} rotations (split.min_length). Ask for at most --test-size {strata.total()}, "
-            "or add icons."
+            f"at least {min_length} rotations (split.min_length). "
+            f"Ask for at most --test-size {strata.total()}, or add icons."
         )
     if not size:
         return set()

@@ -23,6 +23,6 @@ def summarise(build: Build) -> str:
         not (build.icons[name].author and build.icons[name].license) for name in build.solid_ids
     ):
         lines.append(
-            f"{uncredited} icons lack an author or licence: add a credits.csv, or pass --author and --license."
+            f"{uncredited} icons lack an author or licence: add a credits.csv, or --author and --license."
         )
     return "\n".join([*lines, *build.remarks, f"Release: {build.options.folder}"])

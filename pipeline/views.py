@@ -8,7 +8,7 @@ from rota.silhouette import Silhouettes
 
 
 class HasMesh(Protocol):
-    """Not `BuiltSolid` itself, so that later stages depend on the solids and not on the code that made them."""
+    """Not `BuiltSolid` itself, so that later stages depend on solids, not on the code that made them."""
 
     @property
     def vertices(self) -> Floats32: ...

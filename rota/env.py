@@ -69,7 +69,9 @@ class AlignEnv(gym.Env[Observation, int]):
                 f"{self.release.path} has no {split} tasks. Pass split=None to use all its tasks."
             )
         shape = (IMAGE_SIZE, IMAGE_SIZE)
-        self.observation_space = spaces.Dict({name: spaces.Box(0, 255, shape, np.uint8) for name in VIEWS})
+        self.observation_space: gym.Space[Any] = spaces.Dict(
+            {name: spaces.Box(0, 255, shape, np.uint8) for name in VIEWS}
+        )
         self.action_space: gym.Space[Any] = spaces.Discrete(STOP + 1)
         self._playing: tuple[str, Episode] | None = None
 

@@ -104,7 +104,7 @@ def _draw_depth(coordinates: Floats32, faces: Ints32, pose: Floats, scale: float
             start = left[uint64(row)]
             count = right[uint64(row)] - start
             z = max(az + (start - ax) * z_per_x + (float32(row) - ay) * z_per_y, farthest)
-            cell = row * SIZE + int32(start)
+            cell = row * SIZE + int(start)
             while True:
                 _keep_nearest(depth, cell, count, z, z_per_x, nearest)
                 if count <= _LANES:

@@ -56,11 +56,12 @@ def _add_row(typing_context: Any, sums: Any, column: Any, steps: Any, cell: Any)
 
 @inner
 def _is_rotation(pose: Floats) -> bool:
-    """Rows of unit length keep every vertex inside the picture."""
+    """Orthonormal rows keep every vertex inside the picture."""
     sound = True
-    for row in range(3):
-        squared_length = pose[row, 0] ** 2 + pose[row, 1] ** 2 + pose[row, 2] ** 2
-        sound &= abs(squared_length - 1.0) < 0.01
+    for i in range(3):
+        for j in range(3):
+            product = pose[i, 0] * pose[j, 0] + pose[i, 1] * pose[j, 1] + pose[i, 2] * pose[j, 2]
+            sound &= abs(product - (i == j)) < 0.01
     return sound
 
 
@@ -127,12 +128,9 @@ def _plan_edges(edges: Floats32, count: int, plan: Ints32) -> None:
         x1, y1 = (edges[2, i], edges[3, i]) if opens else (edges[0, i], edges[1, i])
         slope = (y1 - y0) / max(x1 - x0, float32(1e-9))
         first, last = np.ceil(x0 - REACH), np.floor(x1 + REACH)
-        y_leaving = y1 if x1 <= first + REACH else y0 + (first + REACH - x0) * slope
-        y_entering = y0 if x0 >= last - REACH else y1 - (x1 - last + REACH) * slope
-        top, bottom = _touched_cells(y0, y_leaving, first, x0, x1, opens, first <= last)
-        plan[i], plan[width + i] = top, bottom
-        top, bottom = _touched_cells(y_entering, y1, last, x0, x1, opens, first < last)
-        plan[2 * width + i], plan[3 * width + i] = top, bottom
+        line = (x0, y0, x1, y1, slope)
+        plan[i], plan[width + i] = _touched_cells(line, first, opens, first <= last)
+        plan[2 * width + i], plan[3 * width + i] = _touched_cells(line, last, opens, first < last)
         # Adding just under 1 makes the shift in _draw_edges round up, for an edge that opens a span.
         outward = REACH + REACH * abs(slope)
         y = y0 + (first + float32(1) - x0) * slope + (-outward if opens else outward)
@@ -146,12 +144,15 @@ def _plan_edges(edges: Floats32, count: int, plan: Ints32) -> None:
 
 @inner
 def _touched_cells(
-    y0: float32, y1: float32, column: float32, x0: float32, x1: float32, opens: bool, wanted: bool
+    line: tuple[float32, ...], column: float32, opens: bool, wanted: bool
 ) -> tuple[int32, int32]:
     """The cells where the run of touched pixels opens and closes; cell 0, which is never read, for none."""
+    x0, y0, x1, y1, slope = line
+    entering = y0 if x0 >= column - REACH else y0 + (min(column - REACH, x1) - x0) * slope
+    leaving = y1 if x1 <= column + REACH else y0 + (max(column + REACH, x0) - x0) * slope
     crosses = (x0 <= column) & (column < x1)
-    top = int32(np.ceil(min(y0, y1) - REACH) * float32(SIZE) + column)
-    bottom = int32((np.floor(max(y0, y1) + REACH) + float32(1)) * float32(SIZE) + column)
+    top = int32(np.ceil(min(entering, leaving) - REACH) * float32(SIZE) + column)
+    bottom = int32((np.floor(max(entering, leaving) + REACH) + float32(1)) * float32(SIZE) + column)
     return (
         top if wanted & (opens | (not crosses)) else int32(0),
         bottom if wanted & (not (opens & crosses)) else int32(0),

@@ -45,7 +45,7 @@ class SolidStore:
         with reading(path):
             vertices, faces, symmetries = (np.from_dlpack(row[name][0].values.flatten()) for name in columns)
             mesh = Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3))
-            return Solid(Silhouettes(mesh), symmetries.reshape(-1, 3, 3))
+            return Solid(Silhouettes(mesh), np.asarray(symmetries, np.float64).reshape(-1, 3, 3))
 
     def _read_row(self, solid_id: str, columns: list[str]) -> tuple[Path, pa.Table]:
         with self._lock:

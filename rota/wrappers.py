@@ -25,7 +25,7 @@ class PanelObservation(gym.ObservationWrapper[Bytes, int, Observation], gym.util
 
 
 class ShapedReward(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorArgs):
-    """Add each step's progress to the reward: the rise in `iou`, or the fall in `pose_error` over 180 degrees.
+    """Add each step's progress to the reward: the rise in `iou`, or the fall in `pose_error` / 180.
 
     The additions of an episode sum to its net progress, so going in circles earns nothing.
     """

@@ -1,7 +1,7 @@
 """The entry point. Each command's module has `add_command`, and imports heavy things only when it runs."""
 
 import argparse
-import importlib.util
+import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -20,8 +20,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"rota-bench {version('rota-bench')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"rota_cli.{name}"):
-            importlib.import_module(f"rota_cli.{name}").add_command(commands)
+        importlib.import_module(f"rota_cli.{name}").add_command(commands)
     return parser
 
 

@@ -43,9 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         release = Release(arguments.release)
         faults = table_faults(release) + task_faults(release)
     if not faults:
-        print(
-            f"{arguments.release}: hashes and schema are sound; all {len(release)} reference paths replay to success."
-        )
+        print(f"{arguments.release}: sound files; all {len(release)} reference paths replay to success.")
         for examine in examinations:
             sentence, found = examine(release)
             print(sentence)
@@ -53,7 +51,5 @@ def run(arguments: argparse.Namespace) -> int:
     for fault in faults[:_FAULTS_SHOWN]:
         print(f"FAULT {fault}")
     if faults:
-        print(
-            f"{arguments.release}: {len(faults)} faults. Copy the release again, or rebuild it with `rota build`."
-        )
+        print(f"{arguments.release}: {len(faults)} faults. Copy it again, or rebuild it with `rota build`.")
     return 1 if faults else 0

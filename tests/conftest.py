@@ -9,7 +9,7 @@ DATA = Path(__file__).parent / "data"
 
 @pytest.fixture(scope="session")
 def release_path():
-    """The first 12 published tasks, stored in format 1. Never rebuild it: every later version must open it."""
+    """The first 12 published tasks, in format 1. Never rebuild it: every later version must open it."""
     return DATA / "format1" / "release"
 
 

@@ -22,7 +22,7 @@ _TILT_LIMITS: Floats = np.sin(TILTS[1:-1] / 2) ** 2
 
 @dataclass(frozen=True)
 class Candidates:
-    """Paths of one length with distinct ends, the most hopeful first. `complete` unless too many were found."""
+    """Paths of one length with distinct ends, the most hopeful first. `complete` unless cut short."""
 
     paths: Bytes
     ceilings: Floats

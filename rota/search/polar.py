@@ -82,8 +82,7 @@ def iou_by_roll(turned: Signatures, target: Signatures) -> Floats32:
         turned.areas < target.areas, np.bitwise_count(turned.words).sum(axis=1), np.bitwise_count(words).sum()
     )
     shared += (np.minimum(turned.areas, target.areas) - sampled.astype(float32))[:, None, None]
-    scores: Floats32 = shared / np.maximum((turned.areas + target.areas)[:, None, None] - shared, 1)
-    return scores
+    return np.asarray(shared / np.maximum((turned.areas + target.areas)[:, None, None] - shared, 1), float32)
 
 
 def with_peak_allowance(by_roll: Floats32) -> Floats32:
@@ -99,4 +98,4 @@ def rolled_poses(sides: NDArray[np.integer], turns: Floats) -> Floats:
     cosine, sine = (np.round(wave(2 * np.pi * turns), 12) for wave in (np.cos, np.sin))
     flip, zero = 1.0 - 2.0 * sides, np.zeros(len(turns))
     rows = [flip * cosine, -flip * sine, zero, sine, cosine, zero, zero, zero, flip]
-    return np.stack(rows, axis=1).reshape(-1, 3, 3) + 0.0
+    return np.asarray(np.stack(rows, axis=1).reshape(-1, 3, 3) + 0.0, np.float64)

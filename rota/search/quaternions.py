@@ -1,4 +1,4 @@
-"""Unit quaternions (w, x, y, z), for finding rotations. Scores always come from the matrices of rota.actions."""
+"""Unit quaternions (w, x, y, z), for finding rotations. Scores always come from matrices."""
 
 import numpy as np
 

@@ -1,0 +1,81 @@
+import sys
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+import rota
+from assets_defs.definitions import ASSETS, defs
+from assets_defs.launch import materialize
+from pipeline import guarantees
+from tests.building.helpers import files_of, open_build, run_rota
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_code_location_loads_and_is_described():
+    dg.Definitions.validate_loadable(defs)
+    assert "assets_defs.definitions" in (ROOT / "workspace.yaml").read_text()
+    for spec in (spec for asset in ASSETS for spec in asset.specs):
+        assert spec.description
+        assert spec.metadata["dagster/column_schema"].columns
+    specs = [spec for check in defs.asset_checks for spec in check.check_specs]
+    assert all(spec.blocking and spec.description for spec in specs)
+    assert len(specs) == 11
+
+
+def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24):
+    built = run_rota(
+        tmp_path, "build", "--limit", 24, "--out", "out", PYTHONHASHSEED="7", TZ="Asia/Tokyo", LC_ALL="C"
+    )
+    assert built.returncode == 0, built.stderr
+    assert "24 tasks (21 train, 3 test)" in built.stdout
+    assert "100%" in built.stderr
+    assert files_of(tmp_path / "out") == first_24
+    assert "enabled: false" in (tmp_path / "build/dagster/dagster.yaml").read_text()
+    with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
+        event = instance.get_latest_materialization_event(dg.AssetKey("release"))
+        assert len(instance.all_asset_keys()) == len(ASSETS)
+    metadata = event.asset_materialization.metadata
+    assert metadata["dagster/row_count"].value == 24
+    assert "data:image/png" in metadata["pictures"].value
+    assert "| Rotations |" in metadata["length_histogram"].value
+
+
+def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    config = {"resources": {"build": {"config": {"limit": 3, "out": "out", "workers": 1}}}}
+    result = defs.resolve_implicit_global_asset_job_def().execute_in_process(run_config=config)
+    checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
+    audit = checks.pop("raycast_audit")
+    assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
+    assert "Skipped" in audit.description
+    assert ".[audit]" in audit.description
+    assert len(checks) == 10
+    assert all(check.passed for check in checks.values())
+    assert len(rota.load(tmp_path / "out")) == 3
+
+
+def test_a_failed_check_blocks_the_release(tmp_path, monkeypatch):
+    monkeypatch.setattr(guarantees, "inverse_restores_identity", lambda path: False)
+    build = open_build(tmp_path, limit=2)
+    with pytest.raises(
+        rota.RotaError, match=r"(?s)A check stopped the build.*single_00000: its inverse misses"
+    ):
+        materialize(build)
+    assert "bfs" not in build.tallies
+    assert not (tmp_path / "release").exists()
+
+
+def test_the_published_release_is_whole_or_not_written(tmp_path):
+    with pytest.raises(rota.RotaError, match=r"\.svg must make a task"):
+        materialize(open_build(tmp_path, limit=12, fidelity={"min_front_iou": 0.999}))
+    assert not (tmp_path / "release").exists()
+
+
+def test_a_broken_history_does_not_stop_a_build(tmp_path, capsys):
+    (tmp_path / "build/dagster/history").mkdir(parents=True)
+    (tmp_path / "build/dagster/history/runs.db").write_text("not a database" * 100)
+    materialize(open_build(tmp_path, limit=1))
+    assert "left out of Dagster's history" in capsys.readouterr().err
+    assert len(rota.load(tmp_path / "release")) == 1

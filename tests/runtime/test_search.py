@@ -1,0 +1,146 @@
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import rota
+from pipeline import roster
+from rota.actions import ROTATIONS, apply_path
+from rota.episode import replay
+from rota.search import tables
+from rota.search.beam import beam_search
+from rota.search.exhaustive import search
+from rota.search.goal_map import map_goals
+from rota.search.join import find_candidates
+from rota.search.quaternions import from_matrix
+from tests.shapes import published_views, random_poses
+
+
+@cache
+def all_sequences(length):
+    """Each distinct rotation that a sequence of this length makes, found without the search's tables."""
+    if length == 0:
+        return np.eye(3)[None]
+    products = (ROTATIONS[:, None] @ all_sequences(length - 1)).reshape(-1, 3, 3)
+    return products[np.unique(products.round(9).reshape(-1, 9) + 0.0, axis=0, return_index=True)[1]]
+
+
+def brute_force(views, pose):
+    for length in range(1, 5):
+        if (best := views.iou(all_sequences(length) @ pose).max()) >= 0.9:
+            return length, best
+    return None
+
+
+def published_start(task_id):
+    task = next(task for task in roster.read_roster() if task.task_id == task_id)
+    return published_views(task.icon), apply_path(task.scramble)
+
+
+@pytest.mark.parametrize(
+    ("icon", "starts"),
+    [
+        (
+            "delapouite/chestnut-leaf",
+            ["YAW_POS:10 PITCH_NEG:30 ROLL_POS:30 YAW_POS:30", "ROLL_NEG:10 YAW_POS:5"],
+        ),
+        # Symmetric: the nearest goal is not the identity.
+        (
+            "delapouite/heptagram",
+            ["ROLL_POS " * 3 + "YAW_POS:30 PITCH_POS:10 PITCH_POS:5", "YAW_NEG " * 5 + "PITCH_POS:10"],
+        ),
+        # Thin: a goal region of about a degree.
+        (
+            "lorc/needle-jaws",
+            ["ROLL_POS:30 PITCH_NEG:5 YAW_POS:10 PITCH_NEG:1", "YAW_POS:1 PITCH_POS:10 ROLL_NEG:5"],
+        ),
+        # Nearly round: near misses everywhere.
+        ("lorc/oat", ["YAW_POS PITCH_POS YAW_POS ROLL_POS ROLL_POS", "PITCH_POS:30 ROLL_POS:30 YAW_NEG:10"]),
+    ],
+)
+def test_it_equals_brute_force_up_to_four_moves(icon, starts):
+    views = published_views(icon)
+    goals = map_goals(views)
+    nudge = Rotation.from_rotvec([0.3, -0.2, 0.4], degrees=True).as_matrix()
+    for pose in (nudge @ apply_path(rota.parse_path(start)) for start in starts):
+        assert views.iou(pose)[0] < 0.9
+        result = search(views, goals, pose, bound=4)
+        found = result.path and (len(result.path), replay(views, pose, result.path).iou)
+        assert result.finished
+        assert found == pytest.approx(brute_force(views, pose), abs=1e-4)
+
+
+def test_the_tables_hold_every_distinct_rotation_with_a_path_to_it():
+    assert [len(tables.every_rotation(length).paths) for length in range(1, 4)] == [24, 462, 8784]
+    distinct = np.unique(
+        np.concatenate([all_sequences(n) for n in range(5)]).round(9).reshape(-1, 9) + 0.0, axis=0
+    )
+    assert sum(len(tables.every_rotation(length).paths) for length in range(5)) == len(distinct)
+    for table in (tables.every_rotation(4), tables.classes(5)):
+        for row in np.random.default_rng(0).integers(len(table.paths), size=200):
+            expected = Rotation.from_quat(table.rotations[row], scalar_first=True).as_matrix()
+            assert np.allclose(apply_path(table.paths[row]), expected)
+
+
+@pytest.mark.parametrize("length", [5, 6, 7])
+def test_the_join_finds_a_planted_path_of_any_length(length):
+    views, random = published_views("lorc/needle-jaws"), np.random.default_rng(length)
+    goals = map_goals(views)
+    for planted in random.integers(24, size=(8, length)):
+        pose = apply_path(planted).T
+        result = search(views, goals, pose, bound=length)
+        assert len(result.path) <= length
+        if len(result.path) == length:
+            assert replay(views, pose, result.path).iou == 1
+    assert not find_candidates(goals, from_matrix(np.eye(3)), length, limit=3).complete
+
+
+def test_the_map_leaves_out_no_successful_pose():
+    for icon in ("aussiesim/card-6-spades", "sbed/flake", "lorc/oat"):
+        views = published_views(icon)
+        goals = map_goals(views)
+        rolls = Rotation.from_euler(
+            "zy", [[roll, flip] for roll in range(0, 360, 3) for flip in (0, 180)] * 12, degrees=True
+        )
+        turned = Rotation.from_rotvec(np.random.default_rng(0).normal(size=(len(rolls), 3)) * 0.04) * rolls
+        solved = turned[views.iou(turned.as_matrix()) >= 0.9].as_quat(scalar_first=True)
+        assert len(solved) > 20
+        assert (np.abs(solved @ goals.centres.T) >= np.cos(goals.radii / 2)).any(axis=1).all()
+
+
+def test_a_task_labelled_16_takes_6():
+    views, pose = published_start("single_00228")
+    result = search(views, map_goals(views), pose)
+    known = rota.parse_path("ROLL_NEG:30 YAW_POS:30 ROLL_NEG:5 ROLL_NEG:30 YAW_POS:5 PITCH_NEG:30")
+    assert len(result.path) == 6
+    assert replay(views, pose, result.path).iou >= replay(views, pose, known).iou >= 0.9
+
+
+def test_a_spent_budget_is_reported_and_never_exceeded():
+    views, pose = published_start("single_00098")
+    for budget in (0, 1, 200):
+        result = search(views, map_goals(views), pose, bound=6, budget=budget)
+        assert not result.finished
+        assert result.poses_scored <= budget
+    assert replay(views, pose, result.path).success
+
+
+@pytest.mark.parametrize(("task_id", "published"), [("single_00000", 5), ("single_00002", 3)])
+def test_the_256_wide_beam_finds_the_papers_lengths(task_id, published):
+    assert len(beam_search(*published_start(task_id), width=256)) == published
+
+
+def test_the_teacher_leads_to_success_from_any_pose(release):
+    for task, pose in zip(release.values(), random_poses(12, seed=5), strict=True):
+        path = rota.shortest_path(task, pose)
+        episode = replay(task.solid.views, pose, path)
+        assert (episode.success, episode.rotations) == (True, len(path))
+        assert len(rota.shortest_path(task, apply_path(path[:1], pose))) == len(path) - 1
+        assert rota.shortest_path(task, episode.pose) == []
+        assert len(rota.shortest_path(task)) == task.reference_length
+
+
+def test_the_teacher_falls_back_on_the_beam(release):
+    task = release["single_00002"]
+    assert replay(task.solid.views, task.initial_pose, rota.shortest_path(task, budget=0)).success
