@@ -31,6 +31,11 @@ TOLERANCES = {
 }
 
 
+def print_row(label: str, cells: list[str]) -> None:
+    """In Markdown, as docs/reports.md shows it."""
+    print(f"| {label:<17} | " + " | ".join(f"{cell:>15}" for cell in cells) + " |", flush=True)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -39,19 +44,25 @@ def main() -> int:
     release = rota.load(parser.parse_args().release)
     if len(release.task_ids("test")) != TEST_TASKS:
         raise rota.RotaError(f"{release.path} does not hold the paper's {TEST_TASKS} test tasks.")
-    print(f"{'policy':<17}{'metric':<25}{'ours':>9}{'paper':>9}{'change':>9}{'allowed':>9}")
-    misses, start = 0, time.perf_counter()
+    headings = [name.replace("_pct", " %").replace("_deg", " °").replace("_", " ") for name in TOLERANCES]
+    print_row("policy", headings)
+    print("|---" * (1 + len(headings)) + "|")
+    misses, start, start_cpu = 0, time.perf_counter(), time.process_time()
     for policy, (method, repeats) in BASELINES.items():
         with tempfile.TemporaryDirectory() as folder:
             ours = summarise(evaluate_policy(policy, Plan(release, repeats=repeats), Path(folder)).episodes)
+        cells = []
         for name, tolerance in TOLERANCES.items():
             value, published = ours[name], paper_results()[method][name]
             assert value is not None and published is not None
             missed = abs(value - published) > tolerance
             misses += missed
-            figures = f"{value:>9.3f}{published:>9.3f}{value - published:>+9.3f}{tolerance:>9}"
-            print(f"{policy:<17}{name:<25}{figures}{'  MISSED' if missed else ''}")
-    print(f"{misses} of {len(BASELINES) * len(TOLERANCES)} missed, in {time.perf_counter() - start:.1f} s")
+            digits = 3 if name == "final_iou" else 2
+            cells.append(f"{value:.{digits}f} ({published:.{digits}f}){' **missed**' if missed else ''}")
+        print_row(f"`{policy}`", cells)
+    print_row("tolerance", [str(tolerance) for tolerance in TOLERANCES.values()])
+    print(f"\nOurs (the paper's): {misses} of {len(BASELINES) * len(TOLERANCES)} missed.")
+    print(f"{time.perf_counter() - start:.0f} s, with {time.process_time() - start_cpu:.0f} s of CPU time.")
     return 1 if misses else 0
 
 
