@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rota_eval.runs import Run
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _LIMITS = ("concurrency", "retries", "timeout")
 _MODEL_ONLY = ("agent", "prompt", "base_url", "model_arg", "price", "dry_run", *_SAMPLING, *_LIMITS)
 
@@ -70,7 +71,7 @@ def add_command(commands: Commands) -> None:
     )
     model("--top-p", type=_amount, metavar="P", help="(default: not sent)")
     model("--max-tokens", type=at_least(1), metavar="N", help="output tokens a request (default: 8192)")
-    model("--reasoning-effort", metavar="LEVEL", help="such as low, medium or high (default: not sent)")
+    model("--reasoning-effort", choices=_EFFORTS, help="(default: not sent)")
     model("--price", type=_amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
     model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")

@@ -33,11 +33,11 @@ def _surface_points(mesh: Mesh) -> Floats32:
 
 def surface_coverage(mesh: Mesh, poses: Floats) -> float:
     """The share of the area that faces the viewer, with nothing before it, in at least one of the poses."""
-    unseen = _surface_points(mesh)
+    surface, unseen = _surface_points(mesh), np.ones(_POINTS, np.bool_)
     distinct = {(pose.round(9) + 0.0).tobytes(): pose for pose in poses}
     for pose in distinct.values():
-        points, normals = pose.astype(np.float32) @ unseen
-        facing = np.flatnonzero(normals[2] > _LEAST_FACING)
+        points, normals = pose.astype(np.float32) @ surface
+        facing = np.flatnonzero(unseen & (normals[2] > _LEAST_FACING))
         if not len(facing):
             continue
         points, normals = points.take(facing, axis=1), normals.take(facing, axis=1)
@@ -46,6 +46,5 @@ def surface_coverage(mesh: Mesh, poses: Floats) -> float:
         # The depth map holds pixel centres, so follow each point's own plane to the nearest one.
         rise = ((exact - pixels) * normals[:2]).sum(axis=0) / (SHADED_SCALE * normals[2])
         nearest = depth_map(mesh, pose).take((pixels[1] * IMAGE_SIZE + pixels[0]).astype(np.intp))
-        seen = nearest <= points[2] + np.maximum(rise, 0) + _DEPTH_ALLOWANCE
-        unseen = np.delete(unseen, facing[seen], axis=2)
-    return float(1 - unseen.shape[2] / _POINTS)
+        unseen[facing] = nearest > points[2] + np.maximum(rise, 0) + _DEPTH_ALLOWANCE
+    return float(1 - unseen.mean())

@@ -61,7 +61,8 @@ class Evaluation:
         self.run, self.plan = run, plan
         self.notes: dict[str, Any] = run.notes | {"planned_episodes": len(plan.episodes())}
         self._records = {episode.episode_id: episode for episode in run.episodes}
-        self._uncommitted: list[str] = []
+        # A kill just after a commit leaves journal files of finished episodes. The next commit clears them.
+        self._uncommitted = [e.episode_id for e in run.scored] if (run.path / _JOURNAL).exists() else []
         self._next_commit = time.monotonic() + _SECONDS_BETWEEN_COMMITS
         self.pending = pending_episodes(plan, run)
         total = self.notes["planned_episodes"]
@@ -104,7 +105,8 @@ class Evaluation:
         self._records[game.episode_id] = game.record(self.run.player)
         self._uncommitted.append(game.episode_id)
         self.progress.update()
-        if time.monotonic() >= self._next_commit:
+        # A model's episode is slow beside a commit, and a report of the run so far should hold it.
+        if game.usage.requests or time.monotonic() >= self._next_commit:
             self.commit()
 
     def commit(self) -> None:

@@ -82,15 +82,16 @@ def build_messages(turn: Turn, system: str) -> list[Message]:
     if turn.iou is not None:
         # Cut, not rounded: 0.8996 must not read as the threshold.
         opening += f" The IoU is now {int(turn.iou * 1000) / 1000:.3f}."
+    # Chat templates join parts with nothing between them, so each later text brings its own line breaks.
     parts: list[str | bytes] = [opening]
     for frame, decision in turn.history:
         reasoning = f"Your reasoning: {decision.cot}\n" if decision.cot else ""
         played = format_path([decision.action]).replace(":", " ")
         parts += [
-            f"Turn {frame.number}: you played {played}.\n{reasoning}The panel before that move:",
+            f"\n\nTurn {frame.number}: you played {played}.\n{reasoning}The panel before that move:",
             frame.png,
         ]
-    parts += ["The current panel:", turn.frame.png]
+    parts += ["\n\nThe current panel:", turn.frame.png]
     return [Message("system", (system,)), Message("user", tuple(parts))]
 
 

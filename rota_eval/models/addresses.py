@@ -49,6 +49,12 @@ class Address:
         pattern = _OWN_MODELS.get(self.provider)
         return self.provider in _NAMED and (not pattern or bool(pattern.match(self.name.partition("/")[2])))
 
+    @property
+    def may_need_no_key(self) -> bool:
+        """True of a server that the user named. The clouds find their credentials in ways of their own."""
+        is_cloud = self.name.split("/")[1] in ("azure", "bedrock", "vertex")
+        return self.base_url is not None and self.provider in (*_SERVERS, *_OWN_MODELS) and not is_cloud
+
 
 def resolve_address(model: str, base_url: str | None) -> Address:
     provider, _, rest = model.partition("/")

@@ -15,6 +15,7 @@ from rota_eval.models.addresses import Address
 from rota_eval.models.setup import Limits, ModelSetup, missing_extra
 
 _LONGEST_WAIT = 60
+_CLIENTS_TIMEOUT = 600
 _SHORTEST_KEY = 6
 _NO_KEY = "none"
 _SAMPLING_FIELD = re.compile(
@@ -45,8 +46,8 @@ def bounded_config(limits: Limits, **sampling: Any) -> GenerateConfig:
 def connect(setup: ModelSetup, address: Address) -> Model:
     """Makes the client. Sends nothing."""
     arguments = dict(setup.model_args)
-    if address.base_url is not None and not os.environ.get(address.key_variable):
-        arguments["api_key"] = _NO_KEY  # a local server needs none, but the clients insist
+    if address.may_need_no_key and not os.environ.get(address.key_variable):
+        arguments["api_key"] = _NO_KEY  # the clients insist on one
     if address.provider == "openai" and not address.is_providers_own_model:
         arguments.setdefault("responses_api", False)
     if address.provider == "vllm":
@@ -71,7 +72,7 @@ def guard(model: Model) -> None:
     send, classify = api.generate, api.should_retry
 
     async def generate(*arguments: Any, **keywords: Any) -> Any:
-        _restrain(getattr(api, "client", None))
+        _restrain(getattr(api, "client", None), keywords.get("config", model.config).attempt_timeout)
         try:
             result = await send(*arguments, **keywords)
         except Exception as error:
@@ -105,10 +106,12 @@ def _google_client(make: Callable[[Any], Any], options: Any = None) -> Any:
     return make(options)
 
 
-def _restrain(client: Any) -> None:
-    """The OpenAI and Anthropic clients retry within each of Inspect's attempts, and follow redirects."""
+def _restrain(client: Any, timeout: int | None) -> None:
+    """The OpenAI and Anthropic clients have retries and a time-out of their own, and follow redirects."""
     if hasattr(client, "max_retries"):
         client.max_retries = 0
+        if timeout is not None and timeout > _CLIENTS_TIMEOUT:
+            client.timeout = timeout
     if hasattr(http := getattr(client, "_client", None), "follow_redirects"):
         http.follow_redirects = False  # type: ignore[union-attr]
 

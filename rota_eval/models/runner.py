@@ -43,6 +43,7 @@ class _SavedGames(Games):
         if game.early_end != "error":
             self._errors_in_a_row = 0
             self._store(self._evaluation.save, game)
+            self._evaluation.progress.set_postfix_str(f"{game.episode_id} step {len(game.decisions)}")
 
     def finish(self, game: Game) -> None:
         self._errors_in_a_row += game.early_end == "error"

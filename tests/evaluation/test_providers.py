@@ -133,6 +133,11 @@ def test_each_provider_plays_keeps_its_key_and_stays_at_its_address(
     assert KEY not in result.out + result.err + log_text(out) + repr(episodes) + repr(snapshot(out))
 
 
+def test_ollama_needs_no_key(run_model, server):
+    assert run_model("--model", "ollama/llava:7b").code == 0
+    assert [request["model"] for request in server.requests] == ["llava:7b"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_pays_for_nothing_twice(model_arguments, run_model, server, out, tmp_path, stop):
     (tmp_path / ".env").write_text(

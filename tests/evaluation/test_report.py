@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 from dataclasses import replace
 
@@ -110,9 +111,14 @@ def test_no_csv_cell_is_a_formula(report):
 
 
 def test_the_page_stands_alone_and_shows_text_as_text(report, runs, tmp_path):
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("This test needs Chromium on PATH.")
     alone = shutil.copy(report / "index.html", tmp_path / "alone.html")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking"]
+        )
         page, complaints, fetched = browser.new_page(), [], []
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(error))
