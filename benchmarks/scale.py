@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import print_table, timed_build
+from measuring import Cost, print_table, timed_build
 
 LEAST_ICONS = 6740
 ADMIT_ALL = "[filter]\nmin_largest_piece = 0\nmin_circle_fill = 0\nmin_box_fill = 0\nmax_aspect = 1000\n"
@@ -21,16 +21,12 @@ ADMIT_ALL = "[filter]\nmin_largest_piece = 0\nmin_circle_fill = 0\nmin_box_fill 
 @dataclass(frozen=True)
 class Measured:
     tasks: int
-    seconds: float
-    megabytes: float
+    cost: Cost
     release_bytes: int
     cache_bytes: int
 
     def __str__(self) -> str:
-        return (
-            f"{self.tasks:,} tasks in {self.seconds:.0f} s, "
-            f"{1000 * self.seconds / self.tasks:.0f} ms a task, {self.megabytes:.0f} MB"
-        )
+        return f"{self.tasks:,} tasks in {self.cost.seconds:.0f} s; {self.cost.memory}"
 
 
 def disk_use(folder: Path) -> int:
@@ -45,9 +41,9 @@ def build(folder: Path, root: Path, files: list[Path]) -> Measured:
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
     (folder / "recipe.toml").write_text(ADMIT_ALL)
-    seconds, megabytes = timed_build(folder, "--icons", "icons", "--config", "recipe.toml")
+    cost = timed_build(folder, "--icons", "icons", "--config", "recipe.toml")
     tasks = json.loads((folder / "release/manifest.json").read_text())["counts"]["tasks"]
-    return Measured(tasks, seconds, megabytes, disk_use(folder / "release"), disk_use(folder / "cache"))
+    return Measured(tasks, cost, disk_use(folder / "release"), disk_use(folder / "cache"))
 
 
 def main() -> int:
@@ -60,12 +56,15 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         # The first build only compiles, which would otherwise flatter the large one.
         _, tenth, whole = (build(Path(folder), root, part) for part in (files[::300], files[::10], files))
-    time_ratio = whole.seconds / whole.tasks / (tenth.seconds / tenth.tasks)
-    memory_ratio = whole.megabytes / tenth.megabytes
-    more_tasks = whole.tasks - tenth.tasks
+    small, large, more_tasks = tenth.cost, whole.cost, whole.tasks - tenth.tasks
+    ratios = (
+        ("time a task", large.seconds / whole.tasks / (small.seconds / tenth.tasks), 1.3),
+        ("memory of the main process", large.main_process / small.main_process, 2),
+        ("memory of the largest worker", large.largest_worker / small.largest_worker, 2),
+    )
     each_more = (
-        f"{1000 * (whole.seconds - tenth.seconds) / more_tasks:.0f} ms, "
-        f"{1024 * (whole.megabytes - tenth.megabytes) / more_tasks:.1f} kB of memory, "
+        f"{1000 * (large.seconds - small.seconds) / more_tasks:.0f} ms, "
+        f"{1024 * (large.main_process - small.main_process) / more_tasks:.0f} kB in the main process, "
         f"{(whole.release_bytes - tenth.release_bytes) / more_tasks / 1000:.0f} kB of release, "
         f"{(whole.cache_bytes - tenth.cache_bytes) / more_tasks / 1000:.0f} kB of cache"
     )
@@ -73,8 +72,7 @@ def main() -> int:
         [
             (f"a tenth: {len(files[::10]):,} icons", str(tenth), "", True),
             (f"all {len(files):,} icons", str(whole), "", True),
-            ("time a task, all over a tenth", f"{time_ratio:.2f}x", "<= 1.3x", time_ratio <= 1.3),
-            ("peak memory of the largest process", f"{memory_ratio:.2f}x", "<= 2x", memory_ratio <= 2),
+            *((name, f"{ratio:.2f}x", f"<= {most}x", ratio <= most) for name, ratio, most in ratios),
             ("each further task", each_more, "", True),
         ]
     )

@@ -70,7 +70,7 @@ def seconds_a_call(release: rota.Release, every: int) -> dict[str, float]:
 def rows(release: rota.Release, every: int, build: bool) -> Iterator[Row]:
     if build:
         with tempfile.TemporaryDirectory() as folder:
-            (cold, megabytes), (warm, _) = (timed_build(Path(folder), "--workers", "2") for _ in range(2))
+            cold, warm = (timed_build(Path(folder), "--workers", "2") for _ in range(2))
     seconds = seconds_a_call(release, every)
     cast = seconds["cast"]
     yield "the peer: one cast", f"{cast * 1e6:,.0f} µs", "", True
@@ -85,15 +85,15 @@ def rows(release: rota.Release, every: int, build: bool) -> Iterator[Row]:
     first = np.median([float(subprocess.check_output(command)) for _ in range(5)])
     yield "`import rota` to the first observation, once compiled", f"{first:.2f} s", "about 1 s", first < 1.5
     if build:
-        ratio = cast * AUTHORS_POSES / cold
+        ratio = cast * AUTHORS_POSES / cold.seconds
         yield (
             "cold `rota build` on 2 cores, with compiling",
-            f"{cold:.0f} s, 1/{ratio:.0f} of the peer",
+            f"{cold.seconds:.0f} s, 1/{ratio:.0f} of the peer",
             "<= 1/250",
             ratio >= 250,
         )
-        yield "its largest process", f"{megabytes:.0f} MB", "< 2 GB", megabytes < 2000
-        yield "the same build again", f"{warm:.1f} s", "seconds", warm < 20
+        yield "its memory", cold.memory, "< 2 GB each", max(cold.main_process, cold.largest_worker) < 2000
+        yield "the same build again", f"{warm.seconds:.1f} s", "seconds", warm.seconds < 20
 
 
 def main() -> int:

@@ -97,5 +97,5 @@ def rolled_poses(sides: NDArray[np.integer], turns: Floats) -> Floats:
     # Rounding hides the last bit, in which the sines of different CPUs disagree.
     cosine, sine = (np.round(wave(2 * np.pi * turns), 12) for wave in (np.cos, np.sin))
     flip, zero = 1.0 - 2.0 * sides, np.zeros(len(turns))
-    rows = [flip * cosine, -flip * sine, zero, sine, cosine, zero, zero, zero, flip]
+    rows: list[ArrayLike] = [flip * cosine, -flip * sine, zero, sine, cosine, zero, zero, zero, flip]
     return np.asarray(np.stack(rows, axis=1).reshape(-1, 3, 3) + 0.0, np.float64)
