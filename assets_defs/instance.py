@@ -12,6 +12,9 @@ DEFAULT_HOME = Path("build/dagster")
 _SETTINGS = """\
 telemetry:
   enabled: false
+# No newsletter form over the first page.
+nux:
+  enabled: false
 # Capturing a step's output would take the progress bars off the terminal.
 compute_logs:
   module: dagster.core.storage.noop_compute_log_manager

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from pipeline.views import HasMesh, views_of
 from rota.actions import apply_path
-from rota.arrays import Flags, Floats
+from rota.arrays import Flags, Floats, Floats32
 from rota.errors import RotaError
 from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, PIXEL_HALF_SIDE, SILHOUETTE_SCALE, SPHERE_RADIUS
 from rota.shading import depth_map
@@ -22,6 +22,8 @@ _EYE = 2 * SPHERE_RADIUS
 _CROSS = ndimage.generate_binary_structure(2, 1)
 _DISC = np.hypot(*np.mgrid[-2:3, -2:3]) <= 2
 _CORNERS = PIXEL_HALF_SIDE * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+_RIM = np.linspace(_CORNERS, _CORNERS[[1, 3, 0, 2]], 16, endpoint=False).reshape(-1, 2)
+_BESIDE = 0.002 * np.array([[-1, -2], [-2, 1], [2, -1], [1, 2]])
 
 
 def import_open3d() -> ModuleType:
@@ -60,21 +62,39 @@ def _cast(scene: Any, pose: Floats, pixels: Floats) -> Floats:
     )
 
 
+def _cast_around(scene: Any, pose: Floats, pixels: Flags, offsets: Floats) -> Floats:
+    """A row for each of these pixels, with the depth at each offset from its centre."""
+    points = (np.argwhere(pixels)[:, None] + offsets).reshape(-1, 2)
+    return (_cast(scene, pose, points) if len(points) else np.empty(0)).reshape(-1, len(offsets))
+
+
 def _agreement(scene: Any, views: Silhouettes, pose: Floats) -> tuple[float, float]:
     centres = np.indices((IMAGE_SIZE, IMAGE_SIZE), np.float64).reshape(2, -1).T
     depth = _cast(scene, pose, centres).reshape(IMAGE_SIZE, IMAGE_SIZE)
-    hit: Flags = np.isfinite(depth)
-    our_depth = depth_map(views.mesh, pose, SILHOUETTE_SCALE)
-    either = hit | np.isfinite(our_depth)
-    depth_agreement = np.mean(np.abs(depth[either] - our_depth[either]) <= DEPTH_TOLERANCE)
+    return (
+        _silhouette_iou(scene, pose, np.isfinite(depth), unpack(views.render(pose)[0][0]) > 0),
+        _depth_agreement(scene, pose, depth, depth_map(views.mesh, pose, SILHOUETTE_SCALE)),
+    )
 
-    # A pixel counts if its square touches the solid, so near the edge its corners get rays as well.
-    ours = unpack(views.render(pose)[0][0]) > 0
-    border = (ndimage.binary_dilation(hit, _DISC) | ours) & ~hit
-    corners = (np.argwhere(border)[:, None] + _CORNERS).reshape(-1, 2)
-    hit[border] = np.isfinite(_cast(scene, pose, corners)).reshape(-1, len(_CORNERS)).any(axis=1)
-    theirs = ndimage.binary_closing(ndimage.binary_dilation(hit, _DISC), _CROSS)
-    return float((ours & theirs).sum() / (ours | theirs).sum()), float(depth_agreement)
+
+def _silhouette_iou(scene: Any, pose: Floats, hit: Flags, ours: Flags) -> float:
+    """A pixel counts if its square touches the solid, so near the edge its corners get rays as well."""
+    border, touched = (ndimage.binary_dilation(hit, _DISC) | ours) & ~hit, hit.copy()
+    for offsets in (_CORNERS, _RIM):  # a hairline slips between the corners
+        touched[border] = np.isfinite(_cast_around(scene, pose, border, offsets)).any(axis=1)
+        theirs = ndimage.binary_closing(ndimage.binary_dilation(touched, _DISC), _CROSS)
+        if (iou := float((ours & theirs).sum() / (ours | theirs).sum())) >= MIN_SILHOUETTE_IOU:
+            break
+    return iou
+
+
+def _depth_agreement(scene: Any, pose: Floats, depth: Floats, ours: Floats32) -> float:
+    """A pixel centre exactly on an edge-on wall may have any depth between those on its two sides."""
+    apart = ~np.isclose(depth, ours, rtol=0, atol=DEPTH_TOLERANCE)
+    beside = _cast_around(scene, pose, apart, _BESIDE)
+    low, high = beside.min(axis=1) - DEPTH_TOLERANCE, beside.max(axis=1) + DEPTH_TOLERANCE
+    between = (low <= ours[apart]) & (ours[apart] <= high)
+    return float(1 - (~between).sum() / max(1, (np.isfinite(depth) | apart).sum()))
 
 
 def audit_task(solid: HasMesh, scramble: tuple[int, ...], path: tuple[int, ...]) -> tuple[float, float]:

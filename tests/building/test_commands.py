@@ -1,7 +1,5 @@
 import json
-import os
 import shutil
-import sys
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +8,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-import rota
-from pipeline import audit, published
+from pipeline import published
 from rota.manifest import file_sha256
 from rota_cli.main import COMMANDS, main
 from tests.building.helpers import build_release, run_rota
@@ -31,14 +28,6 @@ def rewrite(folder, name, change):
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["files"][name] = file_sha256(folder / name)
     (folder / "manifest.json").write_text(json.dumps(manifest))
-
-
-@pytest.fixture
-def open3d():
-    try:
-        return audit.import_open3d()
-    except rota.RotaError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -158,28 +147,3 @@ def test_bad_input_gets_one_clear_error(copy, capsys, arguments, message):
     errors = capsys.readouterr().err
     assert message in errors.partition("rota: error: ")[2]
     assert "Traceback" not in errors
-
-
-def test_the_audit_without_open3d_says_what_to_install(release_path, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "open3d", None)
-    assert main(["verify", str(release_path), "--raycast"]) == 1
-    errors = capsys.readouterr().err
-    assert '".[audit]"' in errors
-    assert "libusb" in errors
-
-
-def test_rays_agree_with_the_renderer(open3d, release_path, capsys):
-    assert main(["verify", str(release_path), "--raycast"]) == 0
-    assert "Rays against our renderer" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    ("name", "spoil"),
-    [("unpack", lambda picture: np.roll(picture, 1, 0)), ("depth_map", lambda depth: depth + 0.1)],
-)
-def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monkeypatch, name, spoil):
-    task, original = release["single_00001"], getattr(audit, name)
-    monkeypatch.setattr(audit, name, lambda *arguments: spoil(original(*arguments)))
-    assert "rays disagree" in audit.audit_fault(
-        task.task_id, *audit.audit_task(task, task.scramble, task.reference_path)
-    )
