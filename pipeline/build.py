@@ -14,13 +14,13 @@ from pipeline.cluster import ClusterWorkers
 from pipeline.families import group_families
 from pipeline.intake import IconRecord, solid_id, take_icons
 from pipeline.options import BuildOptions
-from pipeline.progress import progress
 from pipeline.rejection import Rejection
 from pipeline.runner import Stage, Tally, run_stage
 from pipeline.scrambles import Draw
 from pipeline.views import views_of
 from pipeline.workers import LocalWorkers, Workers
 from rota.errors import RotaError
+from rota.progress import progress
 
 Entries = dict[str, Entry]
 

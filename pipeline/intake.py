@@ -11,10 +11,10 @@ from pathlib import Path
 
 from pipeline import roster
 from pipeline.cache import Cache, Entry
-from pipeline.progress import progress
 from pipeline.recipe import Recipe
 from pipeline.rejection import Rejection
 from pipeline.sources import Icon, read_sources
+from rota.progress import progress
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from pipeline import audit
-from pipeline.progress import progress
 from pipeline.workers import CRASHED, LocalWorkers, map_items
+from rota.progress import progress
 from rota.release import Release
 
 _open_release = cache(Release)

@@ -8,9 +8,9 @@ from typing import Any
 
 from pipeline.cache import Cache, Entry, pack, unpack
 from pipeline.code_version import code_version
-from pipeline.progress import progress
 from pipeline.rejection import Rejection
 from pipeline.workers import CRASHED, Workers, map_items
+from rota.progress import progress
 
 _LARGEST_BATCH = 12
 

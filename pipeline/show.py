@@ -1,5 +1,8 @@
 """A task for people to look at: one picture, and the solid as a file for 3D programs."""
 
+from pathlib import Path
+
+import matplotlib
 import numpy as np
 import trimesh
 from PIL import Image, ImageDraw, ImageFont
@@ -13,6 +16,8 @@ from rota.task import Task
 _PAPER, _INK, _FAINT = (12, 12, 12), (235, 235, 235), (165, 165, 165)
 # Pixel colours by 2 * target + current.
 _OVERLAY = np.array([(0, 0, 0), (230, 159, 0), (60, 130, 220), (255, 255, 255)], np.uint8)
+# Pillow's own font lacks the accents and scripts of users' names.
+_FONT = Path(matplotlib.get_data_path()) / "fonts/ttf/DejaVuSans.ttf"
 _MARGIN, _GAP, _CAPTION = 16, 6, 48
 
 
@@ -29,7 +34,7 @@ def task_picture(task: Task) -> Image.Image:
     draw = ImageDraw.Draw(picture)
 
     def write(x: int, y: int, text: str, size: int = 15, colour: tuple[int, int, int] = _INK) -> None:
-        draw.text((_MARGIN + x, y), text, colour, ImageFont.load_default(size))
+        draw.text((_MARGIN + x, y), text, colour, ImageFont.truetype(_FONT, size))
 
     credit = f" by {task.author}" if task.author else ""
     write(0, 12, " ".join(f"{task.task_id} ({task.split}): {task.icon}{credit}".split()), 20)
@@ -49,8 +54,8 @@ def task_picture(task: Task) -> Image.Image:
                 Image.fromarray(view).resize((tile, tile), Image.Resampling.LANCZOS),
                 (_MARGIN + x, y + offset),
             )
-        write(x, y + 2 * tile + 4, "Start" if action is None else f"{step}. {format_path([action])}", 13)
-        write(x, y + 2 * tile + 23, f"IoU {episode.iou:.3f}", 13, _FAINT)
+        write(x, y + 2 * tile + 4, "Start" if action is None else f"{step}. {format_path([action])}", 12)
+        write(x, y + 2 * tile + 23, f"IoU {episode.iou:.3f}", 12, _FAINT)
     return picture
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pipeline.progress import progress
 from rota import schema
 from rota.actions import apply_path
 from rota.episode import replay
@@ -16,6 +15,7 @@ from rota.errors import ReleaseError
 from rota.images import from_png
 from rota.manifest import file_sha256, read_manifest, task_digest
 from rota.parquet import open_parquet, reading
+from rota.progress import progress
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release
 from rota.task import Task

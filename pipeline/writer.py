@@ -14,7 +14,6 @@ from pipeline.build import Build
 from pipeline.cache import pack
 from pipeline.card import dataset_card
 from pipeline.code_version import library_version
-from pipeline.progress import progress
 from pipeline.publish import replacing
 from pipeline.rows import mesh_row, task_row
 from pipeline.runner import Stage
@@ -22,6 +21,7 @@ from pipeline.verify import file_faults
 from rota import schema
 from rota.errors import RotaError
 from rota.manifest import PROTOCOL_SETTINGS, file_sha256, task_digest
+from rota.progress import progress
 
 Item = TypeVar("Item")
 

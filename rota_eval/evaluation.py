@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from tqdm import tqdm
 
 from rota.errors import RotaError
+from rota.progress import progress
 from rota.release import Release
 from rota_eval.files import write_durably
 from rota_eval.game import Game, Usage
@@ -66,9 +66,7 @@ class Evaluation:
         self._next_commit = time.monotonic() + _SECONDS_BETWEEN_COMMITS
         self.pending = pending_episodes(plan, run)
         total = self.notes["planned_episodes"]
-        self.progress = tqdm(
-            desc=run.player, total=total, initial=total - len(self.pending), unit="episode", disable=None
-        )
+        self.progress = progress(None, "episodes", total, done=total - len(self.pending))
 
     def game(self, task_id: str, repeat: int) -> Game:
         """The episode as far as it has come. A provider's error is forgotten; what came before it is kept."""

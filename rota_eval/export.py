@@ -8,12 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
 import rota
 from rota.actions import ROTATION_COUNT, ROTATIONS, action_parts, compose, inverse_action
 from rota.episode import replay
 from rota.errors import RotaError
+from rota.progress import progress
 from rota.schema import IMAGE
 from rota_eval.evaluation import Plan
 from rota_eval.files import output_folder
@@ -58,7 +58,7 @@ def export_conversations(plan: Plan, lessons: Lessons, folder: Path) -> dict[str
     counts: dict[str, int] = {}
     with (
         output_folder(folder, "export") as staging,
-        tqdm(desc="export", total=len(episodes), unit="episode", disable=None) as progress,
+        progress(None, "export", len(episodes)) as bar,
     ):
         (staging / "data").mkdir()
         for split in ("train", "test"):
@@ -67,7 +67,7 @@ def export_conversations(plan: Plan, lessons: Lessons, folder: Path) -> dict[str
                     if plan.release[task_id].split == split:
                         for row in conversations(plan.new_game(task_id, repeat), lessons):
                             shards.add(row)
-                        progress.update()
+                        bar.update()
             if shards.rows:
                 counts[split] = shards.rows
         (staging / "README.md").write_text(_card(plan, lessons, counts), encoding="utf-8")

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from tqdm import tqdm
 
 from rota.actions import format_path
+from rota.progress import progress
 from rota.release import Release
 from rota.task import Task
 from rota_eval.records import EpisodeRecord
@@ -29,9 +29,7 @@ def filmstrips(entry: Entry, release: Release | None, pictures: int | None) -> l
         pictures = len(episodes) if len(episodes) <= _ALL_UP_TO else _OTHERWISE
     strips = [_describe(episode) for episode in episodes]
     if release is not None:
-        for index in tqdm(
-            range(min(pictures, len(episodes))), entry.label, unit="episode", leave=False, disable=None
-        ):
+        for index in progress(range(min(pictures, len(episodes))), "filmstrips"):
             strips[index]["pictures"] = _pictures(release[episodes[index].task_id], episodes[index])
     return strips
 

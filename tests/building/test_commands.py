@@ -11,7 +11,7 @@ from PIL import Image
 from pipeline import published
 from rota.manifest import file_sha256
 from rota_cli.main import COMMANDS, main
-from tests.building.helpers import build_release, run_rota
+from tests.building.helpers import build_release, copy_icons, run_rota
 
 
 @pytest.fixture
@@ -147,3 +147,11 @@ def test_bad_input_gets_one_clear_error(copy, capsys, arguments, message):
     errors = capsys.readouterr().err
     assert message in errors.partition("rota: error: ")[2]
     assert "Traceback" not in errors
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    icons = copy_icons(tmp_path / "icons", [0])
+    (icons / "猫.svg").touch()
+    result = run_rota(tmp_path, "build", "--icons", icons, "--workers", 1, PYTHONIOENCODING="ascii")
+    assert result.returncode == 0, result.stderr
+    assert r"icons/\u732b: The file is empty" in result.stdout
