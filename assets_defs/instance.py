@@ -3,9 +3,11 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from filelock import FileLock
+from sqlalchemy.exc import SQLAlchemyError
 
 DEFAULT_HOME = Path("build/dagster")
 
@@ -38,14 +40,34 @@ def open_instance() -> dg.DagsterInstance:
                 draft.replace(settings)
             instance = dg.DagsterInstance.from_config(str(home))
             instance.get_runs(limit=1)
-            return instance
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        print(
-            f"rota: this build is left out of Dagster's history, as {home} is unusable: {cause}",
-            file=sys.stderr,
-        )
+        _warn(home, error)
         return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
+    _stop_recording_on_failure(instance, home)
+    return instance
+
+
+def _stop_recording_on_failure(instance: dg.DagsterInstance, home: Path) -> None:
+    """On a full disk Dagster would fail the run, and print the SQL of every event that it cannot store."""
+    record, broken = instance.handle_new_event, False
+
+    def record_while_possible(*arguments: Any, **keywords: Any) -> None:
+        nonlocal broken
+        try:
+            if not broken:
+                record(*arguments, **keywords)
+        except (SQLAlchemyError, OSError) as error:
+            broken = True
+            _warn(home, error)
+
+    instance.handle_new_event = record_while_possible  # type: ignore[method-assign]
+
+
+def _warn(home: Path, error: Exception) -> None:
+    cause = str(error).strip().partition("\n")[0]
+    print(
+        f"rota: this build is left out of Dagster's history, as {home} is unusable: {cause}", file=sys.stderr
+    )
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import dagster as dg
 import pytest
+from sqlalchemy.exc import OperationalError
 
 import rota
 from assets_defs.definitions import ASSETS, defs
@@ -78,4 +79,18 @@ def test_a_broken_history_does_not_stop_a_build(tmp_path, capsys):
     (tmp_path / "build/dagster/history/runs.db").write_text("not a database" * 100)
     materialize(open_build(tmp_path, limit=1))
     assert "left out of Dagster's history" in capsys.readouterr().err
+    assert len(rota.load(tmp_path / "release")) == 1
+
+
+def test_nor_does_one_that_runs_out_of_room_on_the_way(tmp_path, capsys, monkeypatch):
+    record, room = dg.DagsterInstance.handle_new_event, iter(range(30))
+
+    def record_until_full(*arguments, **keywords):
+        if next(room, None) is None:
+            raise OperationalError("INSERT", (), Exception("database or disk is full"))
+        record(*arguments, **keywords)
+
+    monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", record_until_full)
+    materialize(open_build(tmp_path, limit=1))
+    assert capsys.readouterr().err.count("disk is full") == 1
     assert len(rota.load(tmp_path / "release")) == 1
