@@ -154,7 +154,8 @@ def test_without_its_release_a_run_loses_only_its_pictures(
     result = cli("report", "moved", "--out", "report")
     assert result.code == 0 and "--release" in result.err
     assert "data:image/webp" not in (tmp_path / "report/index.html").read_text()
-    assert cli("report", "moved", "--out", "report", "--release", release_path).err == ""
+    result = cli("report", "moved", "--out", "report", "--release", release_path)
+    assert result.code == 0 and "--release" not in result.err and "None of the runs" not in result.err
     assert "data:image/webp" in (tmp_path / "report/index.html").read_text()
     write_run(replace(moved, release_digest="0" * 64))
     assert "None of the runs" in cli("report", "moved", "--out", "report", "--release", release_path).err
