@@ -32,7 +32,7 @@ def import_open3d() -> ModuleType:
     except (ImportError, OSError) as error:
         raise RotaError(
             f"The ray-cast audit needs Open3D, which did not load ({error}). In a clone, run: "
-            'pip install ".[audit]". On Debian or Ubuntu it also needs: '
+            'pip install -e ".[audit]". On Debian or Ubuntu it also needs: '
             "apt-get install libusb-1.0-0 libgl1 libegl1 libgomp1"
         ) from None
     module: ModuleType = open3d

@@ -33,7 +33,7 @@ class ClusterWorkers:
         try:
             import distributed
         except ImportError:
-            raise RotaError('--scheduler needs Dask. In a clone, run: pip install ".[cluster]"') from None
+            raise RotaError('--scheduler needs Dask. In a clone, run: pip install -e ".[cluster]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = address
         self.crash_errors: tuple[type[BaseException], ...] = (distributed.KilledWorker,)

@@ -66,5 +66,5 @@ def evaluate_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
 
 def missing_extra(what: str) -> RotaError:
     return RotaError(
-        f'--model needs {what}, from the `eval` extra. In a clone of the project, run: pip install ".[eval]"'
+        f'--model needs {what}, from the `eval` extra. In a clone, run: pip install -e ".[eval]"'
     )

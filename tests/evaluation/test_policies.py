@@ -165,5 +165,5 @@ assert main({model} + ["--dry-run"]) == 0
         command(*model, "--out", "m", before=before), cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 1
-    assert 'pip install ".[eval]"' in result.stderr and "Traceback" not in result.stderr
+    assert 'pip install -e ".[eval]"' in result.stderr and "Traceback" not in result.stderr
     assert not (tmp_path / "m").exists()
