@@ -1,6 +1,5 @@
 """What an asset shows in Dagster's UI."""
 
-import base64
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -12,6 +11,7 @@ import dagster as dg
 from pipeline.build import Build
 from pipeline.cache import Entry
 from pipeline.card import length_histogram
+from rota.images import data_url
 
 _PICTURES = 4
 
@@ -26,9 +26,7 @@ def pictures(
     build: Build, entries: Mapping[str, Entry], png_of: Callable[[Any], bytes]
 ) -> dg.MetadataValue[str]:
     pngs = ((name, png_of(build.cache.load(entry))) for name, entry in islice(entries.items(), _PICTURES))
-    return dg.MetadataValue.md(
-        " ".join(f"![{name}](data:image/png;base64,{base64.b64encode(png).decode()})" for name, png in pngs)
-    )
+    return dg.MetadataValue.md(" ".join(f"![{name}]({data_url(png)})" for name, png in pngs))
 
 
 def lengths(paths: Iterable[tuple[int, ...] | None]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from rota import scramble
 from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.search import beam, exhaustive
+from rota.text import decode_text
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
@@ -113,8 +114,7 @@ def make_recipe(
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        return tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        return tomllib.loads(decode_text(path.read_bytes()))
     except OSError as error:
         raise RotaError(f"{path}: cannot read the recipe: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -1,5 +1,6 @@
-"""The panel, and PNG files."""
+"""The panel, PNG files and data URLs."""
 
+import base64
 import io
 from collections.abc import Mapping
 
@@ -28,3 +29,7 @@ def to_png(image: Bytes, compress_level: int = 3) -> bytes:
 def from_png(data: bytes) -> Bytes:
     with Image.open(io.BytesIO(data)) as image:
         return np.asarray(image)
+
+
+def data_url(data: bytes, media_type: str = "image/png") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"

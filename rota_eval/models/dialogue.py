@@ -1,6 +1,5 @@
 """The requests of one episode: counting them, and asking until a reply holds a move."""
 
-import base64
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from inspect_ai.tool import ToolChoice, ToolDef
 from inspect_ai.util import LimitExceededError
 from tenacity import RetryError
 
+from rota.images import data_url
 from rota_eval.game import Usage
 from rota_eval.models.connection import ProviderError, describe_error, guard
 from rota_eval.models.setup import BAD_REPLIES
@@ -34,7 +34,7 @@ class NoMove(Exception):
 
 
 def image_content(png: bytes) -> ContentImage:
-    return ContentImage(image=f"data:image/png;base64,{base64.b64encode(png).decode()}")
+    return ContentImage(image=data_url(png))
 
 
 def to_inspect(message: Message) -> ChatMessage:

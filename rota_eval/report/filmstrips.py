@@ -1,6 +1,5 @@
 """Each episode as data for the page's script: its moves, its reasoning, and two strips of small pictures."""
 
-import base64
 import io
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from rota.actions import format_path
+from rota.images import data_url
 from rota.progress import progress
 from rota.release import Release
 from rota.task import Task
@@ -66,8 +66,4 @@ def _pictures(task: Task, episode: EpisodeRecord) -> list[str]:
 def _encode(image: Image.Image, kind: str, **options: int) -> str:
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
-    return data_url(f"image/{kind}", buffer.getvalue())
-
-
-def data_url(media_type: str, data: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+    return data_url(buffer.getvalue(), f"image/{kind}")

@@ -10,12 +10,13 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from rota.errors import RotaError
+from rota.images import data_url
 from rota.release import Release
 from rota_eval.files import output_folder
 from rota_eval.report import paper
 from rota_eval.report.entries import Entry, make_entries
 from rota_eval.report.figures import FORMATS, write_figures
-from rota_eval.report.filmstrips import data_url, filmstrips
+from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.statistics import RESAMPLES
 from rota_eval.report.tables import all_tables
 from rota_eval.runs import Run, find_release
@@ -35,7 +36,7 @@ def write_report(
         for table in tables.values():
             table.write_csv(staging / "tables")
         figures = {
-            name: data_url("image/svg+xml", (staging / "figures" / f"{name}.svg").read_bytes())
+            name: data_url((staging / "figures" / f"{name}.svg").read_bytes(), "image/svg+xml")
             for name in write_figures(entries, tables, staging / "figures")
         }
         strips = [filmstrips(entry, found[entry], pictures) for entry in entries]

@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from rota.errors import RotaError
+from rota.text import decode_text
 
 _MAX_LENGTH = 64
 
@@ -22,9 +23,8 @@ def code_key(code: str) -> str:
 
 
 def read_codes(path: Path) -> list[str]:
-    data = path.read_bytes()
     try:
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        text = decode_text(path.read_bytes())
     except UnicodeDecodeError:
         raise RotaError(f"{path} is not UTF-8 text. Save it as that, with one code a line.") from None
     codes = []

@@ -1,12 +1,11 @@
 """An episode as the pictures that the page shows."""
 
-import base64
 from collections.abc import Iterator, Sequence
 
 from rota.actions import STOP, action_parts
 from rota.arrays import Bytes
 from rota.episode import Episode
-from rota.images import to_png
+from rota.images import data_url, to_png
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.task import Task
 from rota_eval.web.routing import Json
@@ -62,4 +61,4 @@ def _move(action: int) -> Json:
 
 
 def _data_url(image: Bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(to_png(image, compress_level=1)).decode()
+    return data_url(to_png(image, compress_level=1))
