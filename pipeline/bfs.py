@@ -11,7 +11,7 @@ from rota.search.quaternions import (
     MOVES,
     SAME,
     equal,
-    first_of_each,
+    first_of_each_new,
     from_matrix,
     multiply,
     sort_key,
@@ -28,8 +28,7 @@ def _level(depth: int) -> tuple[Floats, Ints]:
         return IDENTITY[None], np.zeros(1, np.int64)
     known = np.concatenate([_level(nearer)[0] for nearer in range(max(depth - 2, 0), depth)])
     children = multiply(_COARSE_MOVES, _level(depth - 1)[0][:, None]).reshape(-1, 4)
-    firsts = first_of_each(np.concatenate([known, children]))
-    origins = firsts[firsts >= len(known)] - len(known)
+    origins = first_of_each_new(children, known)
     return children[origins], origins
 
 

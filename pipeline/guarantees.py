@@ -1,12 +1,11 @@
 """What must hold after each stage. Each function returns its faults; any fault stops a build."""
 
-from collections import defaultdict
-
 from pipeline import audit, roster, stages
 from pipeline.build import Build
 from pipeline.rejection import Rejection
 from pipeline.scrambles import inverse_restores_identity
 from pipeline.solids import RADIUS_ALLOWANCE
+from pipeline.verify import leakage_faults
 from rota.protocol import SPHERE_RADIUS, SUCCESS_IOU
 
 
@@ -96,11 +95,9 @@ def rays_agree_with_the_renderer(build: Build) -> list[str]:
 
 def split_is_sound(build: Build) -> list[str]:
     """Test tasks are long enough and as many as asked, and no family of a new release is on both sides."""
-    recipe, faults, sides = build.recipe, [], defaultdict(set)
+    recipe, faults = build.recipe, []
     for task_id, split in build.splits.items():
-        task = build.planned[task_id]
-        sides[build.families[task.solid_id]].add(split)
-        length = task.published_length or len(build.references[task_id].note.path)
+        length = build.planned[task_id].published_length or len(build.references[task_id].note.path)
         if split == "test" and length < recipe.split.min_length:
             faults.append(f"{task_id}: a test task of only {length} rotations.")
     size, asked = sum(split == "test" for split in build.splits.values()), recipe.split.test_size
@@ -108,7 +105,6 @@ def split_is_sound(build: Build) -> list[str]:
     if size > asked or (recipe.published and recipe.limit is None and size != asked):
         faults.append(f"The test split has {size} tasks, not {asked}.")
     if not recipe.published:
-        faults += [
-            f"The family {family} is in both splits." for family, found in sides.items() if len(found) > 1
-        ]
+        families = (build.families[build.planned[task_id].solid_id] for task_id in build.splits)
+        faults += leakage_faults(families, build.splits.values())
     return faults

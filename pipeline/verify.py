@@ -1,7 +1,7 @@
 """Check a release from its files alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -72,13 +72,16 @@ def table_faults(release: Release) -> list[str]:
         if task_digest(definitions, release.manifest["protocol"]) != release.digest:
             faults.append("The tasks do not have the digest that the manifest gives.")
     if release.manifest["recipe"].get("name") != "published":
-        sides = defaultdict(set)
-        for family, split in zip(families, splits, strict=True):
-            sides[family].add(split)
-        faults += [
-            f"The family {family} is in both splits." for family, found in sides.items() if len(found) > 1
-        ]
+        faults += leakage_faults(families, splits)
     return faults
+
+
+def leakage_faults(families: Iterable[str], splits: Iterable[str]) -> list[str]:
+    """From each task's family and split."""
+    sides = defaultdict(set)
+    for family, split in zip(families, splits, strict=True):
+        sides[family].add(split)
+    return [f"The family {family} is in both splits." for family, found in sides.items() if len(found) > 1]
 
 
 def task_faults(release: Release) -> list[str]:

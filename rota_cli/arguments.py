@@ -1,6 +1,7 @@
 """Pieces that the commands' parsers share."""
 
 import argparse
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -46,3 +47,13 @@ def at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def amount(text: str, most: float = math.inf) -> float:
+    try:
+        if math.isfinite(value := float(text)) and 0 <= value <= most:
+            return value
+    except ValueError:
+        pass
+    bounds = ", at least 0" if most == math.inf else f" from 0 to {most:g}"
+    raise argparse.ArgumentTypeError(f"must be a number{bounds}; got {text!r}")

@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import math
 import shlex
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+from rota_cli.arguments import Commands, add_release_option, amount, at_least, new_command
 
 if TYPE_CHECKING:
     from rota_eval.evaluation import Plan
@@ -67,12 +66,12 @@ def add_command(commands: Commands) -> None:
         help="for Inspect's provider",
     )
     model(
-        "--temperature", type=_or_word("none", _amount), metavar="T|none", help="none sends none (default: 0)"
+        "--temperature", type=_or_word("none", amount), metavar="T|none", help="none sends none (default: 0)"
     )
-    model("--top-p", type=_amount, metavar="P", help="(default: not sent)")
+    model("--top-p", type=amount, metavar="P", help="(default: not sent)")
     model("--max-tokens", type=at_least(1), metavar="N", help="output tokens a request (default: 8192)")
     model("--reasoning-effort", choices=_EFFORTS, help="(default: not sent)")
-    model("--price", type=_amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
+    model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
     model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
     model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5)")
@@ -203,15 +202,6 @@ def _history(text: str) -> int | None:
     if text not in ("all", "none") and not text.isdecimal():
         raise argparse.ArgumentTypeError(f"must be all, none or a number of turns; got {text!r}")
     return None if text == "all" else 0 if text == "none" else int(text)
-
-
-def _amount(text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number, at least 0; got {text!r}")
 
 
 def _name_and_value(text: str) -> tuple[str, Any]:

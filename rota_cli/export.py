@@ -1,9 +1,10 @@
 """`rota export`: conversations for supervised fine-tuning."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from rota_cli.arguments import Commands, at_least, new_command
+from rota_cli.arguments import Commands, amount, at_least, new_command
 from rota_cli.eval import add_plan_options, read_plan
 
 
@@ -25,7 +26,7 @@ def add_command(commands: Commands) -> None:
     add_plan_options(parser, "train")
     add(
         "--mistakes",
-        type=_chance,
+        type=partial(amount, most=1),
         default=0.0,
         metavar="P",
         help="the chance of a wrong move before each right one, up to 3 an episode (default: 0)",
@@ -49,12 +50,3 @@ def run(arguments: argparse.Namespace) -> None:
     counts = export_conversations(plan, lessons, arguments.out)
     rows = " and ".join(f"{count:,} {split}" for split, count in counts.items())
     print(f"Wrote {rows} rows. Open them with datasets.load_dataset({str(arguments.out)!r}).")
-
-
-def _chance(text: str) -> float:
-    try:
-        if 0 <= float(text) <= 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number from 0 to 1; got {text!r}")

@@ -23,7 +23,7 @@ def nothing_visible() -> Rejection:
     )
 
 
-# An icon's outline is followed by its fidelity check, which needs the same scene.
+# The fidelity check asks for one icon's scene twice: to compare it, and to draw its picture.
 @lru_cache(maxsize=1)
 def read_scene(data: bytes) -> Scene:
     try:

@@ -60,4 +60,10 @@ def first_of_each(quaternions: Floats) -> Ints:
     return np.sort(np.minimum.reduceat(order, np.flatnonzero(starts)))
 
 
+def first_of_each_new(quaternions: Floats, known: Floats) -> Ints:
+    """As `first_of_each`, without the rotations that are among `known`."""
+    firsts = first_of_each(np.concatenate([known, quaternions]))
+    return firsts[firsts >= len(known)] - len(known)
+
+
 MOVES: Floats = np.array([from_matrix(rotation) for rotation in ROTATIONS])

@@ -13,7 +13,7 @@ import numpy as np
 
 from rota.actions import ANGLES, ROTATION_COUNT
 from rota.arrays import Bytes, Floats, Ints
-from rota.search.quaternions import IDENTITY, MOVES, first_of_each, multiply
+from rota.search.quaternions import IDENTITY, MOVES, first_of_each, first_of_each_new, multiply
 
 GRID_CELLS = 40
 
@@ -79,8 +79,7 @@ def classes(length: int) -> Table:
         np.concatenate([multiply(MOVES, stem_rotations), multiply(stem_rotations, MOVES)]).reshape(-1, 4),
     )
     known = np.concatenate([classes(fewer).rotations for fewer in range(length)])
-    firsts = first_of_each(_fold(np.concatenate([known, grown.rotations])))
-    return grown.take(firsts[firsts >= len(known)] - len(known))
+    return grown.take(first_of_each_new(_fold(grown.rotations), _fold(known)))
 
 
 @cache

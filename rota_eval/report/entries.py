@@ -10,8 +10,12 @@ from rota_eval.records import EpisodeRecord
 from rota_eval.report.statistics import Interval, metric_intervals
 from rota_eval.runs import Run
 
-_CONDITIONS = {"": "A: full", "no shaded view": "B: no shaded view", "no history": "C: no history"}
-_CONDITIONS["no shaded view, no history"] = "D: neither"
+_CONDITIONS = {
+    "": "A: full",
+    "no shaded view": "B: no shaded view",
+    "no history": "C: no history",
+    "no shaded view, no history": "D: neither",
+}
 _FREE_IN_AN_ABLATION = ("shaded", "history", "feedback", "prompt", "limit", "repeats")
 
 

@@ -176,17 +176,20 @@ def costs(entries: Entries) -> Table:
 
 def episode_table(entries: Entries) -> Table:
     names = (
-        *(
-            "task_id",
-            "icon",
-            "participant",
-            "repeat",
-            "success",
-            "end_reason",
-            "rotations",
-            "reference_length",
-        ),
-        *("initial_iou", "final_iou", "surface_coverage", "input_tokens", "output_tokens", "cost_usd"),
+        "task_id",
+        "icon",
+        "participant",
+        "repeat",
+        "success",
+        "end_reason",
+        "rotations",
+        "reference_length",
+        "initial_iou",
+        "final_iou",
+        "surface_coverage",
+        "input_tokens",
+        "output_tokens",
+        "cost_usd",
     )
     rows = [
         [entry.label, *(getattr(episode, name) for name in names), format_path(episode.actions)]
@@ -198,7 +201,16 @@ def episode_table(entries: Entries) -> Table:
 
 def all_tables(entries: Entries) -> dict[str, Table]:
     makers = (
-        *(main_table, iou_by_step, success_by_length, path_efficiency, end_reasons, angle_shares),
-        *(correlations, matched_states, ablations, costs, episode_table),
+        main_table,
+        iou_by_step,
+        success_by_length,
+        path_efficiency,
+        end_reasons,
+        angle_shares,
+        correlations,
+        matched_states,
+        ablations,
+        costs,
+        episode_table,
     )
     return {table.name: table for table in (make(entries) for make in makers)}
