@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import Future
 from contextlib import closing
 
@@ -89,3 +90,22 @@ def environment(**settings):
 def run_rota(folder, *arguments, **settings):
     command = [*ROTA, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, env=environment(**settings), capture_output=True, text=True)
+
+
+def start_build(folder, *arguments):
+    command = [*ROTA, "build", "--limit", "24", "--out", "release", "--cache", "cache", *arguments]
+    return subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment(),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def wait_for(path, process):
+    while not path.exists():
+        assert process.poll() is None, process.communicate()[1]
+        time.sleep(0.002)

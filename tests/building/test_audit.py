@@ -1,4 +1,3 @@
-import os
 import sys
 
 import numpy as np
@@ -9,6 +8,7 @@ import rota
 from pipeline import audit
 from pipeline.solids import build_solid
 from rota_cli.main import main
+from tests.tools import skip_unless_in_ci
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def open3d():
     try:
         return audit.import_open3d()
     except rota.RotaError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        skip_unless_in_ci(str(error))
 
 
 def test_the_audit_without_open3d_says_what_to_install(release_path, monkeypatch, capsys):

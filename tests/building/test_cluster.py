@@ -1,14 +1,13 @@
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from pipeline import cluster
 from rota import RotaError
-from tests.building.helpers import ROTA, environment, files_of
+from tests.building.helpers import files_of, start_build, wait_for
 
 
 @contextmanager
@@ -52,23 +51,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, first_24)
             "import distributed, sys; distributed.Client(sys.argv[1], timeout=120).wait_for_workers(2, 120)"
         )
         subprocess.run([sys.executable, "-c", wait, address], check=True)
-        command = [
-            *ROTA,
-            "build",
-            "--limit",
-            "24",
-            "--out",
-            "release",
-            "--cache",
-            "cache",
-            "--scheduler",
-            address,
-        ]
-        with subprocess.Popen(
-            command, env=environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        ) as build:
-            while build.poll() is None and not (tmp_path / "cache/solids").exists():
-                time.sleep(0.002)
+        with start_build(tmp_path, "--scheduler", address) as build:
+            wait_for(tmp_path / "cache/solids", build)
             workers[0].kill()
             errors = build.communicate(timeout=300)[1]
     assert build.returncode == 0, errors

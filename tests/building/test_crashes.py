@@ -2,8 +2,6 @@ import errno
 import os
 import shutil
 import signal
-import subprocess
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -15,26 +13,15 @@ from pipeline.workers import LocalWorkers, map_items
 from rota import RotaError
 from rota_cli.main import main
 from tests.building import faulty
-from tests.building.helpers import ROTA, build_release, copy_icons, environment, files_of, misses, write_svg
-
-
-def start_build(folder, *arguments):
-    command = [*ROTA, "build", "--limit", "24", "--out", "release", "--cache", "cache", *arguments]
-    return subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment(),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    )
-
-
-def wait_for(path, process):
-    while not path.exists():
-        assert process.poll() is None, process.communicate()[1]
-        time.sleep(0.002)
+from tests.building.helpers import (
+    build_release,
+    copy_icons,
+    files_of,
+    misses,
+    start_build,
+    wait_for,
+    write_svg,
+)
 
 
 @pytest.mark.parametrize(

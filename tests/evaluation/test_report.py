@@ -1,10 +1,8 @@
 import csv
-import os
 import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from rota import STOP
 from rota_eval import Decision, read_run
@@ -18,6 +16,7 @@ from rota_eval.report.tables import ablations
 from rota_eval.runs import open_run, write_run
 from rota_eval.turns import Sight
 from tests.evaluation.support import snapshot
+from tests.tools import open_chromium
 
 NAME = '=HYPERLINK("x") <b>$\\frac$ 模型'
 WORDS = "</script><img src=x onerror=\"document.title='changed'\"> {{ 7 * 7 }} <!--"
@@ -111,14 +110,8 @@ def test_no_csv_cell_is_a_formula(report):
 
 
 def test_the_page_stands_alone_and_shows_text_as_text(report, runs, tmp_path):
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("This test needs Chromium on PATH.")
     alone = shutil.copy(report / "index.html", tmp_path / "alone.html")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
+    with open_chromium() as browser:
         page, complaints, fetched = browser.new_page(), [], []
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(error))
@@ -136,7 +129,6 @@ def test_the_page_stands_alone_and_shows_text_as_text(report, runs, tmp_path):
         page.set_viewport_size({"width": 380, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
         assert (page.title(), complaints, fetched) == ("RoTA-Bench report", [], [alone.as_uri()])
-        browser.close()
 
 
 def test_a_large_run_lists_every_episode_and_pictures_a_hundred(runs, release):

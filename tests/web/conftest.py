@@ -1,25 +1,15 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+from tests.tools import open_chromium
 
 
 # Not for the whole session: Playwright keeps an event loop running, which other tests could not live with.
 @pytest.fixture(scope="module")
 def chromium():
-    path = next(filter(None, map(shutil.which, _NAMES)), None)
-    if path is None:
-        reason = f"The browser tests need one of {', '.join(_NAMES)} on PATH."
-        (pytest.fail if "CI" in os.environ else pytest.skip)(reason)
     expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+    with open_chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture
