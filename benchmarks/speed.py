@@ -19,7 +19,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 import rota
-from pipeline.audit import make_rays, make_scene
+from pipeline.audit import make_rays, make_scene, pixel_centres
 
 AUTHORS_POSES = 3_321_957
 POSES, CASTS, STEPS = 200, 5, 50
@@ -35,12 +35,8 @@ print(time.perf_counter() - began)
 
 def seconds_a_call(release: rota.Release, every: int) -> dict[str, float]:
     """Means over the tasks. The rivals take turns on each mesh, so that they meet the same machine."""
-    env, random, seconds = (
-        gym.make("rota/Align-v0", release=release, split=None),
-        np.random.default_rng(0),
-        Counter(),
-    )
-    pixels = np.indices((320, 320), float).reshape(2, -1).T
+    env = gym.make("rota/Align-v0", release=release, split=None)
+    random, seconds, pixels = np.random.default_rng(0), Counter(), pixel_centres()
     tasks = list(release.values())[::every]
     for task in tqdm(tasks, "meshes"):
         poses = Rotation.random(POSES, rng=random).as_matrix()

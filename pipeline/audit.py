@@ -48,6 +48,10 @@ def make_scene(solid: HasMesh) -> Any:
     return scene
 
 
+def pixel_centres() -> Floats:
+    return np.indices((IMAGE_SIZE, IMAGE_SIZE), np.float64).reshape(2, -1).T
+
+
 def make_rays(pose: Floats, pixels: Floats) -> Any:
     """Rays in the solid's frame through these (row, column) points of the silhouette's picture."""
     y, x = ((pixels - IMAGE_CENTRE) / SILHOUETTE_SCALE).T
@@ -69,8 +73,7 @@ def _cast_around(scene: Any, pose: Floats, pixels: Flags, offsets: Floats) -> Fl
 
 
 def _agreement(scene: Any, views: Silhouettes, pose: Floats) -> tuple[float, float]:
-    centres = np.indices((IMAGE_SIZE, IMAGE_SIZE), np.float64).reshape(2, -1).T
-    depth = _cast(scene, pose, centres).reshape(IMAGE_SIZE, IMAGE_SIZE)
+    depth = _cast(scene, pose, pixel_centres()).reshape(IMAGE_SIZE, IMAGE_SIZE)
     return (
         _silhouette_iou(scene, pose, np.isfinite(depth), unpack(views.render(pose)[0][0]) > 0),
         _depth_agreement(scene, pose, depth, depth_map(views.mesh, pose, SILHOUETTE_SCALE)),
