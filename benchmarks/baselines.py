@@ -32,7 +32,7 @@ TOLERANCES = {
 
 
 def print_row(label: str, cells: list[str]) -> None:
-    """In Markdown, as docs/reports.md shows it."""
+    """In Markdown, as docs/paper.md shows it."""
     print(f"| {label:<17} | " + " | ".join(f"{cell:>15}" for cell in cells) + " |", flush=True)
 
 
