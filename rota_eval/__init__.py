@@ -1,4 +1,4 @@
-"""Players, runs, metrics, reports and the page for human play.
+"""Players, runs, metrics, reports and training data.
 
 The public API is the names below. Other modules may change between releases.
 """

@@ -13,8 +13,8 @@ from rota.images import to_png
 from rota.protocol import MAX_DECISIONS
 from rota.release import Release
 from rota.task import Task
-from rota_eval.web.frames import scored_film
-from rota_eval.web.routing import Json, Nothing, Refusal, api, paginate
+from rota_play.frames import scored_film
+from rota_play.routing import Json, Nothing, Refusal, api, paginate
 
 _LISTED = ("task_id", "icon", "split", "family", "reference_length")
 _DETAILS = (*_LISTED, "source", "author", "license", "initial_iou", "published_length")

@@ -8,7 +8,7 @@ from rota.episode import Episode
 from rota.images import data_url, to_png
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.task import Task
-from rota_eval.web.routing import Json
+from rota_play.routing import Json
 
 
 def blind_film(task: Task, actions: Sequence[int], since: int = 0) -> Json:

@@ -11,8 +11,8 @@ from rota.actions import STOP
 from rota.errors import RotaError
 from rota_cli.main import main
 from rota_eval.runs import read_run
-from rota_eval.web import recording
-from tests.web.support import Script, Server, serving
+from rota_play import recording
+from tests.play.support import Script, Server, serving
 
 
 @pytest.fixture

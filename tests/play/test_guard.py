@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.support import serving
+from tests.play.support import serving
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from rota.protocol import MAX_DECISIONS
-from rota_eval.web.game_routes import describe_game
-from rota_eval.web.routing import Json, Nothing, Refusal, api, browser_of, fingerprint, page, static_folder
-from rota_eval.web.study import Study
+from rota_play.game_routes import describe_game
+from rota_play.routing import Json, Nothing, Refusal, api, browser_of, fingerprint, page, static_folder
+from rota_play.study import Study
 
 
 class Code(BaseModel):

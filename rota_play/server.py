@@ -13,8 +13,8 @@ from contextlib import suppress
 import uvicorn
 
 from rota.errors import RotaError
-from rota_eval.web.app import Options, open_app
-from rota_eval.web.routing import new_secret
+from rota_play.app import Options, open_app
+from rota_play.routing import new_secret
 
 
 def serve(options: Options, host: str, port: int, open_browser: bool) -> None:

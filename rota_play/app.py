@@ -13,18 +13,18 @@ from starlette.types import ASGIApp
 from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.runs import Run
-from rota_eval.web.codes import read_codes
-from rota_eval.web.frames import blind_film
-from rota_eval.web.free_routes import free_routes
-from rota_eval.web.gallery import gallery_routes
-from rota_eval.web.game_routes import game_routes
-from rota_eval.web.games import FreePlay, Games
-from rota_eval.web.guard import Guard, host_name
-from rota_eval.web.recording import Recording, open_recording
-from rota_eval.web.replays import open_replay, replay_routes
-from rota_eval.web.routing import Nothing, api, hello, static_folder
-from rota_eval.web.study import Study
-from rota_eval.web.study_routes import study_routes
+from rota_play.codes import read_codes
+from rota_play.frames import blind_film
+from rota_play.free_routes import free_routes
+from rota_play.gallery import gallery_routes
+from rota_play.game_routes import game_routes
+from rota_play.games import FreePlay, Games
+from rota_play.guard import Guard, host_name
+from rota_play.recording import Recording, open_recording
+from rota_play.replays import open_replay, replay_routes
+from rota_play.routing import Nothing, api, hello, static_folder
+from rota_play.study import Study
+from rota_play.study_routes import study_routes
 
 
 @dataclass(frozen=True)

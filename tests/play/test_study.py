@@ -12,9 +12,9 @@ from rota.actions import STOP, inverse_action
 from rota.episode import replay
 from rota.images import from_png
 from rota_eval.runs import read_run
-from rota_eval.web import blocks, study
-from rota_eval.web.routing import STATIC
-from tests.web.support import ORGANISER, serving, task_shown
+from rota_play import blocks, study
+from rota_play.routing import STATIC
+from tests.play.support import ORGANISER, serving, task_shown
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rota_eval.web.blocks import choose_practice, make_blocks
+from rota_play.blocks import choose_practice, make_blocks
 
 
 @pytest.mark.parametrize("size", [1, 7, 20, 21, 59, 100, 101, 333])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from rota.images import from_png
-from rota_eval.web import routing
-from tests.web.support import serving
+from rota_play import routing
+from tests.play.support import serving
 
 
 @pytest.fixture(scope="module")

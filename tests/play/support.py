@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from starlette.testclient import TestClient
 
 from rota.actions import STOP, action_parts
-from rota_eval.web.app import Options, open_app
-from rota_eval.web.frames import blind_film
+from rota_play.app import Options, open_app
+from rota_play.frames import blind_film
 
 KEY = "the-organiser's-key"
 ORGANISER = {"Authorization": f"Bearer {KEY}"}

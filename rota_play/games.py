@@ -12,8 +12,8 @@ from rota.episode import Episode, replay
 from rota.release import Release
 from rota.task import Task
 from rota_eval.records import Decision
-from rota_eval.web.journal import Journal
-from rota_eval.web.routing import Json, Refusal
+from rota_play.journal import Journal
+from rota_play.routing import Json, Refusal
 
 
 @dataclass(eq=False)

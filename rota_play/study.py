@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rota.release import Release
-from rota_eval.web.blocks import choose_practice, make_blocks
-from rota_eval.web.codes import clean_code, code_key
-from rota_eval.web.games import Game, Games, Result
-from rota_eval.web.journal import Journal
-from rota_eval.web.routing import Json, Refusal, fingerprint, new_secret
+from rota_play.blocks import choose_practice, make_blocks
+from rota_play.codes import clean_code, code_key
+from rota_play.games import Game, Games, Result
+from rota_play.journal import Journal
+from rota_play.routing import Json, Refusal, fingerprint, new_secret
 
 IDLE_SECONDS = 30 * 60
 

@@ -6,10 +6,10 @@ from starlette.routing import BaseRoute
 
 from rota.actions import action_index
 from rota.errors import RotaError
-from rota_eval.web.frames import blind_film
-from rota_eval.web.games import Game, Games
-from rota_eval.web.recording import Recording
-from rota_eval.web.routing import Json, Refusal, api, browser_of, log
+from rota_play.frames import blind_film
+from rota_play.games import Game, Games
+from rota_play.recording import Recording
+from rota_play.routing import Json, Refusal, api, browser_of, log
 
 # Stagnation has no name of its own: it would tell a player how the IoU has gone.
 _OUTCOMES = {None: None, "success": "solved", "stop": "stopped", "stagnation": "ended", "budget": "ended"}

@@ -17,7 +17,7 @@ from rota import schema
 from rota.actions import ANGLES, DIRECTIONS, ROTATIONS, STOP, action_index, action_parts, parse_path
 from rota_eval.records import Decision, record_episode
 from rota_eval.runs import open_run, read_run, write_run
-from tests.web.support import MARKUP, Server, task_shown
+from tests.play.support import MARKUP, Server, task_shown
 
 KEYS = dict(zip(DIRECTIONS, "wsdaeq", strict=True))
 LABELS = dict(zip(DIRECTIONS, ["Up", "Down", "Right", "Left", "Clockwise", "Anticlockwise"], strict=True))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rota.errors import RotaError
-from rota_eval.web.routing import Json
+from rota_play.routing import Json
 
 JOURNAL = "play.jsonl"
 

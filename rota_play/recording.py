@@ -11,8 +11,8 @@ from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.records import episode_id, record_episode
 from rota_eval.runs import Run, open_run, write_run
-from rota_eval.web.games import Result
-from rota_eval.web.journal import JOURNAL, Journal
+from rota_play.games import Result
+from rota_play.journal import JOURNAL, Journal
 
 _LOCK = ".lock"
 

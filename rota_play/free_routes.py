@@ -6,10 +6,10 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.routing import BaseRoute
 
-from rota_eval.web.frames import scored_film
-from rota_eval.web.gallery import find_task
-from rota_eval.web.games import FreePlay
-from rota_eval.web.routing import Json, Nothing, Refusal, api, browser_of, page, static_folder
+from rota_play.frames import scored_film
+from rota_play.gallery import find_task
+from rota_play.games import FreePlay
+from rota_play.routing import Json, Nothing, Refusal, api, browser_of, page, static_folder
 
 
 class Choice(BaseModel):

@@ -12,9 +12,9 @@ from rota.release import Release
 from rota_eval.metrics import summarise
 from rota_eval.records import END_REASONS, EpisodeRecord
 from rota_eval.runs import Run, find_release, read_run
-from rota_eval.web.frames import scored_film
-from rota_eval.web.gallery import Search, find_task
-from rota_eval.web.routing import Json, Nothing, Refusal, api, paginate
+from rota_play.frames import scored_film
+from rota_play.gallery import Search, find_task
+from rota_play.routing import Json, Nothing, Refusal, api, paginate
 
 _EPISODE = ("episode_id", "task_id", "icon", "participant", "repeat", "end_reason", "rotations", "final_iou")
 _STEP = ("cot", "reply", "rejected_replies", "seconds")
