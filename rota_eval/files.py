@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rota.errors import RotaError
+from rota_files import is_vacant, own_folder
 
 
 def write_durably(path: Path, data: bytes) -> None:
-    """Once this returns, the file is whole and on the disk."""
+    """Replace the file in one step. Once this returns, it is whole and on the disk."""
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("wb") as file:
         file.write(data)
@@ -21,32 +22,39 @@ def write_durably(path: Path, data: bytes) -> None:
 
 @contextmanager
 def output_folder(folder: Path, kind: str) -> Iterator[Path]:
-    """A scratch folder whose files, if the block succeeds, replace the report or export in `folder`.
+    """Give a scratch folder whose files, if the block succeeds, replace the report or export in `folder`.
 
+    `kind` is the command's name. A second command that is given the same folder meanwhile is refused.
     A hidden list names the files that we wrote there, so that files which the user has added are left alone.
     """
     listing, staging = folder / f".rota-{kind}", folder / ".staging"
-    if not listing.is_file():
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+
+    def check() -> None:
+        if not (is_vacant(folder) or listing.is_file()):
             raise RotaError(f"{folder} exists and holds no {kind} of ours. Give --out a new or empty folder.")
-        folder.mkdir(parents=True, exist_ok=True)
+
+    with own_folder(folder, kind, check):
         listing.touch()
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    try:
-        yield staging
-        listed = listing.read_text(encoding="utf-8", errors="replace").split()
-        old = {name for name in listed if (folder / name).resolve().is_relative_to(folder.resolve())}
-        new = {path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()}
-        for name in new - old:
-            if (folder / name).exists():
-                raise RotaError(f"{folder / name} is not part of the earlier {kind}. Move it, and try again.")
-        write_durably(listing, "\n".join(sorted(old | new)).encode())
-        for name in old - new:
-            (folder / name).unlink(missing_ok=True)
-        for name in new:
-            (folder / name).parent.mkdir(exist_ok=True)
-            (staging / name).replace(folder / name)
-        write_durably(listing, "\n".join(sorted(new)).encode())
-    finally:
         shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir()
+        try:
+            yield staging
+            _publish(staging, folder, listing, kind)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def _publish(staging: Path, folder: Path, listing: Path, kind: str) -> None:
+    listed = listing.read_text(encoding="utf-8", errors="replace").split()
+    old = {name for name in listed if (folder / name).resolve().is_relative_to(folder.resolve())}
+    new = {path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file()}
+    for name in new - old:
+        if (folder / name).exists():
+            raise RotaError(f"{folder / name} is not part of the earlier {kind}. Move it, and try again.")
+    write_durably(listing, "\n".join(sorted(old | new)).encode())
+    for name in old - new:
+        (folder / name).unlink(missing_ok=True)
+    for name in new:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(folder / name)
+    write_durably(listing, "\n".join(sorted(new)).encode())
