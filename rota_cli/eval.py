@@ -174,12 +174,12 @@ def _print_estimate(setup: "ModelSetup", plan: "Plan", out: Path | None) -> int:
 
 def _print_result(run: "Run") -> int:
     from rota.errors import RotaError
-    from rota_eval.metrics import METRICS
+    from rota_eval.metrics import summarise
     from rota_eval.runs import summary_of
 
     summary, planned = summary_of(run), run.notes["planned_episodes"]
     print(f"{run.player}: {summary['episodes']:,} of {planned:,} episodes scored, in {run.path}")
-    for name in (*METRICS, "requests", "input_tokens", "output_tokens", "cost_usd"):
+    for name in (*summarise([]), "requests", "input_tokens", "output_tokens", "cost_usd"):
         if (value := summary[name]) is not None:
             print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
     if ends := Counter(episode.end_reason for episode in run.scored):

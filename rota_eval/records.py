@@ -9,11 +9,21 @@ import numpy as np
 from rota.actions import ANGLES, ROTATIONS, STOP, action_index, action_parts, compose
 from rota.arrays import Floats
 from rota.episode import Episode
+from rota.protocol import MAX_DECISIONS, STAGNATION_LIMIT
 from rota.task import Task
 from rota_eval.coverage import surface_coverage
 
 EarlyEnd = Literal["invalid_reply", "error"]
-END_REASONS = ("success", "stagnation", "budget", "stop", "invalid_reply", "error")
+# Each way in which an episode can end has this one name, in the tables and wherever it is shown.
+END_MEANINGS = {
+    "success": "The silhouettes matched.",
+    "stagnation": f"{STAGNATION_LIMIT} rotations in a row brought no new best IoU.",
+    "budget": f"All {MAX_DECISIONS} steps were used.",
+    "stop": "The player gave up.",
+    "invalid_reply": "Three replies in a row held no legal move. This counts as a failure.",
+    "error": "No usable answer arrived. The episode is not scored, and a resumed run tries it again.",
+}
+END_REASONS = tuple(END_MEANINGS)
 
 # Pose errors closer than this are equal: arccos is only good to about a millionth of a degree.
 SAME_DEGREES = 1e-5
@@ -91,7 +101,13 @@ class EpisodeRecord:
         return [step.index for step in self.steps]
 
 
+def end_share(episodes: Sequence[EpisodeRecord], reason: str) -> float:
+    """Return the percentage of these episodes, errors included, that ended for this reason."""
+    return 100 * sum(episode.end_reason == reason for episode in episodes) / max(len(episodes), 1)
+
+
 def episode_id(task_id: str, repeat: int = 0, participant: str | None = None) -> str:
+    """Return the name of an episode within its run: `TASK:REPEAT`, or `TASK:REPEAT:PARTICIPANT`."""
     return f"{task_id}:{repeat}" if participant is None else f"{task_id}:{repeat}:{participant}"
 
 

@@ -9,6 +9,9 @@ from rota.actions import ANGLES, DIRECTIONS, STOP, action_index
 from rota_eval.prompts import ANGLE_LIST
 from rota_eval.records import Decision, storable
 
+# This many replies in a row with no legal move end an episode.
+BAD_REPLIES = 3
+
 _OBJECT_START = re.compile(r'\{\s*"')
 _ANGLE_TEXT = re.compile(r"\s*([0-9]{1,3}(?:\.0*)?)\s*(?:°|deg|degrees?)?\s*", re.IGNORECASE)
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)

@@ -16,7 +16,7 @@ from rota.errors import ReleaseError, RotaError
 from rota.release import DEFAULT_RELEASE, Release
 from rota_eval.files import write_durably
 from rota_eval.metrics import summarise
-from rota_eval.records import EpisodeRecord, Step
+from rota_eval.records import EpisodeRecord, Step, end_share
 
 FORMAT_NAME = "rota-run"
 FORMAT_VERSION = 1
@@ -85,7 +85,13 @@ class Run:
 
     @property
     def scored(self) -> list[EpisodeRecord]:
+        """The episodes that count: all but those that ended as `error`."""
         return [episode for episode in self.episodes if episode.scored]
+
+    @property
+    def protocol(self) -> str | None:
+        """How a model was asked and read: "default" or "paper". It is None for a policy or a study."""
+        return str(self.settings.get("protocol", "default")) if "model" in self.settings else None
 
 
 def open_run(folder: Path, release: Release, player: str, settings: Mapping[str, Any]) -> Run:
@@ -165,6 +171,8 @@ def summary_of(run: Run) -> dict[str, Any]:
         "release_hint": run.release_hint,
         "episodes": len(run.scored),
         "errors": len(run.episodes) - len(run.scored),
+        "invalid_reply_pct": end_share(run.episodes, "invalid_reply"),
+        "error_pct": end_share(run.episodes, "error"),
         **summarise(run.episodes),
         **spent,
         "settings": run.settings,

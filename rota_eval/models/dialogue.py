@@ -23,10 +23,9 @@ from tenacity import RetryError
 from rota.images import data_url
 from rota_eval.game import Usage
 from rota_eval.models.connection import ProviderError, describe_error, guard
-from rota_eval.models.setup import BAD_REPLIES
 from rota_eval.prompts import Message, correction
 from rota_eval.records import Decision, storable
-from rota_eval.replies import InvalidReply, parse_reply
+from rota_eval.replies import BAD_REPLIES, InvalidReply, parse_reply
 
 
 class NoMove(Exception):

@@ -12,7 +12,6 @@ from rota_eval.runs import Run
 
 AGENTS = ("react", "magentic")
 PAPER_SAMPLING: dict[str, Any] = {"temperature": 0.0, "max_tokens": 8192}
-BAD_REPLIES = 3
 REACT_LOOKS = 4
 MAGENTIC_ROUNDS, MAGENTIC_RESETS, SPECIALIST_LOOKS = 4, 1, 1
 

@@ -84,7 +84,8 @@ def test_a_run_of_format_1_opens_replays_and_reports(cli, release, tmp_path):
     run = read_run(FORMAT_1)
     summary = json.loads((FORMAT_1 / "summary.json").read_text())
     assert {episode.end_reason for episode in run.episodes} >= {"success", "stop", "invalid_reply", "error"}
-    assert summarise(run.episodes) == pytest.approx({name: summary[name] for name in summarise([])})
+    metrics = {name: value for name, value in summarise(run.episodes).items() if name in summary}
+    assert len(metrics) == 8 and metrics == pytest.approx({name: summary[name] for name in metrics})
     for episode in run.episodes:
         decisions = [Decision(action) for action in episode.actions]
         again = record_episode(release[episode.task_id], decisions, player="p", early_end="error")
