@@ -9,8 +9,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from rota.errors import RotaError
 from rota.progress import progress
 from rota.release import Release
@@ -18,7 +16,7 @@ from rota_eval.files import write_durably
 from rota_eval.game import Game, Usage
 from rota_eval.policies import BASELINES, load_policy
 from rota_eval.records import Decision, EpisodeRecord, episode_id
-from rota_eval.runs import SUMMARY, Run, RunError, open_run, read_run, write_run
+from rota_eval.runs import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
 from rota_eval.turns import Sight
 
 _JOURNAL = "unfinished"
@@ -143,15 +141,8 @@ def evaluating(folder: Path, plan: Plan, player: str, settings: Mapping[str, Any
     """Start or resume the run in this folder, and commit it however the block ends."""
     plan.episodes()
     settings = plan.settings() | dict(settings)
-    if not (folder / SUMMARY).exists():
-        open_run(folder, plan.release, player, settings)
-    read_run(folder)  # before the lock, whose file must not land in a folder that is not a run
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise RunError(f"Another `rota eval` is writing to {folder}. Wait for it, or stop it.") from None
-    with lock:
-        if _is_false_start(run := read_run(folder), plan, player):
+    with own_run(folder, "eval"):
+        if (folder / SUMMARY).exists() and _is_false_start(run := read_run(folder), plan, player):
             write_run(replace(run, settings=settings, notes={}), [])
         evaluation = Evaluation(open_run(folder, plan.release, player, settings), plan)
         try:

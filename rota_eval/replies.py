@@ -1,70 +1,112 @@
-"""From a model's text to a move. Lenient about the wrapping, strict about the move."""
+"""From a model's text to a move. The wrapping is read leniently, but a move is never guessed."""
 
 import json
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from rota.actions import ANGLES, DIRECTIONS, STOP, action_index
-from rota_eval.prompts import ANGLE_LIST
+from rota.actions import ANGLES, DIRECTIONS, STOP, action_index, action_parts
+from rota_eval.loose_json import CONFLICT, Found, find_objects
+from rota_eval.prompts import ANGLE_LIST, correction
 from rota_eval.records import Decision, storable
+from rota_eval.thinking import split_off_thinking
 
 # This many replies in a row with no legal move end an episode.
 BAD_REPLIES = 3
 
-_OBJECT_START = re.compile(r'\{\s*"')
 _ANGLE_TEXT = re.compile(r"\s*([0-9]{1,3}(?:\.0*)?)\s*(?:°|deg|degrees?)?\s*", re.IGNORECASE)
-_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-_CONFLICT = "two different values"
+_MOVE_WORD = re.compile("PITCH|YAW|ROLL|STOP")
+# What may stand before an answer: one sentence that introduces it, and a fence.
+_LEAD_IN = re.compile(r"\s*+(?:[^\n{]*[:.]\s*+)?(?:```\w*\s*+)?")
 
 
 class InvalidReply(ValueError):
-    """The message says what was wrong, in words for the model."""
+    """A reply holds no move that can be played. The message says why, in words for the model."""
 
 
-def parse_reply(text: str) -> Decision:
-    """The one move that the text holds. Raises `InvalidReply` if it holds none, or more than one."""
-    answer = _THINKING.sub("", text)
+class NoMove(Exception):
+    """Too many replies in a row held no legal move. The message quotes them."""
+
+
+def parse_reply(text: str, *, cut_off: bool = False) -> Decision:
+    """Return the one move that a reply holds. Raise `InvalidReply` if it holds none, or different ones.
+
+    Thinking is left out, and faults of JSON syntax are repaired. A reply that was `cut_off` may be thinking
+    that never reached its closing mark, so its move counts only if it stands where an answer does.
+
+    >>> parse_reply("{'cot': 'It leans left.', 'type': 'ROLL_POS', 'angle': 10,}").cot
+    'It leans left.'
+    """
+    answer, has_thought = split_off_thinking(text)
     if not answer.strip():
-        raise InvalidReply("the reply was empty")
-    candidates = list(json_objects(answer, "type"))
-    if not candidates:
+        raise InvalidReply("the reply was empty" + (", but for its thinking" if text.strip() else ""))
+    objects = list(find_objects(answer, "type", exact=("type", "angle")))
+    objects = [found for found in objects if _is_meant_as_a_move(found)] or objects
+    complete = [found for found in objects if found.complete]
+    if not complete:
         raise InvalidReply('the reply held no complete JSON object with a "type"')
-    actions = {_action(fields) for fields in candidates}
-    if len(actions) > 1:
+    action, *others = {_action(found.fields) for found in complete}
+    if others or not all(_could_become(action, found) for found in objects if not found.complete):
         raise InvalidReply("the reply held more than one move")
-    cot = candidates[-1].get("cot")
+    if cut_off and not has_thought and not _stands_as_an_answer(answer, complete):
+        raise InvalidReply("the reply was cut off before its answer")
+    cot = complete[-1].fields.get("cot")
     if not isinstance(cot, str | None):
         cot = json.dumps(cot, ensure_ascii=False)
-    return Decision(actions.pop(), cot and storable(cot), text)
+    return Decision(action, cot and storable(cot), text)
 
 
-def json_objects(text: str, key: str) -> Iterator[dict[str, Any]]:
-    """Each JSON object in the text that has this key, with its keys in lower case."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_lower_case_keys)
-    end = 0
-    for start in _OBJECT_START.finditer(text):
-        if start.start() < end:
-            continue
+class Attempts:
+    """The replies to one request for a move. `rejected` lists those that held none."""
+
+    def __init__(self) -> None:
+        self.rejected: list[str] = []
+
+    def read(self, text: str) -> Decision | str:
+        """Return the reply's move, or the correction to send. Raise `NoMove` at the third bad reply."""
         try:
-            fields, after = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            continue
-        if key in fields:
-            end = after
-            yield fields
+            return replace(parse_reply(text), rejected_replies=self.rejected)
+        except InvalidReply as problem:
+            self.rejected.append(text)
+            if len(self.rejected) < BAD_REPLIES:
+                return correction(str(problem))
+            summary = f"{BAD_REPLIES} bad replies in a row; in the last, {problem}."
+            raise NoMove(summary + quote_replies(self.rejected)) from None
 
 
-def _lower_case_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for written, value in pairs:
-        key = written.strip().lower()
-        fields[key] = _CONFLICT if key != "cot" and key in fields and fields[key] != value else value
-    return fields
+def quote_replies(replies: list[str]) -> str:
+    """Return the replies as numbered paragraphs, for an episode's `end_detail`."""
+    return "".join(f"\n\nReply {number}: {reply}" for number, reply in enumerate(replies, 1))
+
+
+def as_sent_back(text: str) -> str:
+    """Return a reply as the next request quotes it. Providers refuse an empty message."""
+    return storable(text) if text.strip() else "(nothing)"
+
+
+def _direction(fields: dict[str, Any]) -> str:
+    # Models that learnt Markdown write YAW\_POS.
+    return fields["type"].replace("\\", "").strip().upper() if isinstance(fields["type"], str) else ""
+
+
+def _is_meant_as_a_move(found: Found) -> bool:
+    """False for a quote of the reply format, and for an object about something else."""
+    written = str(found.fields["type"]).upper()
+    return found.fields["type"] is CONFLICT or (bool(_MOVE_WORD.search(written)) and written[0] != "<")
+
+
+def _could_become(action: int, unfinished: Found) -> bool:
+    direction, angle = action_parts(action)
+    so_far = unfinished.fields["angle"] or ""
+    return direction.startswith(_direction(unfinished.fields)) and str(angle).startswith(so_far)
+
+
+def _stands_as_an_answer(answer: str, moves: list[Found]) -> bool:
+    return bool(_LEAD_IN.fullmatch(answer[: moves[0].start])) or not answer[moves[-1].end :].strip("` \n")
 
 
 def _action(fields: dict[str, Any]) -> int:
-    direction = fields["type"].strip().upper() if isinstance(fields["type"], str) else None
+    direction = _direction(fields)
     if direction == "STOP":
         return STOP
     if direction not in DIRECTIONS:
@@ -82,4 +124,4 @@ def _action(fields: dict[str, Any]) -> int:
 
 
 def _shown(value: Any) -> str:
-    return "given twice" if value is _CONFLICT else json.dumps(value)[:40]
+    return "given twice" if value is CONFLICT else json.dumps(value)[:40]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from rota.release import DEFAULT_RELEASE, Release
 from rota_eval.files import write_durably
 from rota_eval.metrics import summarise
 from rota_eval.records import EpisodeRecord, Step, end_share
+from rota_files import is_vacant, own_folder
 
 FORMAT_NAME = "rota-run"
 FORMAT_VERSION = 1
@@ -94,18 +95,33 @@ class Run:
         return str(self.settings.get("protocol", "default")) if "model" in self.settings else None
 
 
+def own_run(folder: Path, command: str) -> AbstractContextManager[None]:
+    """Be the only writer of the run in `folder` during a `with` block. The folder may be new or empty."""
+    return own_folder(folder, command, lambda: _check_folder(folder))
+
+
+def _check_folder(folder: Path) -> None:
+    # A kill during the first write leaves only our hidden files.
+    ours = tuple(f"{dots}{name}." for dots in (".", "..") for name in (SUMMARY, EPISODES_FILE, STEPS_FILE))
+    if (folder / SUMMARY).exists():
+        _read_summary(folder)
+    elif not is_vacant(folder, ours):
+        raise RunError(f"{folder} exists and is not a run. Give --out a new or empty folder.")
+
+
+def release_hint(release: Release, run_path: Path) -> str:
+    """Return where the release lies, seen from the run."""
+    return Path(os.path.relpath(release.path.resolve(), run_path.resolve())).as_posix()
+
+
 def open_run(folder: Path, release: Release, player: str, settings: Mapping[str, Any]) -> Run:
-    """Start an empty run in a new or empty folder, or read this same run to carry on. Refuses all else."""
-    hint = Path(os.path.relpath(release.path.resolve(), folder.resolve())).as_posix()
+    """Start an empty run in a new or empty folder, or read this same run to carry on.
+
+    Raises `RunError` if the folder holds anything else.
+    """
+    _check_folder(folder)
+    hint = release_hint(release, folder)
     if not (folder / SUMMARY).exists():
-        # A kill during the first write leaves only our hidden files.
-        ours = tuple(
-            f"{dots}{name}." for dots in (".", "..") for name in (SUMMARY, EPISODES_FILE, STEPS_FILE)
-        )
-        if folder.exists() and not (
-            folder.is_dir() and all(p.name.startswith(ours) for p in folder.iterdir())
-        ):
-            raise RunError(f"{folder} exists and is not a run. Give --out a new or empty folder.")
         folder.mkdir(parents=True, exist_ok=True)
         return write_run(Run(folder, player, release.digest, hint, dict(settings), {}, []))
     run = read_run(folder)

@@ -8,11 +8,12 @@ from inspect_ai.tool import ToolDef, ToolError
 
 from rota.images import to_png
 from rota.protocol import IMAGE_SIZE
+from rota_eval.loose_json import find_objects
 from rota_eval.models.dialogue import Dialogue, image_content, to_inspect
 from rota_eval.models.setup import MAGENTIC_RESETS, MAGENTIC_ROUNDS, REACT_LOOKS, SPECIALIST_LOOKS
 from rota_eval.prompts import REPLY_FORMAT, build_messages
 from rota_eval.records import Decision, storable
-from rota_eval.replies import json_objects
+from rota_eval.thinking import split_off_thinking
 from rota_eval.turns import Turn
 
 Agent = Callable[[Dialogue, Turn, str], Awaitable[Decision]]
@@ -124,7 +125,8 @@ async def magentic(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
 
 def _read_ledger(text: str) -> dict[str, Any]:
     """A ledger that cannot be read is empty, which counts as being stuck."""
-    return [{}, *json_objects(text, "ready")][-1]
+    objects = find_objects(split_off_thinking(text)[0], "ready")
+    return [{}, *(found.fields for found in objects if found.complete)][-1]
 
 
 AGENT_LOOPS: dict[str | None, Agent] = {None: direct, "react": react, "magentic": magentic}

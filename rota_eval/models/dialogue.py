@@ -1,7 +1,6 @@
 """The requests of one episode: counting them, and asking until a reply holds a move."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from inspect_ai.model import (
     ChatMessage,
@@ -23,13 +22,9 @@ from tenacity import RetryError
 from rota.images import data_url
 from rota_eval.game import Usage
 from rota_eval.models.connection import ProviderError, describe_error, guard
-from rota_eval.prompts import Message, correction
+from rota_eval.prompts import Message
 from rota_eval.records import Decision, storable
-from rota_eval.replies import BAD_REPLIES, InvalidReply, parse_reply
-
-
-class NoMove(Exception):
-    """Too many replies in a row held no legal move."""
+from rota_eval.replies import Attempts, as_sent_back
 
 
 def image_content(png: bytes) -> ContentImage:
@@ -67,27 +62,18 @@ class Dialogue:
             messages.extend((await execute_tools(messages, tools)).messages)
         # Providers refuse a conversation with an empty message, or with a tool call that got no answer.
         is_plain = text.strip() and text == output.completion and not output.message.tool_calls
-        messages.append(
-            output.message if is_plain else ChatMessageAssistant(content=text.strip() or "(nothing)")
-        )
+        messages.append(output.message if is_plain else ChatMessageAssistant(content=as_sent_back(text)))
         return text
 
     async def ask_for_move(
         self, messages: list[ChatMessage], tools: Sequence[ToolDef] = (), looks: int = 0
     ) -> Decision:
-        rejected: list[str] = []
+        attempts = Attempts()
         while True:
-            text = await self.ask(messages, tools, 0 if rejected else looks)
-            try:
-                return replace(parse_reply(text), rejected_replies=rejected)
-            except InvalidReply as problem:
-                rejected.append(text)
-                if len(rejected) == BAD_REPLIES:
-                    replies = "".join(f"\n\nReply {n}: {reply}" for n, reply in enumerate(rejected, 1))
-                    raise NoMove(
-                        f"{BAD_REPLIES} bad replies in a row; in the last, {problem}.{replies}"
-                    ) from None
-                messages.append(ChatMessageUser(content=correction(str(problem))))
+            outcome = attempts.read(await self.ask(messages, tools, 0 if attempts.rejected else looks))
+            if isinstance(outcome, Decision):
+                return outcome
+            messages.append(ChatMessageUser(content=outcome))
 
     async def _generate(
         self, messages: list[ChatMessage], tools: Sequence[ToolDef], choice: ToolChoice

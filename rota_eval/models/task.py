@@ -20,10 +20,11 @@ from rota_eval.evaluation import Plan
 from rota_eval.game import Game
 from rota_eval.models.agents import AGENT_LOOPS
 from rota_eval.models.connection import ProviderError, bounded_config
-from rota_eval.models.dialogue import Dialogue, NoMove
+from rota_eval.models.dialogue import Dialogue
 from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, Limits
 from rota_eval.prompts import system_prompt
 from rota_eval.records import episode_id
+from rota_eval.replies import NoMove
 from rota_eval.turns import Sight
 
 
