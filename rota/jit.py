@@ -1,27 +1,35 @@
-"""Compilation of the hot loops.
+"""Compiles the hot loops with numba, and keeps their machine code on disk."""
 
-numba's disk cache only notices edits to a kernel's own file. So a kernel calls other kernels only
-within its file, and takes the protocol's numbers from that file or as arguments.
-"""
-
+import hashlib
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math: results must be the same bits on every CPU.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from rota\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, keeping the machine code on disk where that is possible."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    """Compile a function that Python calls, when it is first called.
+
+    The machine code is kept on disk where that is possible. It is made again after an edit to the
+    function's file, or to any module that the file reaches through `from rota.module import name`.
+    """
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder is writable
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def inner(function: Function) -> Function:
@@ -30,19 +38,47 @@ def inner(function: Function) -> Function:
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
-    """A few lines of LLVM IR that kernels can call. LLVM lowers them for whichever CPU it runs on."""
+    """Let kernels call a few lines of LLVM IR. LLVM translates them for whichever CPU it runs on."""
     return cast(Callable[..., Any], intrinsic(define))
-
-
-def element_pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, to: Any) -> Any:
-    """Inside an instruction: the address of `array[index]`, as a pointer to the LLVM type `to`."""
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), to.as_pointer())
 
 
 @instruction
 def popcount(typing_context: Any, word: Any) -> Any:
+    """In a kernel, count the bits that are set in a 64-bit word."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return numba.int64(numba.uint64), generate
+
+
+@instruction
+def pointer(typing_context: Any, address: Any, element: Any) -> Any:
+    """In a kernel, treat an address as an array without bounds: `pointer(address, np.int32)[i]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+    return numba.types.CPointer(element.instance_type)(numba.uint64, element), generate
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache watches only the kernel's file, though imported code and constants are built in."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._sources = _digest_with_imports(Path(function.__code__.co_filename))
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return *super()._index_key(signature, codegen), self._sources
+
+
+@cache
+def _digest_with_imports(path: Path) -> str:
+    sources, waiting = {}, [path]
+    while waiting:
+        if (path := waiting.pop()) not in sources and path.is_file():
+            sources[path] = path.read_bytes()
+            modules = (name.decode().replace(".", "/") for name in _IMPORT.findall(sources[path]))
+            waiting += [_PACKAGE / f"{module}.py" for module in modules]
+    return hashlib.sha256(b"".join(sources.values())).hexdigest()

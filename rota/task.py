@@ -7,28 +7,34 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rota.arrays import Bytes, Floats, Floats32, Ints32
-from rota.mesh import Mesh, as_pose
+from rota.mesh import Mesh
+from rota.poses import as_pose, nearest_rotations
 from rota.shading import shaded_view
 from rota.silhouette import Silhouettes, unpack
 
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """What the tasks of one icon share."""
+    """The 3D object that the tasks of one icon share: its renderer, and the poses that match its target."""
 
     views: Silhouettes
     symmetries: Floats
 
     @property
     def mesh(self) -> Mesh:
+        """The object's surface."""
         return self.views.mesh
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A row of a release. Get one from `rota.load`; its mesh is read when it is first needed.
+    """One puzzle of a release: a solid, the pose it starts in, and a path that solves it.
 
-    `scramble` and `reference_path` are action indices.
+    `scramble` and `reference_path` are action indices. The mesh is read when it is first needed. A pose is
+    a 3x3 rotation matrix, and the methods raise ValueError for any other matrix.
+
+        task = rota.load("build/release")["single_00000"]
+        task.iou(task.initial_pose)
     """
 
     task_id: str
@@ -55,34 +61,34 @@ class Task:
 
     @property
     def vertices(self) -> Floats32:
-        """(V, 3), in the camera frame at the target pose: x right, y down, z toward the viewer."""
+        """The mesh's (V, 3) vertices at the target pose, with x right, y down and z toward the viewer."""
         return self.solid.mesh.vertices
 
     @property
     def faces(self) -> Ints32:
-        """(F, 3) vertex indices."""
+        """The mesh's (F, 3) triangles, as indices into `vertices`."""
         return self.solid.mesh.faces
 
     @property
     def symmetries(self) -> Floats:
-        """(S, 3, 3) poses that look like the target, the identity first."""
+        """The (S, 3, 3) poses that look like the target, the identity first."""
         return self.solid.symmetries
 
     def silhouette(self, pose: ArrayLike) -> Bytes:
-        """(320, 320) uint8, 255 on 0."""
+        """Draw the solid's silhouette in this pose, as a (320, 320) uint8 image, 255 on 0."""
         return unpack(self.solid.views.render(as_pose(pose))[0][0])
 
     def shaded(self, pose: ArrayLike) -> Bytes:
-        """(320, 320) uint8."""
-        return shaded_view(self.solid.mesh, as_pose(pose))
+        """Draw the solid in this pose, as a (320, 320) uint8 image in which nearer is brighter."""
+        return shaded_view(self.solid.mesh, pose)
 
     def iou(self, poses: ArrayLike) -> Floats:
-        """IoU with the target silhouette: (N, 3, 3) to (N,), or one pose to one number."""
+        """Give the silhouette's IoU with the target: one number for one pose, or (N,) for (N, 3, 3)."""
         scores = self.solid.views.iou(poses)
         return scores if np.ndim(poses) == 3 else scores[0]
 
     def pose_error(self, poses: ArrayLike) -> Floats:
-        """Degrees to the nearest symmetry: (N, 3, 3) to (N,), or one pose to one number."""
-        traces = np.einsum("...ij,sij->...s", np.asarray(poses, np.float64), self.symmetries).max(axis=-1)
+        """Give the degrees to the nearest symmetry: one number for one pose, or (N,) for (N, 3, 3)."""
+        traces = np.einsum("...ij,sij->...s", nearest_rotations(poses), self.symmetries).max(axis=-1)
         errors: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
         return errors

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 import rota
-from rota import protocol, shading, silhouette
+from rota import shading
 from rota.actions import apply_path
 from rota.episode import Episode
 from rota.mesh import Mesh
@@ -121,10 +121,3 @@ def test_the_panel_is_like_the_papers(release):
     assert (ours[:, 320:326] == 12).all()
     for left in (0, 326, 652):
         assert np.abs(ours - theirs)[:, left : left + 320].mean() <= 3
-
-
-def test_the_kernels_numbers_are_the_protocols():
-    assert silhouette.SIZE == shading.SIZE == protocol.IMAGE_SIZE
-    assert silhouette.CENTRE == shading.CENTRE == protocol.IMAGE_CENTRE
-    assert silhouette.SCALE == protocol.SILHOUETTE_SCALE
-    assert np.float32(protocol.PIXEL_HALF_SIDE) == silhouette.REACH
