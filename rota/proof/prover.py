@@ -1,0 +1,127 @@
+"""The proof itself: rule out cells, list the shorter sequences that end in the others, and render those."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rota.arrays import Flags, Floats, Ints
+from rota.mesh import as_pose
+from rota.proof.cells import FINEST, ROLL_GROUPS, ROWS, Cells
+from rota.proof.sequences import cells_of, list_sequences, paths_of
+from rota.protocol import STAGNATION_LIMIT, SUCCESS_IOU
+from rota.search.poses import end_poses
+from rota.search.quaternions import from_matrix
+from rota.silhouette import Silhouettes
+
+# Work is counted in renders. The rest is charged at fixed prices, near to what it costs in time.
+WORK_BUDGET = 2_000_000
+_FIRST_CELLS_PRICE = 100
+_SPLIT_PRICES = np.array([3, 10, 36, 130, 0])
+_STEPS_A_RENDER = 8000
+
+# A split is worth its price when the square holds this many times as many sequences.
+_CROWDED = 1.5
+_MOST_LISTED = 4_000_000
+_BATCH = 4096
+_START_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What `prove` found, and the work that it took, counted in renders.
+
+    `path` is given only when the status is "refuted". It succeeds, and no shorter path does.
+    """
+
+    status: Literal["proved", "refuted", "undecided"]
+    path: tuple[int, ...] | None
+    work: int
+
+
+def prove(views: Silhouettes, start: ArrayLike, length: int, budget: int = WORK_BUDGET) -> Proof:
+    """Prove that no sequence of fewer than `length` moves succeeds from the pose `start`, or find one.
+
+    The answer is "undecided" if that would take more work than `budget`. It is the same on every machine.
+    Whether any path of `length` moves succeeds is not checked. For example,
+    `prove(task.solid.views, task.initial_pose, task.reference_length).status` is "proved".
+    """
+    pose = as_pose(start)
+    if np.abs(pose @ pose.T - np.eye(3)).max() > _START_TOLERANCE or np.linalg.det(pose) < 0:
+        raise ValueError(f"a proof needs a start that is a rotation matrix to within {_START_TOLERANCE}")
+    if length <= 1:
+        return Proof("proved", None, 0)
+    if budget < _FIRST_CELLS_PRICE:
+        return Proof("undecided", None, 0)
+    attempt = _Attempt(views, pose, budget)
+    for moves in range(1, length):
+        # Past this limit an episode can stagnate, so a sequence's last pose no longer says if it succeeds.
+        if moves > STAGNATION_LIMIT:
+            return Proof("undecided", None, attempt.work)
+        codes, listed_all = attempt.sequences(moves)
+        path, rendered_all = attempt.best_success(codes, moves, listed_all)
+        if path or not rendered_all:
+            return Proof("refuted" if path else "undecided", path, attempt.work)
+    return Proof("proved", None, attempt.work)
+
+
+class _Attempt:
+    """Chooses between splitting cells and rendering what is in them. The choice only changes the cost."""
+
+    def __init__(self, views: Silhouettes, pose: Floats, budget: int) -> None:
+        self._views, self._pose, self._budget = views, pose, budget
+        self._start, self._cells = from_matrix(pose), Cells(views)
+        self.work = _FIRST_CELLS_PRICE
+
+    def sequences(self, moves: int) -> tuple[Ints, bool]:
+        """The sequences of this many moves that the bound leaves, and whether those are all of them."""
+        cells = self._cells
+        while True:
+            coarsest = (cells.levels == cells.levels.min(initial=FINEST)) & (cells.levels < FINEST)
+            left, price = self._budget - self.work, self._price(coarsest)
+            # Listing among coarse cells can cost more than splitting them, so it gets a share of that price.
+            last_try = not 0 < 2 * price <= left
+            allowance = (left if last_try else price // 2) * _STEPS_A_RENDER
+            listing = list_sequences(
+                self._start, moves, cells.balls(), cells.lookup, (ROWS, ROLL_GROUPS), allowance, _MOST_LISTED
+            )
+            self.work += -(-listing.steps // _STEPS_A_RENDER)
+            if listing.complete:
+                break
+            if last_try:
+                return listing.codes, False
+            self._split(coarsest)
+        codes, ends = listing.codes, listing.ends
+        while len(codes):
+            owners = cells_of(ends, cells.lookup)
+            codes, ends, owners = codes[owners >= 0], ends[owners >= 0], owners[owners >= 0]
+            counts = np.bincount(owners, minlength=len(cells.levels))
+            crowded = (counts > _CROWDED * _SPLIT_PRICES[cells.levels]) & (cells.levels < FINEST)
+            if not 0 < self._price(crowded) <= self._budget - self.work:
+                break
+            self._split(crowded)
+        return np.sort(codes), True
+
+    def best_success(self, codes: Ints, moves: int, listed_all: bool) -> tuple[tuple[int, ...] | None, bool]:
+        """The sequence of highest IoU if it succeeds, and whether every sequence was rendered."""
+        left = self._budget - self.work
+        complete = listed_all and len(codes) <= left
+        if not complete:
+            # No proof can come of it, but a few sequences may still hold a refutation.
+            codes = codes[:: len(codes) // _BATCH + 1][:left]
+        self.work += len(codes)
+        best, best_iou = None, 0.0
+        for first in range(0, len(codes), _BATCH):
+            paths = paths_of(codes[first : first + _BATCH], moves)
+            scores = self._views.iou(end_poses(self._pose, paths))
+            if scores.max() > best_iou:
+                best, best_iou = tuple(paths[scores.argmax()].tolist()), scores.max()
+        return (best if best_iou >= SUCCESS_IOU else None), complete
+
+    def _price(self, chosen: Flags) -> int:
+        return int(_SPLIT_PRICES[self._cells.levels[chosen]].sum())
+
+    def _split(self, chosen: Flags) -> None:
+        self.work += self._price(chosen)
+        self._cells.split(chosen)

@@ -1,0 +1,83 @@
+"""The picture's pixels, sorted into rings and sectors, so that a roll only shifts the sectors.
+
+Nothing is resampled. Each pixel is counted once, in the ring and sector of its anchor. The anchor is the
+pixel's centre, but near the rim it is the innermost point at which the solid still sets the pixel.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from rota.arrays import Floats, Ints, Ints32, Words
+from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE
+from rota.silhouette import unpack
+
+# The renderer's margin, in pixels. A pixel is set if the solid's shadow holds a disc of radius SPOT whose
+# centre is within SETS_WITHIN of it. It is blank if all of the shadow is farther than BLANK_BEYOND.
+SPOT = 0.2
+SETS_WITHIN = 1.5
+BLANK_BEYOND = 3.5
+
+# The centre of that disc may also be on any corner of the 13 pixels that the margin spreads to this one.
+_CORNERS = np.array([(2.5, 0.5), (1.5, 1.5), (0.5, 2.5)])
+_CORNER_DISTANCE = 2.55
+# Pixels from this radius on are anchored at a corner. Their rings are thin, since a nearly round solid
+# differs from its target in little else.
+_RIM = 137.0
+_RIM_EDGES = (_RIM - _CORNER_DISTANCE, 136.5, 138.0, 138.8, 139.25, 141.5)
+
+
+@dataclass(frozen=True)
+class Rings:
+    """A division of the picture.
+
+    `shapes` has a row for each ring: its least and greatest radius, and what SETS_WITHIN and BLANK_BEYOND
+    come to when measured from its anchors. Pixel `pixels[i]` lies in `bins[i]`, which is ring * sectors +
+    sector. `directions` has the cosine and sine of the angle at which each sector starts.
+    """
+
+    shapes: Floats
+    directions: Floats
+    pixels: Ints
+    bins: Ints
+
+    def running_counts(self, target: Words) -> Ints32:
+        """Running totals of pixels, twice around each ring, by kind, ring, side and sector.
+
+        Kind 0 counts the pixels outside the target, and kind 1 those inside. Side 1 is the mirror image.
+        """
+        rings, sectors = len(self.shapes), len(self.directions)
+        inside = unpack(target).ravel().take(self.pixels) > 0
+        counts = np.bincount(self.bins + inside * (rings * sectors), minlength=2 * rings * sectors)
+        mirrored = (sectors // 2 - 1 - np.arange(2 * sectors)) % sectors
+        twice = counts.reshape(2, rings, sectors)[:, :, [np.arange(2 * sectors) % sectors, mirrored]]
+        totals = np.zeros((2, rings, 2, 2 * sectors + 1), np.int32)
+        np.cumsum(twice, axis=-1, out=totals[..., 1:])
+        return totals
+
+
+@cache
+def rings_of(width: float, sectors: int) -> Rings:
+    """Rings at most `width` pixels wide, each cut into an even number of sectors."""
+    y, x = np.indices((IMAGE_SIZE, IMAGE_SIZE)).reshape(2, -1) - float(IMAGE_CENTRE)
+    centres = np.stack([x, y], axis=1)
+    corners = centres[:, None] - np.where(centres < 0, -1, 1)[:, None] * _CORNERS
+    innermost = corners[np.arange(len(corners)), (corners * corners).sum(axis=2).argmin(axis=1)]
+    on_rim = x * x + y * y >= _RIM**2
+    x, y = np.where(on_rim[:, None], innermost, centres).T
+    radii = np.sqrt(x * x + y * y)
+
+    count = int(np.ceil(_RIM / width))
+    edges = _RIM * np.arange(count + 1) / count
+    shapes = [(edges[i], edges[i + 1], SETS_WITHIN, BLANK_BEYOND) for i in range(count)]
+    shapes += [(low, high, 0.0, BLANK_BEYOND + _CORNER_DISTANCE) for low, high in pairwise(_RIM_EDGES)]
+    rim_rings = count + np.searchsorted(_RIM_EDGES, radii, "right") - 1
+    ring = np.where(on_rim, rim_rings, np.searchsorted(edges, radii, "right") - 1)
+    # Rounding hides the last bit, in which the trigonometry of different CPUs disagrees.
+    sector = np.floor(np.round(np.arctan2(y, x) / (2 * np.pi) * sectors, 9)).astype(np.int64) % sectors
+    angles = 2 * np.pi * np.arange(sectors) / sectors
+    directions = np.round(np.stack([np.cos(angles), np.sin(angles)], axis=1), 12)
+    pixels = np.flatnonzero(ring < len(shapes))
+    return Rings(np.array(shapes), directions, pixels, (ring * sectors + sector)[pixels])
