@@ -76,13 +76,13 @@ class Lanes:
         _operator("", "shl"),
         _operator("", "ashr", "lshr"),
     )
-    __lt__, __le__, __gt__, __ge__, __ne__ = map(_comparison, ("<", "<=", ">", ">=", "!="))
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = map(_comparison, ("<", "<=", ">", ">=", "==", "!="))
 
     def __invert__(self) -> "Lanes":
         return Lanes(_writer.get().not_(self.value), self.dtype)
 
     def __abs__(self) -> "Lanes":
-        return self.call("fabs")
+        return self.call("fabs") if self.dtype.kind == "f" else maximum(self, self * -1)
 
     def __bool__(self) -> bool:
         raise TypeError("lanes have no value until the kernel runs; choose with `where`")

@@ -9,6 +9,7 @@ from functools import cached_property
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.svg.flatten import spread
 from pipeline.svg.model import (
@@ -22,7 +23,8 @@ from pipeline.svg.model import (
     Floats,
     Scene,
 )
-from pipeline.svg.picture import Picture, Pixels
+from pipeline.svg.picture import Picture
+from pipeline.svg.png import Pixels
 from pipeline.svg.refusals import FILTER_EFFECT
 from pipeline.svg.scene import read_scene
 
@@ -32,6 +34,8 @@ _CRISP = {"shape-rendering": "crispEdges"}
 _NUDGE = 0.137
 _CONTAINERS = ("g", "a", "switch", "use", "svg", "symbol", "marker")
 _FAINTEST = int(255 * FAINTEST)
+_WHITE = int(255 * WHITE)
+_RED, _GREEN, _BLUE, _ALPHA = 0, 8, 16, 24  # where each lies in a pixel's word
 _THIN = 10  # pixels; resvg's own rounding costs a line of this width about 1% of IoU
 _MOST_ZOOM = 3
 
@@ -164,15 +168,20 @@ class _PictureIcon:
         ]
 
 
+def _channel(pixels: Pixels, channel: int) -> NDArray[np.uint8]:
+    return (pixels >> channel).astype(np.uint8)
+
+
 def _painted(pixels: Pixels) -> Flags:
-    return pixels[..., 3] > _FAINTEST
+    return pixels >= (_FAINTEST + 1) << _ALPHA
 
 
 def _white(pixels: Pixels, painted: Flags) -> Flags:
-    white = painted & (pixels[..., 0] > int(255 * WHITE))
-    if white.any():
-        white &= np.minimum(pixels[..., 1], pixels[..., 2]) > int(255 * WHITE)
-    return white
+    # Most icons are dark all over, which one pass shows.
+    if _channel(np.bitwise_or.reduce(pixels, axis=None), _RED) <= _WHITE:
+        return np.zeros_like(painted)
+    red, green, blue = (_channel(pixels, channel) > _WHITE for channel in (_RED, _GREEN, _BLUE))
+    return painted & red & green & blue
 
 
 def _covers_canvas(painted: Flags) -> bool:
@@ -182,10 +191,9 @@ def _covers_canvas(painted: Flags) -> bool:
 
 
 def _differing(pixels: Pixels, others: Pixels) -> Flags:
-    alpha, other_alpha = pixels[..., 3].astype(np.int32), others[..., 3].astype(np.int32)
+    alpha, other_alpha = (_channel(side, _ALPHA).astype(np.int32) for side in (pixels, others))
     differing: Flags = np.abs(alpha - other_alpha) > _FAINTEST
-    for channel in range(3):
-        differing |= (
-            np.abs(pixels[..., channel] * alpha - others[..., channel] * other_alpha) > 255 * _FAINTEST
-        )
+    for channel in (_RED, _GREEN, _BLUE):
+        ours, theirs = _channel(pixels, channel) * alpha, _channel(others, channel) * other_alpha
+        differing |= np.abs(ours - theirs) > 255 * _FAINTEST
     return differing

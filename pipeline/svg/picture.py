@@ -4,24 +4,22 @@ resvg gets the file's own elements, attributes and style sheets, less anything t
 open a file or want a font. `read_scene` has refused the file if any of that was visible.
 """
 
-import io
 import math
 from collections.abc import Callable
+from functools import cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 import resvg
-from numpy.typing import NDArray
-from PIL import Image
 
 from pipeline.rejection import Rejection
 from pipeline.svg.document import FOREIGN, SVG_NAMESPACE
 from pipeline.svg.model import CANVAS, Box, Scene
+from pipeline.svg.png import Pixels, read_pixels
 from pipeline.svg.refusals import COSTLY_FILTERS
 from pipeline.svg.scene import read_scene
 from pipeline.svg.values import FONT_SIZE
 
-Pixels = NDArray[np.uint8]
 Restyle = Callable[[Element], dict[str, str]]
 
 _LEFT_OUT = COSTLY_FILTERS | {
@@ -37,14 +35,15 @@ _LEFT_OUT = COSTLY_FILTERS | {
 
 
 def picture_png(data: bytes, size: int) -> bytes:
-    """The icon as drawn, on transparency, `size` pixels on its longer side. Bad input raises Rejection."""
+    """Draw an SVG file as a transparent PNG, `size` pixels on its longer side. Bad input raises Rejection."""
     scene = read_scene(data)
     return Picture(scene, lambda _: {}).png((0, 0, *scene.size), size / CANVAS)
 
 
 class Picture:
+    """A scene's file, ready for resvg to draw. `restyle` gives the properties to force on each element."""
+
     def __init__(self, scene: Scene, restyle: Restyle) -> None:
-        """`restyle` gives the properties to force on each element."""
         self._scene = scene
         self._restyle = restyle
         root = self._copy(scene.root, Element("file"))
@@ -61,6 +60,7 @@ class Picture:
             raise _unrenderable() from None
 
     def png(self, window: Box, zoom: float) -> bytes:
+        """Draw a window of the canvas, at `zoom` pixels a unit, as a PNG file."""
         x, y, width, height = window
         size = max(1, math.floor(width * zoom + 0.5)), max(1, math.floor(height * zoom + 0.5))
         try:
@@ -72,9 +72,9 @@ class Picture:
             raise
 
     def pixels(self, window: Box, zoom: float) -> Pixels:
-        """(height, width, 4), not premultiplied."""
-        with Image.open(io.BytesIO(self.png(window, zoom)), formats=["PNG"]) as image:
-            return np.asarray(image)
+        """Draw the same as `png`, as the words of `read_pixels`. Colours are not premultiplied."""
+        _keep_freed_memory()
+        return read_pixels(self.png(window, zoom))
 
     def _copy(self, element: Element, parent: Element) -> Element:
         copy = SubElement(parent, element.tag, element.attrib)
@@ -90,6 +90,15 @@ class Picture:
             if child.tag not in _LEFT_OUT and not child.tag.startswith(FOREIGN):
                 self._copy(child, copy)
         return copy
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses smaller ones instead of asking the system each time.
+
+    That spares each picture thousands of page faults, a quarter of its time.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def _unrenderable() -> Rejection:
