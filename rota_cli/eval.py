@@ -2,26 +2,27 @@
 
 import argparse
 import json
-import shlex
-from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rota_cli.arguments import Commands, add_release_option, amount, at_least, new_command
+from rota_cli.eval_output import print_estimate, print_result
 
 if TYPE_CHECKING:
     from rota_eval.evaluation import Plan
     from rota_eval.models.setup import ModelSetup
-    from rota_eval.runs import Run
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _LIMITS = ("concurrency", "retries", "timeout")
-_MODEL_ONLY = ("agent", "prompt", "base_url", "model_arg", "price", "dry_run", *_SAMPLING, *_LIMITS)
+_ASKING = ("protocol", "json_mode", "agent", "prompt")
+_MODEL_ONLY = ("base_url", "model_arg", "price", "dry_run", *_ASKING, *_SAMPLING, *_LIMITS)
 
 
 def add_command(commands: Commands) -> None:
+    """Add `rota eval` and its options."""
     parser = new_command(
         commands,
         "eval",
@@ -55,6 +56,12 @@ def add_command(commands: Commands) -> None:
     )
     # Options that were not given stay absent, so that the defaults stand once and a policy can refuse them.
     model = parser.add_argument_group("models", argument_default=argparse.SUPPRESS).add_argument
+    model(
+        "--protocol",
+        choices=("default", "paper"),
+        help="paper asks and reads as the authors' runner does, for scores to set beside the paper's",
+    )
+    model("--json-mode", action="store_true", help="ask the server to let the model write only a JSON object")
     model("--agent", choices=("react", "magentic"), help="let the model look again and zoom before it moves")
     model("--prompt", type=Path, metavar="FILE", help="a text file that replaces the system message")
     model("--base-url", metavar="URL", help="the server; its key comes from the environment")
@@ -69,18 +76,25 @@ def add_command(commands: Commands) -> None:
         "--temperature", type=_or_word("none", amount), metavar="T|none", help="none sends none (default: 0)"
     )
     model("--top-p", type=amount, metavar="P", help="(default: not sent)")
-    model("--max-tokens", type=at_least(1), metavar="N", help="output tokens a request (default: 8192)")
+    model(
+        "--max-tokens",
+        type=at_least(1),
+        metavar="N",
+        help="output tokens a request, thinking included; a resume may raise it (default: 8192)",
+    )
     model("--reasoning-effort", choices=_EFFORTS, help="(default: not sent)")
     model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
     model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
-    model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5)")
-    model("--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600)")
+    model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5; paper: 2)")
+    model(
+        "--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600; paper: 1500)"
+    )
     parser.set_defaults(refuse=parser.error)
 
 
 def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
-    """Which episodes, and what the player sees. `rota export` takes the same."""
+    """Add the options that choose the episodes and what the player sees. `rota export` has them too."""
     add_release_option(parser)
     add = parser.add_argument
     add("--split", choices=("train", "test", "all"), default=split, help="(default: %(default)s)")
@@ -98,6 +112,7 @@ def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
 
 
 def read_plan(arguments: argparse.Namespace) -> "Plan":
+    """Return the plan that the options of `add_plan_options` describe."""
     import rota
     from rota_eval.evaluation import Plan
     from rota_eval.turns import Sight
@@ -108,6 +123,7 @@ def read_plan(arguments: argparse.Namespace) -> "Plan":
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Run `rota eval`, and return its exit code."""
     given = {name: value for name, value in vars(arguments).items() if name in _MODEL_ONLY}
     if arguments.policy is not None and given:
         arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
@@ -115,83 +131,39 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.refuse("the following arguments are required: --out")
 
     from rota_eval.evaluation import evaluate_policy
-    from rota_eval.models.setup import evaluate_model
+    from rota_eval.models.launch import evaluate_model
+    from rota_eval.runs import SUMMARY, read_run
 
-    plan = read_plan(arguments)
+    plan, out = read_plan(arguments), arguments.out
     if arguments.policy is not None:
-        return _print_result(evaluate_policy(arguments.policy, plan, arguments.out))
-    setup = _read_setup(arguments.model, given, plan)
+        return print_result(evaluate_policy(arguments.policy, plan, out))
+    earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
+    setup = _read_setup(arguments.model, given, plan).with_usable_arguments(earlier)
     if "dry_run" in given:
-        return _print_estimate(setup, plan, arguments.out)
-    return _print_result(evaluate_model(setup, plan, arguments.out))
+        return print_estimate(setup, plan, earlier)
+    return print_result(evaluate_model(setup, plan, out))
 
 
 def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup":
     from rota_eval.models.addresses import check_model_args
-    from rota_eval.models.setup import PAPER_SAMPLING, Limits, ModelSetup
+    from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
     from rota_eval.prompts import system_prompt
 
     model_args = dict(given.get("model_arg", ()))
     check_model_args(list(model_args))
+    protocol = given.get("protocol", "default")
     return ModelSetup(
         model=model,
-        system=system_prompt(plan.sight, given.get("prompt")),
+        system=system_prompt(plan.sight, given.get("prompt"), protocol),
         agent=given.get("agent"),
         sampling=PAPER_SAMPLING | {name: given[name] for name in _SAMPLING if name in given},
         model_args=model_args,
         base_url=given.get("base_url"),
-        limits=Limits(**{name: given[name] for name in _LIMITS if name in given}),
+        limits=replace(PROTOCOLS[protocol], **{name: given[name] for name in _LIMITS if name in given}),
         prices=dict(zip(("input", "output"), given["price"], strict=True)) if "price" in given else None,
+        protocol=protocol,
+        json_mode="json_mode" in given or protocol == "paper",
     )
-
-
-def _print_estimate(setup: "ModelSetup", plan: "Plan", out: Path | None) -> int:
-    from rota_eval.evaluation import cost_usd, pending_episodes
-    from rota_eval.models import estimate
-    from rota_eval.runs import SUMMARY, check_same_run, read_run
-
-    earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
-    if earlier is not None and earlier.scored:
-        check_same_run(earlier, plan.release, setup.player, plan.settings() | setup.settings())
-    episodes = len(pending_episodes(plan, earlier))
-    cases = estimate.estimate_run(setup, plan, episodes)
-    print(f"Dry run of {setup.player}: {episodes:,} episodes to play. Nothing was sent or written.\n")
-    print(f"{'':<14}{'typical':>15}{'longest':>15}")
-    for name in ("requests", "images", "input_tokens", "output_tokens"):
-        print(f"{name.replace('_', ' '):<14}" + "".join(f"{getattr(case, name):>15,}" for case in cases))
-    if setup.prices is not None:
-        costs = (cost_usd(case.input_tokens, case.output_tokens, setup.prices) for case in cases)
-        print(f"{'cost (USD)':<14}" + "".join(f"{cost:>15,.2f}" for cost in costs))
-    print(
-        f"\nTypical: {estimate.TYPICAL_DECISIONS} decisions an episode, {estimate.REPLY_TOKENS} tokens a "
-        "reply, and no hidden reasoning.\n"
-        "Longest: every episode uses all its steps, and every reply all its tokens.\n"
-        f"Both count {estimate.PIXELS_PER_TOKEN} pixels as a token (providers differ), and no bad replies."
-        + ("" if setup.prices else "\nAdd --price IN OUT for the cost.")
-    )
-    return 0
-
-
-def _print_result(run: "Run") -> int:
-    from rota.errors import RotaError
-    from rota_eval.metrics import summarise
-    from rota_eval.runs import summary_of
-
-    summary, planned = summary_of(run), run.notes["planned_episodes"]
-    print(f"{run.player}: {summary['episodes']:,} of {planned:,} episodes scored, in {run.path}")
-    for name in (*summarise([]), "requests", "input_tokens", "output_tokens", "cost_usd"):
-        if (value := summary[name]) is not None:
-            print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
-    if ends := Counter(episode.end_reason for episode in run.scored):
-        print("  ends: " + ", ".join(f"{count} {reason}" for reason, count in ends.most_common()))
-    if missing := planned - summary["episodes"]:
-        causes = Counter(episode.end_detail for episode in run.episodes if not episode.scored)
-        raise RotaError(
-            f"{missing} of {planned} episodes met an error and are not scored. The same command retries them."
-            + "".join(f"\n  {count} x {cause}" for cause, count in causes.most_common(3))
-        )
-    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
-    return 0
 
 
 def _or_word(word: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -21,11 +21,12 @@ from rota_eval.turns import Sight
 
 _JOURNAL = "unfinished"
 _SECONDS_BETWEEN_COMMITS = 2
+_GROWTH_BETWEEN_COMMITS = 0.25
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The episodes of a run or an export. A `split` of "all" takes both."""
+    """Which episodes a run or an export has, and what their player sees. A `split` of "all" takes both."""
 
     release: Release
     split: str = "test"
@@ -35,24 +36,34 @@ class Plan:
     sight: Sight = field(default_factory=Sight)
 
     def episodes(self) -> list[tuple[str, int]]:
-        """Task ids and repeats, every task once before any twice."""
+        """Return the task id and repeat of each episode. Every task comes once before any comes twice."""
         task_ids = self.release.task_ids(None if self.split == "all" else self.split)[: self.limit]
         if not task_ids:
             raise RotaError(f"{self.release.path} has no {self.split} tasks. Give another --split.")
         return [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
 
     def settings(self) -> dict[str, Any]:
+        """Return the plan as a run records it."""
         names = ("split", "limit", "repeats", "seed")
         return {name: getattr(self, name) for name in names} | asdict(self.sight)
 
     def new_game(self, task_id: str, repeat: int, decisions: list[Decision] | None = None) -> Game:
+        """Return a game of this plan, with these decisions already made."""
         return Game(self.release[task_id], self.sight, repeat, self.seed or 0, decisions or ())
+
+    def restore_game(self, task_id: str, repeat: int, state: Mapping[str, Any]) -> Game:
+        """Return the game that `Game.state` described."""
+        game = self.new_game(task_id, repeat, [Decision(**row) for row in state["decisions"]])
+        game.usage = Usage(**state["usage"])
+        game.early_end, game.end_detail = state["early_end"], state["end_detail"]
+        return game
 
 
 class Evaluation:
-    """Get one from `evaluating`.
+    """A run that is being played. Get one from `evaluating`.
 
-    Each episode that is not yet in the tables has a file in the journal, written before it goes on.
+    Each episode that is not yet in the tables has a file in the journal, written before it goes on. A commit
+    rewrites the tables, so a longer run commits less often, and the cost of an episode stays the same.
     """
 
     def __init__(self, run: Run, plan: Plan) -> None:
@@ -66,46 +77,52 @@ class Evaluation:
         total = self.notes["planned_episodes"]
         self.progress = progress(None, "episodes", total, done=total - len(self.pending))
 
-    def game(self, task_id: str, repeat: int) -> Game:
-        """The episode as far as it has come. A provider's error is forgotten; what came before it is kept."""
+    def game(self, task_id: str, repeat: int, restart_errors: bool = False) -> Game:
+        """Return the episode as far as it has come.
+
+        One that ended as `error` carries on from its last move or, with `restart_errors`, from its start.
+        """
+        game = self._stored_game(task_id, repeat)
+        if game.early_end != "error":
+            return game
+        again = self.plan.new_game(task_id, repeat, [] if restart_errors else game.decisions)
+        again.usage = game.usage
+        return again
+
+    def _stored_game(self, task_id: str, repeat: int) -> Game:
         key = episode_id(task_id, repeat)
         if (path := self._journal_file(key)).exists():
             try:
-                saved = json.loads(path.read_bytes())
-                game = self.plan.new_game(task_id, repeat, [Decision(**row) for row in saved["decisions"]])
-                game.usage = Usage(**saved["usage"])
-                if saved["early_end"] == "invalid_reply":
-                    game.end_early("invalid_reply", saved["end_detail"])
+                return self.plan.restore_game(task_id, repeat, json.loads(path.read_bytes()))
             except (ValueError, KeyError, TypeError, RuntimeError) as error:
                 raise RunError(f"{path} is damaged: {error}. Delete it to play {key} again.") from None
-            return game
         if (failed := self._records.get(key)) is None:
             return self.plan.new_game(task_id, repeat)
         decisions = [Decision(s.index, s.cot, s.reply, s.seconds, s.rejected_replies) for s in failed.steps]
         game = self.plan.new_game(task_id, repeat, decisions)
         game.usage = Usage(failed.requests, failed.input_tokens, failed.output_tokens)
+        game.end_early("error", str(failed.end_detail))
         return game
 
     def save(self, game: Game) -> None:
-        state = {
-            "episode_id": game.episode_id,
-            "decisions": [asdict(decision) for decision in game.decisions],
-            "usage": asdict(game.usage),
-            "early_end": game.early_end,
-            "end_detail": game.end_detail,
-        }
+        """Write the game to the journal, so that a kill loses none of it."""
         (self.run.path / _JOURNAL).mkdir(exist_ok=True)
-        write_durably(self._journal_file(game.episode_id), json.dumps(state).encode())
+        write_durably(self._journal_file(game.episode_id), json.dumps(game.state()).encode())
+        if self._uncommitted and time.monotonic() >= self._next_commit:
+            self.commit()
 
     def finish(self, game: Game) -> None:
+        """Add a game that is over to the run."""
         self._records[game.episode_id] = game.record(self.run.player)
         self._uncommitted.append(game.episode_id)
         self.progress.update()
-        # A model's episode is slow beside a commit, and a report of the run so far should hold it.
-        if game.usage.requests or time.monotonic() >= self._next_commit:
+        # A report of a model's run so far should not lack much of it, however fast the episodes end.
+        has_grown = len(self._uncommitted) >= _GROWTH_BETWEEN_COMMITS * len(self.run.episodes)
+        if (game.usage.requests and has_grown) or time.monotonic() >= self._next_commit:
             self.commit()
 
     def commit(self) -> None:
+        """Write the tables and the summary, and clear the journal of what they now hold."""
         start = time.monotonic()
         episodes = [self._priced(record) for record in self._records.values()]
         self.run = write_run(replace(self.run, notes=self.notes), episodes)
@@ -113,7 +130,6 @@ class Evaluation:
             self._journal_file(self._uncommitted.pop()).unlink(missing_ok=True)
         if (journal := self.run.path / _JOURNAL).exists() and not any(journal.iterdir()):
             journal.rmdir()
-        # A commit rewrites the tables, so a long run commits less often.
         now = time.monotonic()
         self._next_commit = now + max(_SECONDS_BETWEEN_COMMITS, 30 * (now - start))
 
@@ -128,23 +144,31 @@ class Evaluation:
 
 
 def cost_usd(input_tokens: float, output_tokens: float, prices: Mapping[str, float]) -> float:
+    """Return what these tokens cost, at prices in US dollars a million."""
     return (input_tokens * prices["input"] + output_tokens * prices["output"]) / 1e6
 
 
 def pending_episodes(plan: Plan, run: Run | None) -> list[tuple[str, int]]:
+    """Return the plan's episodes that the run has not scored yet."""
     finished = {(episode.task_id, episode.repeat) for episode in run.scored} if run else set()
     return [episode for episode in plan.episodes() if episode not in finished]
 
 
 @contextmanager
-def evaluating(folder: Path, plan: Plan, player: str, settings: Mapping[str, Any]) -> Iterator[Evaluation]:
+def evaluating(
+    folder: Path,
+    plan: Plan,
+    player: str,
+    settings: Mapping[str, Any],
+    carry_on: Callable[[Run], Run] = lambda run: run,
+) -> Iterator[Evaluation]:
     """Start or resume the run in this folder, and commit it however the block ends."""
     plan.episodes()
     settings = plan.settings() | dict(settings)
     with own_run(folder, "eval"):
         if (folder / SUMMARY).exists() and _is_false_start(run := read_run(folder), plan, player):
             write_run(replace(run, settings=settings, notes={}), [])
-        evaluation = Evaluation(open_run(folder, plan.release, player, settings), plan)
+        evaluation = Evaluation(open_run(folder, plan.release, player, settings, carry_on), plan)
         try:
             evaluation.commit()
             yield evaluation
@@ -164,7 +188,10 @@ def _is_false_start(run: Run, plan: Plan, player: str) -> bool:
 
 
 def evaluate_policy(name: str, plan: Plan, folder: Path) -> Run:
-    """An episode that was cut short starts again on resume, because a user's player may keep state."""
+    """Let a baseline or a user's player play the episodes that the run in `folder` lacks, and return it.
+
+    An episode that was cut short starts again on resume, because a user's player may keep state.
+    """
     decide = load_policy(name)
     with evaluating(folder, plan, name, {"policy": name}) as evaluation:
         for task_id, repeat in evaluation.pending:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,16 @@ class Usage:
     output_tokens: int | None = None
 
     def add(self, **amounts: int) -> None:
+        """Add to the counts that are named."""
         for name, amount in amounts.items():
             setattr(self, name, (getattr(self, name) or 0) + amount)
 
 
 class Game:
-    """`task` and `episode` are privileged. A player that is being evaluated gets only `turn()`."""
+    """One episode of one task, with the decisions made so far.
+
+    A player that is being evaluated gets only `turn()`, because `task` and `episode` give the answer away.
+    """
 
     def __init__(
         self, task: Task, sight: Sight, repeat: int = 0, seed: int = 0, decisions: Iterable[Decision] = ()
@@ -50,9 +55,11 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether the episode has ended, by the rules or early."""
         return self.episode.end_reason is not None or self.early_end is not None
 
     def turn(self) -> Turn:
+        """Return what the player may see for its next decision."""
         used, kept = len(self.decisions), self.sight.history
         first = 0 if kept is None else max(0, used - kept)
         return Turn(
@@ -65,14 +72,27 @@ class Game:
         )
 
     def play(self, decision: Decision) -> None:
+        """Make a move."""
         self.episode.step(decision.action)
         self.decisions.append(decision)
         self.ious.append(self.episode.iou)
 
     def end_early(self, reason: EarlyEnd, detail: str) -> None:
+        """End the episode because no move arrived."""
         self.early_end, self.end_detail = reason, detail
 
+    def state(self) -> dict[str, Any]:
+        """Return the game as data for JSON, from which `Plan.restore_game` makes it again."""
+        return {
+            "episode_id": self.episode_id,
+            "decisions": [asdict(decision) for decision in self.decisions],
+            "usage": asdict(self.usage),
+            "early_end": self.early_end,
+            "end_detail": self.end_detail,
+        }
+
     def record(self, player: str) -> EpisodeRecord:
+        """Return the finished game as a run stores it."""
         record = record_episode(
             self.task,
             self.decisions,

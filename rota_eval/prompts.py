@@ -7,6 +7,7 @@ from pathlib import Path
 from rota.actions import ANGLES, action_parts, format_path
 from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS
+from rota.text import decode_text
 from rota_eval.turns import Sight, Turn
 
 EFFECTS = {
@@ -26,28 +27,35 @@ _SHADED = (
     "SHADED, the object as it stands now, drawn a little smaller. Brighter parts are nearer to you, "
     "and the light comes slightly from the right."
 )
+_OBLIQUE = "SHADED, an oblique view of the object as it stands now."
 _CURRENT = "CURRENT, the silhouette of the object as it stands now."
 
 
 @dataclass(frozen=True)
 class Message:
-    """`parts` are text and PNG files."""
+    """One message of a request. Its `parts` are pieces of text and PNG files, in order."""
 
     role: str
     parts: tuple[str | bytes, ...]
 
 
-def system_prompt(sight: Sight, file: Path | None = None) -> str:
-    """Our system message for these switches, or the text of the file that replaces it."""
+def system_prompt(sight: Sight, file: Path | None = None, protocol: str = "default") -> str:
+    """Return the system message for these switches, or the text of the file that replaces it.
+
+    Under the "paper" protocol it tells a model what the authors' prompt does, in our own words.
+    """
     if file is not None:
         try:
-            text = file.read_text(encoding="utf-8-sig").strip()
+            text = decode_text(file.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").strip()
         except UnicodeDecodeError:
-            raise RotaError(f"The prompt {file} is not UTF-8 text.") from None
+            raise RotaError(f"The prompt {file} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+        if "\0" in text:
+            raise RotaError(f"The prompt {file} holds zero bytes, so it is not text. Save it as UTF-8.")
         if not text:
             raise RotaError(f"The prompt {file} is empty.")
         return text
-    views = (_TARGET, _SHADED, _CURRENT) if sight.shaded else (_TARGET, _CURRENT)
+    is_paper = protocol == "paper"
+    views = (_TARGET, _OBLIQUE if is_paper else _SHADED, _CURRENT) if sight.shaded else (_TARGET, _CURRENT)
     return "\n".join(
         [
             "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
@@ -64,7 +72,8 @@ def system_prompt(sight: Sight, file: Path | None = None) -> str:
             "",
             f"You have at most {MAX_DECISIONS} steps. The task ends by itself as soon as the silhouettes "
             "match, so while you are asked for a move they do not match yet. STOP gives up: the task ends as "
-            "a failure. STOP needs no angle.",
+            "a failure. STOP needs no angle."
+            + (" Choose STOP only when you have no further idea." if is_paper else ""),
             "",
             "Reply with one JSON object and nothing else:",
             REPLY_FORMAT,
@@ -72,8 +81,8 @@ def system_prompt(sight: Sight, file: Path | None = None) -> str:
     )
 
 
-def build_messages(turn: Turn, system: str) -> list[Message]:
-    """The fresh request of one decision: the system message and one user message."""
+def build_messages(turn: Turn, system: str, rgb: bool = False) -> list[Message]:
+    """Return the request for one decision: the system message, and a user message with the panels."""
     opening = f"Turn {turn.frame.number}. Steps used: {turn.steps_used}. Steps left: {turn.steps_left}."
     if turn.threshold is not None:
         opening += (
@@ -89,18 +98,18 @@ def build_messages(turn: Turn, system: str) -> list[Message]:
         played = format_path([decision.action]).replace(":", " ")
         parts += [
             f"\n\nTurn {frame.number}: you played {played}.\n{reasoning}The panel before that move:",
-            frame.png,
+            frame.rgb_png if rgb else frame.png,
         ]
-    parts += ["\n\nThe current panel:", turn.frame.png]
+    parts += ["\n\nThe current panel:", turn.frame.rgb_png if rgb else turn.frame.png]
     return [Message("system", (system,)), Message("user", tuple(parts))]
 
 
 def correction(problem: str) -> str:
-    """What follows a reply that holds no legal move."""
+    """Return the message that tells a model why its reply was not played, and asks again."""
     return f"No move was made: {problem}. Reply again with one JSON object and nothing else:\n{REPLY_FORMAT}"
 
 
 def format_reply(action: int, cot: str) -> str:
-    """The reply that plays this action."""
+    """Return a well-formed reply that plays this action, with this reasoning."""
     direction, angle = action_parts(action)
     return json.dumps({"cot": cot, "type": direction, "angle": angle})

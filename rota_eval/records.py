@@ -31,7 +31,11 @@ SAME_DEGREES = 1e-5
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """An action index, and how the player came to it."""
+    """A player's move: an action index, with the reasoning (`cot`) and the reply that it came in, if any.
+
+    >>> Decision(24, cot="I give up.").action
+    24
+    """
 
     action: int
     cot: str | None = None
@@ -93,11 +97,12 @@ class EpisodeRecord:
 
     @property
     def scored(self) -> bool:
-        """A provider's error says nothing about the player."""
+        """Whether the episode counts. One that ended as `error` says nothing about the player."""
         return self.end_reason != "error"
 
     @property
     def actions(self) -> list[int]:
+        """The index of each action, in order."""
         return [step.index for step in self.steps]
 
 
@@ -186,7 +191,7 @@ def _errors_along_direction(task: Task, poses: Floats, actions: Sequence[int]) -
 def judge_angle(
     action: int, error_before: float, errors_by_angle: Sequence[float]
 ) -> tuple[bool | None, float | None, float | None]:
-    """Whether the direction was effective, and if it was, the angle gap and the angle loss."""
+    """Return whether a move's direction could lower the pose error and, if so, its angle gap and loss."""
     if action == STOP:
         return None, None, None
     least = min(errors_by_angle)
@@ -202,5 +207,5 @@ def judge_angle(
 
 
 def storable(text: str) -> str:
-    """JSON can carry half a surrogate pair, which UTF-8 cannot."""
+    """Return the text with "?" for each half of a surrogate pair, which JSON can carry and UTF-8 cannot."""
     return text.encode("utf-8", "replace").decode()

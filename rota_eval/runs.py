@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -74,7 +74,10 @@ class RunError(RotaError):
 
 @dataclass(frozen=True)
 class Run:
-    """`release_hint` is where the release lay, relative to the run. `notes` never stand in a resume's way."""
+    """The episodes of one player on one release, with the settings that they were played under.
+
+    `release_hint` is where the release lay, relative to the run. A resume compares `settings`, not `notes`.
+    """
 
     path: Path
     player: str
@@ -114,22 +117,29 @@ def release_hint(release: Release, run_path: Path) -> str:
     return Path(os.path.relpath(release.path.resolve(), run_path.resolve())).as_posix()
 
 
-def open_run(folder: Path, release: Release, player: str, settings: Mapping[str, Any]) -> Run:
+def open_run(
+    folder: Path,
+    release: Release,
+    player: str,
+    settings: Mapping[str, Any],
+    carry_on: Callable[[Run], Run] = lambda run: run,
+) -> Run:
     """Start an empty run in a new or empty folder, or read this same run to carry on.
 
-    Raises `RunError` if the folder holds anything else.
+    `carry_on` makes the changes that a resume allows. Raises `RunError` if the folder holds anything else.
     """
     _check_folder(folder)
     hint = release_hint(release, folder)
     if not (folder / SUMMARY).exists():
         folder.mkdir(parents=True, exist_ok=True)
         return write_run(Run(folder, player, release.digest, hint, dict(settings), {}, []))
-    run = read_run(folder)
+    run = carry_on(read_run(folder))
     check_same_run(run, release, player, settings)
     return replace(run, release_hint=hint)
 
 
 def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:
+    """Raise `RunError`, naming the differences, unless the run has this release, player and settings."""
     was = {"release": run.release_digest, "player": run.player, **run.settings}
     now = {"release": release.digest, "player": player, **json.loads(json.dumps(settings))}
     if changes := [
@@ -175,6 +185,7 @@ def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
 
 
 def summary_of(run: Run) -> dict[str, Any]:
+    """Return the content of the run's summary.json, without the hashes of its tables."""
     spent = {}
     for name in ("requests", "input_tokens", "output_tokens", "cost_usd"):
         known = [value for episode in run.episodes if (value := getattr(episode, name)) is not None]
@@ -222,7 +233,7 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
 
 
 def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:
-    """The release that a run was played on: one of `known`, or where it lay then, or the default one."""
+    """Return the release that a run was played on, from `known`, its old place or the default place."""
     for release in known:
         if release.digest == run.release_digest:
             return release

@@ -39,8 +39,18 @@ class Frame:
 
     @cached_property
     def png(self) -> bytes:
-        """The panel, as a model gets it."""
-        return to_png(panel(self.observation))
+        """The panel as a grey PNG file, which is how a model gets it by default."""
+        return picture_file(panel(self.observation))
+
+    @cached_property
+    def rgb_png(self) -> bytes:
+        """The panel as a PNG file of three equal channels, which is how the paper's authors send it."""
+        return picture_file(panel(self.observation), rgb=True)
+
+
+def picture_file(picture: Bytes, rgb: bool = False) -> bytes:
+    """Return a grey picture as a PNG file, with one channel or with three equal ones."""
+    return to_png(np.dstack([picture] * 3) if rgb else picture)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +75,14 @@ class Turn:
 
     @property
     def steps_used(self) -> int:
+        """How many decisions came before this one."""
         return self.frame.number - 1
 
 
 class Player(Protocol):
-    """A function, or an object that can be called: from a turn to an action index, or to a `Decision`."""
+    """A player is a function, or a callable object, that takes a turn and returns its move.
+
+    The move is an action index, or a `Decision` if there is reasoning to record.
+    """
 
     def __call__(self, turn: Turn, /) -> int | Decision: ...

@@ -1,1 +1,4 @@
-"""Models as players. `setup`, `addresses` and `estimate` work without Inspect AI; the rest is built on it."""
+"""Models as players.
+
+`launch`, `estimate`, `setup` and `addresses` work without Inspect AI. The other modules are built on it.
+"""

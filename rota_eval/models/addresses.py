@@ -34,7 +34,7 @@ _SECRET_ARGUMENT = re.compile(r"key|secret|password|credential|auth|header|token
 
 @dataclass(frozen=True)
 class Address:
-    """`name` is Inspect's name of the model. A `base_url` of None is the named provider's own."""
+    """Where a model is served. `name` is Inspect's name for it; with no `base_url`, its provider has it."""
 
     name: str
     base_url: str | None
@@ -42,21 +42,24 @@ class Address:
 
     @property
     def provider(self) -> str:
+        """Inspect's name for the provider, such as "openai"."""
         return self.name.partition("/")[0]
 
     @property
     def is_providers_own_model(self) -> bool:
+        """Whether the name alone says who serves the model, so that no address is needed."""
         pattern = _OWN_MODELS.get(self.provider)
         return self.provider in _NAMED and (not pattern or bool(pattern.match(self.name.partition("/")[2])))
 
     @property
     def may_need_no_key(self) -> bool:
-        """True of a server that the user named. The clouds find their credentials in ways of their own."""
+        """Whether this is a server that the user named, and not a cloud that finds its own credentials."""
         is_cloud = self.name.split("/")[1] in ("azure", "bedrock", "vertex")
         return self.base_url is not None and self.provider in (*_SERVERS, *_OWN_MODELS) and not is_cloud
 
 
 def resolve_address(model: str, base_url: str | None) -> Address:
+    """Return where this model is served. Raises `RotaError` if the user has not said."""
     provider, _, rest = model.partition("/")
     if not model.strip() or model.endswith("/"):
         raise RotaError(f"{model!r} is not a model's name. Give one such as openai/gpt-5.")
@@ -83,6 +86,7 @@ def resolve_address(model: str, base_url: str | None) -> Address:
 
 
 def check_model_args(names: list[str]) -> None:
+    """Raise `RotaError` if an argument's name suggests a key or an address, which a run must not record."""
     for name in names:
         if _SECRET_ARGUMENT.search(name):
             raise RotaError(

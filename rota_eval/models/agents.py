@@ -6,15 +6,14 @@ from typing import Any, Literal
 from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, ContentText
 from inspect_ai.tool import ToolDef, ToolError
 
-from rota.images import to_png
 from rota.protocol import IMAGE_SIZE
 from rota_eval.loose_json import find_objects
-from rota_eval.models.dialogue import Dialogue, image_content, to_inspect
+from rota_eval.models.dialogue import Dialogue, image_content
 from rota_eval.models.setup import MAGENTIC_RESETS, MAGENTIC_ROUNDS, REACT_LOOKS, SPECIALIST_LOOKS
-from rota_eval.prompts import REPLY_FORMAT, build_messages
+from rota_eval.prompts import REPLY_FORMAT
 from rota_eval.records import Decision, storable
 from rota_eval.thinking import split_off_thinking
-from rota_eval.turns import Turn
+from rota_eval.turns import Turn, picture_file
 
 Agent = Callable[[Dialogue, Turn, str], Awaitable[Decision]]
 
@@ -44,8 +43,8 @@ _PROGRESS_LEDGER = (
 )
 
 
-def look_tool(turn: Turn) -> ToolDef:
-    """It shows only what the request holds, so the switches on history and shading bind an agent too."""
+def look_tool(turn: Turn, rgb: bool) -> ToolDef:
+    """Return the tool `look`. It shows only what the request holds, so the ablations bind an agent too."""
     frames = {frame.number: frame for frame in (*(frame for frame, _ in turn.history), turn.frame)}
 
     async def look(
@@ -54,7 +53,8 @@ def look_tool(turn: Turn) -> ToolDef:
         if turn not in frames:
             raise ToolError(f"You can look at turns {min(frames)} to {max(frames)}.")
         if view == "panel":
-            return [ContentText(text=f"The panel of turn {turn}:"), image_content(frames[turn].png)]
+            png = frames[turn].rgb_png if rgb else frames[turn].png
+            return [ContentText(text=f"The panel of turn {turn}:"), image_content(png)]
         if view not in frames[turn].observation:
             raise ToolError(f"The panel has no {view} picture.")
         if zoom not in (1, 2, 4, 8):
@@ -64,7 +64,7 @@ def look_tool(turn: Turn) -> ToolDef:
         crop = frames[turn].observation[view][top : top + side, left : left + side]
         enlarged = crop.repeat(_ZOOMED_SIZE // side, axis=0).repeat(_ZOOMED_SIZE // side, axis=1)
         caption = f"Turn {turn}, {view}, x from {left} to {left + side} and y from {top} to {top + side}:"
-        return [ContentText(text=caption), image_content(to_png(enlarged))]
+        return [ContentText(text=caption), image_content(picture_file(enlarged, rgb))]
 
     return ToolDef(
         look,
@@ -80,23 +80,20 @@ def look_tool(turn: Turn) -> ToolDef:
     )
 
 
-def _request(turn: Turn, system: str) -> list[ChatMessage]:
-    return [to_inspect(message) for message in build_messages(turn, system)]
-
-
 async def direct(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
-    return await dialogue.ask_for_move(_request(turn, system))
+    """Ask for the move at once."""
+    return await dialogue.ask_for_move(dialogue.open_turn(turn, system))
 
 
 async def react(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
-    return await dialogue.ask_for_move(
-        _request(turn, f"{system}\n\n{_REACT}"), [look_tool(turn)], REACT_LOOKS
-    )
+    """Let the model think and look a few times before it moves."""
+    request = dialogue.open_turn(turn, f"{system}\n\n{_REACT}")
+    return await dialogue.ask_for_move(request, [look_tool(turn, dialogue.rgb)], REACT_LOOKS)
 
 
 async def magentic(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
     """An orchestrator plans, directs a specialist each round, and plans anew if the team is stuck."""
-    request = _request(turn, f"{system}\n\n{_TEAM}")
+    request, tools = dialogue.open_turn(turn, f"{system}\n\n{_TEAM}"), [look_tool(turn, dialogue.rgb)]
 
     def asking(*paragraphs: str) -> list[ChatMessage]:
         return [*request, ChatMessageUser(content="\n\n".join(paragraphs))]
@@ -104,7 +101,7 @@ async def magentic(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
     notes = [f"Task ledger:\n{await dialogue.ask(asking(_TASK_LEDGER))}"]
     resets = 0
     for _ in range(MAGENTIC_ROUNDS):
-        ledger = _read_ledger(await dialogue.ask(asking(*notes, _PROGRESS_LEDGER)))
+        ledger = _read_ledger(await dialogue.ask(asking(*notes, _PROGRESS_LEDGER), is_usable=_read_ledger))
         if ledger.get("ready") is True:
             break
         speaker = str(ledger.get("speaker")).strip().lower()
@@ -117,7 +114,7 @@ async def magentic(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
             continue
         instruction = storable(str(ledger.get("instruction", "Do your part.")))
         role = f"You are the {speaker}, who {_SPECIALISTS[speaker]}. Answer briefly, in plain text."
-        answer = await dialogue.ask(asking(*notes, role, instruction), [look_tool(turn)], SPECIALIST_LOOKS)
+        answer = await dialogue.ask(asking(*notes, role, instruction), tools, SPECIALIST_LOOKS)
         notes.append(f"The {speaker} was asked: {instruction}\nThe answer: {answer}")
     final = f"You are the orchestrator. Choose the move now, as one JSON object:\n{REPLY_FORMAT}"
     return await dialogue.ask_for_move(asking(*notes, final))

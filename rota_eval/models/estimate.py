@@ -27,6 +27,8 @@ _MOST_REQUESTS = {
 
 @dataclass(frozen=True)
 class Estimate:
+    """What a whole run would send and receive."""
+
     requests: int
     images: int
     input_tokens: int
@@ -34,7 +36,7 @@ class Estimate:
 
 
 def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate, Estimate]:
-    """A typical run, and one where every episode and every reply is as long as it may be."""
+    """Estimate a typical run, and one where every episode and every reply is as long as it may be."""
     turn = plan.new_game(*plan.episodes()[0]).turn()
     image_tokens = panel(turn.observation).size / PIXELS_PER_TOKEN
     earlier = (turn.frame, Decision(0, "x" * CHARACTERS_PER_TOKEN * REPLY_TOKENS))

@@ -10,7 +10,8 @@ from rota.errors import RotaError
 from rota_eval.evaluation import Evaluation, Plan, evaluating
 from rota_eval.game import Game
 from rota_eval.models.addresses import resolve_address
-from rota_eval.models.connection import connect, sent_settings
+from rota_eval.models.connection import connect
+from rota_eval.models.dialogue import note_change
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.task import Games, make_task
 from rota_eval.runs import Run
@@ -20,30 +21,31 @@ _ERRORS_BEFORE_GIVING_UP = 10
 
 
 class _SavedGames(Games):
-    def __init__(self, evaluation: Evaluation) -> None:
-        super().__init__(evaluation.plan)
-        self._evaluation = evaluation
+    def __init__(self, evaluation: Evaluation, restart_errors: bool) -> None:
+        super().__init__(evaluation.plan, evaluation.notes)
+        self._evaluation, self._restart_errors = evaluation, restart_errors
         self._errors_in_a_row = 0
         self.failure: Exception | None = None
 
     def start(self, task_id: str, repeat: int) -> Game:
         self._stop_if_failed()
         try:
-            game = self._evaluation.game(task_id, repeat)
+            game = self._evaluation.game(task_id, repeat, self._restart_errors)
         except (RotaError, OSError) as error:
             self.failure = error
             raise
         if not game.over and self._errors_in_a_row >= _ERRORS_BEFORE_GIVING_UP:
             game.end_early("error", f"not tried, after {_ERRORS_BEFORE_GIVING_UP} errors in a row")
-        # Later repeats differ only in their seed.
-        sent_settings.set(self._evaluation.notes.setdefault("sent", {}) if repeat == 0 else None)
         return game
 
     def save(self, game: Game) -> None:
         if game.early_end != "error":
             self._errors_in_a_row = 0
             self._store(self._evaluation.save, game)
-            self._evaluation.progress.set_postfix_str(f"{game.episode_id} step {len(game.decisions)}")
+            self._evaluation.progress.set_postfix_str(f"{game.episode_id} step {len(game.decisions)}", False)
+            self._evaluation.progress.update(0)
+        elif game.decisions:
+            self._store(self._evaluation.save, game)
 
     def finish(self, game: Game) -> None:
         self._errors_in_a_row += game.early_end == "error"
@@ -63,18 +65,21 @@ class _SavedGames(Games):
 
 
 def run_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
+    """Play the episodes that the run in `folder` still lacks, and return the run."""
     address = resolve_address(setup.model, setup.base_url)
     model = connect(setup, address)
-    with evaluating(folder, plan, setup.player, setup.settings()) as evaluation:
+    with evaluating(folder, plan, setup.player, setup.settings(), setup.carry_on) as evaluation:
+        for sentence in setup.departures():
+            note_change(evaluation.notes, sentence)
         if setup.prices is not None:
             evaluation.notes["usd_per_million_tokens"] = setup.prices
         if evaluation.pending:
             addresses = [*evaluation.notes.get("addresses", []), address.base_url or address.provider]
             evaluation.notes["addresses"] = list(dict.fromkeys(addresses))
             evaluation.notes["inspect"] = inspect_ai.__version__
-            games = _SavedGames(evaluation)
+            games = _SavedGames(evaluation, restart_errors=setup.protocol == "paper")
             logs = inspect_ai.eval(
-                make_task(games, evaluation.pending, setup.system, setup.agent, GenerateConfig()),
+                make_task(games, evaluation.pending, setup, GenerateConfig()),
                 model=model,
                 log_dir=str((folder / LOG_FOLDER).absolute()),
                 max_samples=setup.limits.concurrency,

@@ -1,33 +1,44 @@
-"""The choices that make a model run, and the way in to the parts that need the `eval` extra."""
+"""The choices that make a model's run, and which of them may change when it is resumed."""
 
-import importlib.util
-import os
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rota.errors import RotaError
-from rota_eval.evaluation import Plan
 from rota_eval.runs import Run
 
 AGENTS = ("react", "magentic")
 PAPER_SAMPLING: dict[str, Any] = {"temperature": 0.0, "max_tokens": 8192}
 REACT_LOOKS = 4
 MAGENTIC_ROUNDS, MAGENTIC_RESETS, SPECIALIST_LOOKS = 4, 1, 1
+JSON_OBJECT = {"type": "json_object"}
+
+# Inspect keeps these providers' other arguments for a server that it would start itself.
+_ARGUMENTS_IN_USE = {
+    "vllm": {"client_timeout", "is_mistral", "lazy_init", "retry_delay"},
+    "sglang": {"retry_delay"},
+}
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Inspect's own defaults retry and wait for ever. `timeout` is in seconds, for one attempt."""
+    """How many requests are open at once, how often one is repeated, and the seconds for one attempt."""
 
     concurrency: int = 4
     retries: int = 5
     timeout: int = 600
 
 
+# The default limits of each protocol.
+PROTOCOLS = {"default": Limits(), "paper": Limits(retries=2, timeout=1500)}
+
+
 @dataclass(frozen=True)
 class ModelSetup:
-    """`sampling` holds fields of Inspect's GenerateConfig; None leaves one out of the request."""
+    """A model, and how it is asked.
+
+    `system` is the system message. `sampling` holds fields of Inspect's `GenerateConfig`, where None leaves
+    one out of the request. `prices` are US dollars for a million `input` and `output` tokens.
+    """
 
     model: str
     system: str
@@ -37,33 +48,75 @@ class ModelSetup:
     base_url: str | None = None
     limits: Limits = field(default_factory=Limits)
     prices: dict[str, float] | None = None
+    protocol: str = "default"
+    json_mode: bool = False
 
     @property
     def player(self) -> str:
+        """The name that the run and its reports give the model, with its agent."""
         return self.model if self.agent is None else f"{self.model} + {self.agent}"
 
     def settings(self) -> dict[str, Any]:
-        """What may change a model's play, and so must stay the same on resume."""
+        """Return all that may change the model's play, and so is compared on resume."""
         return {
             "model": self.model,
             "agent": self.agent,
+            "protocol": self.protocol,
+            "json_mode": self.json_mode,
             **self.sampling,
             "model_args": self.model_args,
             "prompt": self.system,
         }
 
+    def carry_on(self, run: Run) -> Run:
+        """Return a stored run as this setup resumes it: with a higher token cap, if one is now given."""
+        # Runs from before these two settings existed had these values.
+        settings = {"protocol": "default", "json_mode": False} | run.settings
+        notes, was, now = dict(run.notes), settings.get("max_tokens"), self.sampling["max_tokens"]
+        if isinstance(was, int) and now > was:
+            settings["max_tokens"] = now
+            raised = {"from": was, "to": now, "episodes_scored": len(run.scored)}
+            notes["max_tokens_raised"] = [*notes.get("max_tokens_raised", []), raised]
+        return replace(run, settings=settings, notes=notes)
 
-def evaluate_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
-    if importlib.util.find_spec("inspect_ai") is None:
-        raise missing_extra("Inspect AI")
-    # Inspect would take keys and addresses from a .env file in any folder above this one.
-    os.environ["PYTHON_DOTENV_DISABLED"] = "1"
-    from rota_eval.models.runner import run_model
+    def with_usable_arguments(self, earlier: Run | None) -> "ModelSetup":
+        """Turn a `response_format` argument into JSON mode, and refuse arguments that would have no effect.
 
-    return run_model(setup, plan, folder)
+        A run that was begun with such arguments carries on as it was, so that its requests stay the same.
+        """
+        if self._unused_arguments() and earlier and earlier.settings.get("model_args") == self.model_args:
+            return self
+        arguments = dict(self.model_args)
+        if arguments.pop("response_format", JSON_OBJECT) not in (JSON_OBJECT, "json_object"):
+            raise RotaError("--model-arg response_format can only be json_object. Give --json-mode for that.")
+        setup = replace(self, model_args=arguments, json_mode=self.json_mode or arguments != self.model_args)
+        if unused := setup._unused_arguments():
+            raise RotaError(
+                f"--model-arg {unused[0]} would have no effect on a server that is already running. Set it "
+                "on the server or, for an argument of the client, name the model openai-api/LAB/NAME."
+            )
+        return setup
+
+    def departures(self) -> list[str]:
+        """Return a sentence for each way in which the requests are not what the settings suggest."""
+        sentences = [
+            f"--model-arg {name} has no effect, and is not sent." for name in self._unused_arguments()
+        ]
+        if self.protocol == "paper":
+            sentences += [
+                f"The run set {name} to {value}, unlike the paper's protocol."
+                for name, value in self.sampling.items()
+                if value != PAPER_SAMPLING.get(name)
+            ]
+        return sentences
+
+    def _unused_arguments(self) -> list[str]:
+        in_use = _ARGUMENTS_IN_USE.get(self.model.partition("/")[0])
+        return [] if in_use is None else sorted(self.model_args.keys() - in_use)
 
 
 def missing_extra(what: str) -> RotaError:
+    """Return the error for a library of the `eval` extra that is not installed."""
     return RotaError(
         f'--model needs {what}, from the `eval` extra. In a clone, run: pip install -e ".[eval]"'
     )

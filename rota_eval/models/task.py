@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -18,10 +19,13 @@ from rota.errors import RotaError
 from rota.release import DEFAULT_RELEASE, Release
 from rota_eval.evaluation import Plan
 from rota_eval.game import Game
+from rota_eval.inspect_logs import GAME_KEY, NOTES_KEY, TASK_NAME
 from rota_eval.models.agents import AGENT_LOOPS
-from rota_eval.models.connection import ProviderError, bounded_config
+from rota_eval.models.connection import bounded_config, check_json_mode
 from rota_eval.models.dialogue import Dialogue
-from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, Limits
+from rota_eval.models.failures import ProviderError
+from rota_eval.models.paper import PaperDialogue
+from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, PROTOCOLS, ModelSetup
 from rota_eval.prompts import system_prompt
 from rota_eval.records import episode_id
 from rota_eval.replies import NoMove
@@ -29,50 +33,56 @@ from rota_eval.turns import Sight
 
 
 class Games:
-    """Where the solver gets its games. This plain kind keeps none: Inspect's log is the only record."""
+    """Where the solver gets its games. This plain kind stores none, so Inspect's log is the only record."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, notes: dict[str, Any]) -> None:
+        self.plan, self.notes = plan, notes
 
     def start(self, task_id: str, repeat: int) -> Game:
+        """Return the game to play, which may already be under way."""
         return self.plan.new_game(task_id, repeat)
 
     def save(self, game: Game) -> None:
-        """Called after every request and every move."""
+        """Take note of a game after each request and each move."""
 
     def finish(self, game: Game) -> None:
-        """Called once the game is over, for whatever reason."""
+        """Take note of a game that is over, for whatever reason."""
 
 
 def make_task(
-    games: Games, episodes: Sequence[tuple[str, int]], system: str, agent: str | None, config: GenerateConfig
+    games: Games, episodes: Sequence[tuple[str, int]], setup: ModelSetup, config: GenerateConfig
 ) -> Task:
-    decide, seed = AGENT_LOOPS[agent], games.plan.seed
+    """Return an Inspect task with one sample for each of these task ids and repeats."""
+    decide, seed = AGENT_LOOPS[setup.agent], games.plan.seed
+    kind = PaperDialogue if setup.protocol == "paper" else Dialogue
 
     @solver(name="rotate")
     def rotate() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
+            check_json_mode(setup, model := get_model())
             game = games.start(state.metadata["task_id"], state.metadata["repeat"] + state.epoch - 1)
             # With one seed for all, every repeat would be the same episode.
             seeded = GenerateConfig(seed=None if seed is None else seed + game.repeat)
-            dialogue = Dialogue(get_model(), seeded, game.usage, lambda: games.save(game))
-            while not game.over:
-                start = time.perf_counter()
-                try:
-                    decision = await decide(dialogue, game.turn(), system)
-                    game.play(replace(decision, seconds=time.perf_counter() - start))
-                    transcript().info({"move": format_path([decision.action]), "iou": game.episode.iou})
-                except NoMove as error:
-                    game.end_early("invalid_reply", str(error))
-                except ProviderError as error:
-                    game.end_early("error", str(error))
-                games.save(game)
-                _note_outcome(state, game)
+            dialogue = kind(model, setup, seeded, game, games.notes, lambda: games.save(game))
+            try:
+                while not game.over:
+                    start = time.perf_counter()
+                    try:
+                        decision = await decide(dialogue, game.turn(), setup.system)
+                        game.play(replace(decision, seconds=time.perf_counter() - start))
+                        transcript().info({"move": format_path([decision.action]), "iou": game.episode.iou})
+                    except NoMove as error:
+                        game.end_early("invalid_reply", str(error))
+                    except ProviderError as error:
+                        game.end_early("error", str(error))
+                    games.save(game)
+            finally:
+                _note_outcome(state, game, games.notes)
             games.finish(game)
             state.messages = dialogue.last_messages or state.messages
             if game.early_end == "error":
                 raise ProviderError(str(game.end_detail))
-            return _note_outcome(state, game)
+            return state
 
         return solve
 
@@ -90,13 +100,17 @@ def make_task(
         scorer=alignment(),
         config=config,
         fail_on_error=False,
-        name="rota_eval/align",
+        name=TASK_NAME,
         display_name="RoTA-Bench",
-        metadata={"release_digest": games.plan.release.digest},
+        metadata={
+            "release_digest": games.plan.release.digest,
+            "release_path": str(games.plan.release.path.resolve()),
+            "settings": games.plan.settings() | setup.settings(),
+        },
     )
 
 
-def _note_outcome(state: TaskState, game: Game) -> TaskState:
+def _note_outcome(state: TaskState, game: Game, notes: dict[str, Any]) -> None:
     episode = game.episode
     state.metadata |= {
         "success": float(episode.success),
@@ -105,7 +119,8 @@ def _note_outcome(state: TaskState, game: Game) -> TaskState:
         "end_reason": episode.end_reason or game.early_end,
         "path": format_path(episode.actions),
     }
-    return state
+    state.store.set(GAME_KEY, game.state())
+    state.store.set(NOTES_KEY, {name: notes[name] for name in ("sent", "adapted") if name in notes})
 
 
 _SCORES = ("success", "final_iou", "rotations")
@@ -113,6 +128,8 @@ _SCORES = ("success", "final_iou", "rotations")
 
 @scorer(metrics={name: [mean(), stderr()] for name in _SCORES})
 def alignment() -> Scorer:
+    """Score an episode by its success, its final IoU and its number of rotations."""
+
     async def score(state: TaskState, target: Target) -> Score:
         outcome = state.metadata
         if not outcome.get("end_reason"):
@@ -135,15 +152,26 @@ def align(
     feedback: str = "none",
     prompt: str | None = None,
     seed: int | None = 42,
+    protocol: str = "default",
+    json_mode: bool = False,
 ) -> Task:
     """RoTA-Bench: rotate a solid until its silhouette matches the target."""
     if agent not in AGENT_LOOPS:
         raise RotaError(f"agent is {' or '.join(AGENTS)}, not {agent!r}.")
+    if protocol not in PROTOCOLS:
+        raise RotaError(f"protocol is {' or '.join(PROTOCOLS)}, not {protocol!r}.")
     plan = Plan(Release(release), split, seed=seed, sight=Sight(shaded, history, feedback))
-    system = system_prompt(plan.sight, Path(prompt) if prompt else None)
-    return make_task(Games(plan), plan.episodes(), system, agent, bounded_config(Limits(), **PAPER_SAMPLING))
+    setup = ModelSetup(
+        model="",  # Inspect chooses it
+        system=system_prompt(plan.sight, Path(prompt) if prompt else None, protocol),
+        agent=agent,
+        limits=PROTOCOLS[protocol],
+        protocol=protocol,
+        json_mode=json_mode or protocol == "paper",
+    )
+    return make_task(Games(plan, {}), plan.episodes(), setup, bounded_config(setup.limits, **PAPER_SAMPLING))
 
 
 # Inspect puts the package's name in front by itself, except in an editable install.
-if registry_info(task(align)).name != "rota_eval/align":
-    task(name="rota_eval/align")(align)
+if registry_info(task(align)).name != TASK_NAME:
+    task(name=TASK_NAME)(align)

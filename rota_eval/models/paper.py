@@ -1,0 +1,108 @@
+"""The requests of one episode under `--protocol paper`, which follows the runner of the paper's authors."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelOutput
+from inspect_ai.tool import ToolChoice, ToolDef
+
+from rota_eval.models.dialogue import Dialogue, note_change
+from rota_eval.models.failures import ProviderError, seconds_before_retry
+from rota_eval.models.paper_replies import parse_paper_reply
+from rota_eval.models.wire import Exchange, has_json_mode, speaks_openai
+from rota_eval.prompts import correction
+from rota_eval.records import Decision
+from rota_eval.replies import quote_replies
+
+Result = TypeVar("Result")
+
+_NEARLY_ZERO = 1e-7
+_JSON_MODE = re.compile(r"response.?(format|mime)|json.?(object|mode)|structured output", re.IGNORECASE)
+_NO_JSON_MODE = "The server refused JSON mode, so it was dropped."
+_NO_ZERO = f"The server refused temperature 0, so {_NEARLY_ZERO} was sent."
+_OTHER_API = "The requests went to the provider's own API, not to OpenAI-style chat completions."
+_NO_WORD = "the reply named no action"
+
+
+class PaperDialogue(Dialogue):
+    """Sends the same request again after any error or any reply with no action word, and then gives up.
+
+    Giving up leaves the episode unscored, so this protocol never ends one as `invalid_reply`.
+    """
+
+    rgb = True
+
+    async def ask(
+        self,
+        messages: list[ChatMessage],
+        tools: Sequence[ToolDef] = (),
+        looks: int = 0,
+        is_usable: Callable[[str], object] = str.strip,
+    ) -> str:
+        """Return the model's text, whatever it is."""
+        return (await self._attempt(messages, tools, looks, False, str))[0]
+
+    async def ask_for_move(
+        self, messages: list[ChatMessage], tools: Sequence[ToolDef] = (), looks: int = 0
+    ) -> Decision:
+        """Return the move that the authors' rules read. Raises `ProviderError` after the last attempt."""
+        decision, rejected = await self._attempt(messages, tools, looks, True, parse_paper_reply)
+        return replace(decision, rejected_replies=rejected)
+
+    async def _attempt(
+        self,
+        messages: list[ChatMessage],
+        tools: Sequence[ToolDef],
+        looks: int,
+        wants_move: bool,
+        read: Callable[[str], Result | None],
+    ) -> tuple[Result, list[str]]:
+        attempts = self._setup.limits.retries + 1
+        rejected: list[str] = []
+        for attempt in range(1, attempts + 1):
+            conversation = list(messages)
+            try:
+                reply = await self._converse(conversation, tools, looks, wants_move)
+            except ProviderError as error:
+                problem = str(error)
+                if error.retry and attempt < attempts:
+                    await asyncio.sleep(seconds_before_retry(error, attempt))
+                continue
+            text = reply.whole if reply.whole.strip() else reply.reasoning
+            if (result := read(text)) is not None:
+                return result, rejected
+            rejected.append(text)
+            problem = self._cut_off_message() if reply.cut_off else _NO_WORD
+            if self._setup.agent == "magentic":
+                messages = [*conversation, ChatMessageUser(content=correction(_NO_WORD))]
+        raise ProviderError(f"{problem} (attempts: {attempts}){quote_replies(rejected)}")
+
+    async def _generate(
+        self, messages: list[ChatMessage], tools: Sequence[ToolDef], choice: ToolChoice, exchange: Exchange
+    ) -> ModelOutput:
+        """Send one request. A setting that the server refuses is changed, at no cost in attempts."""
+        api: Any = self._model.api
+        if speaks_openai(api):
+            api.responses_api = False
+        else:
+            note_change(self._notes, _OTHER_API + ("" if has_json_mode(api) else " It has no JSON mode."))
+        exchange.image_detail = False
+        while True:
+            changes = self._notes.get("adapted", [])
+            exchange.json_mode &= has_json_mode(api) and _NO_JSON_MODE not in changes
+            exchange.sent.clear()
+            temperature = _NEARLY_ZERO if _NO_ZERO in changes else None
+            self._config = self._config.merge(GenerateConfig(max_retries=0, temperature=temperature))
+            try:
+                return await super()._generate(messages, tools, choice, exchange)
+            except ProviderError as error:
+                is_zero = self._setup.sampling["temperature"] == 0 and temperature is None
+                if exchange.json_mode and _JSON_MODE.search(str(error)):
+                    note_change(self._notes, _NO_JSON_MODE)
+                elif is_zero and "temperature" in str(error).lower():
+                    note_change(self._notes, _NO_ZERO)
+                else:
+                    raise
