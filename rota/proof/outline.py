@@ -56,7 +56,7 @@ class Outline:
 
 def outline_of(mesh: Mesh) -> Outline:
     """Sort a mesh's faces into walls and caps, and find the border of the caps that face the viewer."""
-    points = mesh.coordinates.astype(np.float64) * SILHOUETTE_SCALE
+    points = mesh.vertices.T.astype(np.float64, order="C") * SILHOUETTE_SCALE
     a, b, c = (points.take(corner, axis=1) for corner in mesh.faces.T)
     normals = np.cross(b - a, c - a, axis=0)
     sizes = np.sqrt((normals * normals).sum(axis=0))

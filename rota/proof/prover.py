@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rota.arrays import Flags, Floats, Ints
-from rota.mesh import as_pose
+from rota.poses import as_pose
 from rota.proof.cells import FINEST, ROLL_GROUPS, ROWS, Cells
 from rota.proof.sequences import cells_of, list_sequences, paths_of
 from rota.protocol import STAGNATION_LIMIT, SUCCESS_IOU

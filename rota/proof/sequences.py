@@ -21,7 +21,7 @@ from rota.search.quaternions import IDENTITY, MOVES, multiply
 
 Pair = tuple[complex, complex]
 Pairs = NDArray[np.complex128]
-# The cell at each finest square of tilts; each cell's rolls and its first flag; a flag for each side and roll.
+# The cell at each finest square of tilts, each cell's steps of roll, its first flag, and all the flags.
 Lookup = tuple[Ints32, Ints, Ints, Flags]
 
 _LONGEST_SUFFIX = 4
@@ -35,7 +35,7 @@ _STEPS_A_PREFIX, _STEPS_A_LOOKUP = 4, 20
 
 @dataclass(frozen=True)
 class Listing:
-    """Sequences as numbers in base 24, the quaternions at their ends, and the steps that it took to list them.
+    """Sequences as numbers in base 24, the quaternions at their ends, and the steps taken to list them.
 
     The listing is not `complete` if it ran out of steps or of room.
     """

@@ -5,7 +5,7 @@ from functools import lru_cache
 from numpy.typing import ArrayLike
 
 from rota.errors import RotaError
-from rota.mesh import as_pose
+from rota.poses import as_pose
 from rota.protocol import SUCCESS_IOU
 from rota.search.beam import PAPER_WIDTH, beam_search
 from rota.search.exhaustive import POSE_BUDGET, search
