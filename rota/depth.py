@@ -66,10 +66,12 @@ _FIRST_ROW, _END_ROW = (_Face._fields.index(name) * _FACES_AT_ONCE for name in (
 _CELL, _COUNT, _Z, _Z_PER_X, _NEAREST, _VISIBLE, _LISTS_SIZE = range(0, 7 * _ROOM, _ROOM)
 
 
-def draw_depth(mesh: Mesh, pose: Floats, scale: float) -> Floats32:
-    """Draw into this thread's depth buffer, and return it. Its rows are `STRIDE` long."""
-    _draw(mesh.points, mesh.corners, pose, scale, *_scratch.arrays)
-    return _scratch.arrays[-1]
+def draw_depth(mesh: Mesh, pose: Floats, scale: float, depth: Floats32) -> None:
+    """Raise each cell of `depth`, (320, STRIDE), to the z of the mesh's nearest surface there.
+
+    `pose` must have passed `as_pose`, and `scale`, in pixels a unit, be at most the silhouette's.
+    """
+    _draw(mesh.points, mesh.corners, pose, scale, *_scratch.arrays, depth)
 
 
 class _Scratch(threading.local):
@@ -78,13 +80,7 @@ class _Scratch(threading.local):
         masks = np.where(np.arange(LANES) < np.arange(IMAGE_SIZE)[:, None], np.inf, -np.inf)
         limits = aligned_zeros(masks.size, float32)
         limits[:] = masks.ravel()
-        self.arrays = (
-            camera,
-            faces,
-            aligned_zeros(_LISTS_SIZE, int32),
-            limits,
-            aligned_zeros(IMAGE_SIZE * STRIDE, float32),
-        )
+        self.arrays = camera, faces, aligned_zeros(_LISTS_SIZE, int32), limits
 
 
 _scratch = _Scratch()
@@ -94,11 +90,6 @@ _scratch = _Scratch()
 def _aim(pose: Memory, scale: Lanes, camera: Memory) -> None:
     camera.store(0, (pose.load(0, 6) * scale).astype(float32))
     camera.store(6, pose.load(6, 3).astype(float32))
-
-
-@vectorised
-def _clear(depth: Memory, at: Lanes) -> None:
-    depth.store(at, constant([-np.inf] * 64, float32))
 
 
 @vectorised
@@ -181,7 +172,7 @@ def _draw_span(lists: Memory, span: Lanes, limits: Memory, depth: Memory) -> Non
     """Draw up to eight pixels of a span. `limits` hides the lanes beyond its end."""
     cell, count, floats = lists[span + _CELL], lists[span + _COUNT], lists.view(float32) + span
     z = minimum(floats[_Z] + floats[_Z_PER_X] * lane_numbers(float32), floats[_NEAREST], limits.load(count))
-    depth.store(cell, maximum(z, depth.load(cell)))
+    depth.raise_to(cell, z)
 
 
 @vectorised
@@ -213,8 +204,6 @@ def _draw(
     depth: Floats32,
 ) -> None:
     _aim(pose, scale, camera)
-    for at in range(0, len(depth), 64):
-        _clear(depth, at)
     face = spans = visible = listed = 0
     while spans or listed < visible or face < len(corners):
         while spans < _MOST_SPANS and (listed < visible or face < len(corners)):

@@ -88,7 +88,7 @@ class Lanes:
         raise TypeError("lanes have no value until the kernel runs; choose with `where`")
 
     def call(self, name: str) -> "Lanes":
-        """Apply one of LLVM's functions to each lane: "ceil", "floor", "fabs" or "ctpop"."""
+        """Apply one of LLVM's functions to each lane, such as "ceil", "floor" or "ctpop"."""
         return Lanes(_call_llvm(name, self, self.value.type), self.dtype)
 
     def astype(self, dtype: DTypeLike) -> "Lanes":
@@ -146,6 +146,11 @@ class Memory:
     def store(self, at: Lanes | int, lanes: Lanes) -> None:
         """Write the lanes' bits, one lane after the other."""
         _writer.get().store(lanes.value, self._address(at, lanes.value.type), align=1)
+
+    def raise_to(self, at: Lanes, floats: Lanes) -> None:
+        """Replace each element by its lane, if that is greater."""
+        # Without the fence LLVM makes this a masked store, which takes AMD's CPUs ten times as long.
+        self.store(at, maximum(floats, self.load(at, floats.count)).call("arithmetic.fence"))
 
     def _address(self, at: Lanes | int, kind: Any) -> Any:
         index = at.astype(np.int64).value if isinstance(at, Lanes) else ir.IntType(64)(int(at))

@@ -6,21 +6,30 @@ import numpy as np
 from numpy import float32, int32, uint8, uint16
 from numpy.typing import ArrayLike, NDArray
 
-from rota.arrays import Bytes, Floats32, aligned_zeros
+from rota.arrays import Bytes, Floats32, Ints32, aligned_zeros
 from rota.depth import STRIDE, draw_depth
 from rota.jit import kernel
-from rota.lanes import Lanes, Memory, maximum, minimum, vectorised, where
+from rota.lanes import Lanes, Memory, constant, maximum, minimum, vectorised, where
 from rota.mesh import Mesh
 from rota.poses import as_pose
-from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCALE
+from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCALE, SPHERE_RADIUS
 
 SIZE = IMAGE_SIZE
 BACKGROUND = 18
 
-# At the shaded view's scale, the sphere stays within these rows and columns. Its spread and blur add 4.
-_NEAR_EDGE, _FAR_EDGE = 32, 288
 _WIDTH = 32
 _SIDE_LIGHT = (np.arange(SIZE, dtype=float32) - float32(IMAGE_CENTRE)) * float32(1.8 / SHADED_SCALE)
+
+
+def _runs_over_disc(radius: float) -> Ints32:
+    """The row and first column of runs of `_WIDTH` pixels that cover a disc in the middle of the picture."""
+    rows, columns = np.indices((SIZE, SIZE)) - IMAGE_CENTRE
+    needed = (rows**2 + columns**2 <= radius**2).reshape(SIZE, -1, _WIDTH).any(axis=2)
+    return np.ascontiguousarray(np.argwhere(needed) * (1, _WIDTH), int32)
+
+
+# A pose that was rounded may enlarge the sphere by 1%. The spread adds 2 pixels, and the blur under 3.
+_RUNS = _runs_over_disc(1.01 * SPHERE_RADIUS * SHADED_SCALE + 5)
 
 
 def depth_map(mesh: Mesh, pose: ArrayLike, scale: float = SHADED_SCALE) -> Floats32:
@@ -30,22 +39,31 @@ def depth_map(mesh: Mesh, pose: ArrayLike, scale: float = SHADED_SCALE) -> Float
     """
     if not 0 < scale <= SILHOUETTE_SCALE:
         raise ValueError(f"the scale must be above 0 and at most {SILHOUETTE_SCALE:g}, not {scale}")
-    return draw_depth(mesh, as_pose(pose), float(scale)).reshape(SIZE, STRIDE)[:, :SIZE].copy()
+    depth = np.full((SIZE, STRIDE), -np.inf, float32)
+    draw_depth(mesh, as_pose(pose), float(scale), depth)
+    return depth[:, :SIZE].copy()
 
 
 def shaded_view(mesh: Mesh, pose: ArrayLike) -> Bytes:
     """Draw the protocol's shaded view, a (320, 320) grey image in which nearer surfaces are brighter."""
-    image = np.empty((SIZE, SIZE), uint8)
+    depth, image = _scratch.depth, np.empty((SIZE, SIZE), uint8)
+    if not _scratch.is_blank:
+        depth.fill(-np.inf)
+    _scratch.is_blank = False
+    draw_depth(mesh, as_pose(pose), SHADED_SCALE, depth)
     image.fill(BACKGROUND)
-    _shade(draw_depth(mesh, as_pose(pose), SHADED_SCALE), _SIDE_LIGHT, _scratch.lit, _scratch.across, image)
+    _shade(depth, _RUNS, _SIDE_LIGHT, _scratch.lit, _scratch.across, image)
+    _scratch.is_blank = True
     return image
 
 
 class _Scratch(threading.local):
-    """Each thread's working memory. The kernel never writes near the border, which stays background."""
+    """Each thread's working memory. Shading blanks the depths as it reads them, unless it is interrupted."""
 
     def __init__(self) -> None:
+        self.depth, self.is_blank = aligned_zeros(SIZE * STRIDE, float32).reshape(SIZE, STRIDE), False
         self.lit, self.across = aligned_zeros(SIZE * SIZE, uint8), aligned_zeros(SIZE * SIZE, uint16)
+        # Outside the disc this stays as it is: the background, times the sum of the blur's weights.
         self.across += 16 * BACKGROUND
 
 
@@ -55,6 +73,7 @@ _scratch = _Scratch()
 @vectorised
 def _light(depth: Memory, side_light: Memory, row: Lanes, column: Lanes, lit: Memory) -> None:
     z = depth.load(row * STRIDE + column, _WIDTH)
+    depth.store(row * STRIDE + column, constant([-np.inf] * _WIDTH, float32))
     brightness = minimum(maximum(z * 6 + 110 + side_light.load(column, _WIDTH), 40), 235)
     grey = where(z > -np.inf, brightness, 0).astype(int32)
     lit.store(row * SIZE + column, minimum(maximum(grey, 0), 255).astype(uint8))
@@ -89,13 +108,14 @@ def _blur_down(across: Memory, at: Lanes, image: Memory) -> None:
 
 
 @kernel
-def _shade(depth: Floats32, side_light: Floats32, lit: Bytes, across: NDArray[uint16], image: Bytes) -> None:
-    for row in range(_NEAR_EDGE, _FAR_EDGE):
-        for column in range(_NEAR_EDGE, _FAR_EDGE, _WIDTH):
-            _light(depth, side_light, row, column, lit)
-    for at in range((_NEAR_EDGE - 2) * SIZE, (_FAR_EDGE + 2) * SIZE, _WIDTH):
-        _spread(lit, at, image)
-    for at in range((_NEAR_EDGE - 2) * SIZE, (_FAR_EDGE + 2) * SIZE, _WIDTH):
-        _blur_across(image, at, across)
-    for at in range((_NEAR_EDGE - 4) * SIZE, (_FAR_EDGE + 4) * SIZE, _WIDTH):
-        _blur_down(across, at, image)
+def _shade(
+    depth: Floats32, runs: Ints32, side_light: Floats32, lit: Bytes, across: NDArray[uint16], image: Bytes
+) -> None:
+    for run in range(len(runs)):
+        _light(depth, side_light, runs[run, 0], runs[run, 1], lit)
+    for run in range(len(runs)):
+        _spread(lit, runs[run, 0] * SIZE + runs[run, 1], image)
+    for run in range(len(runs)):
+        _blur_across(image, runs[run, 0] * SIZE + runs[run, 1], across)
+    for run in range(len(runs)):
+        _blur_down(across, runs[run, 0] * SIZE + runs[run, 1], image)
