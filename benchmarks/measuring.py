@@ -1,16 +1,26 @@
-"""What the benchmarks share: a table of results, and a timed build."""
+"""What the benchmarks share: a table of results, the CPU's name, and a timed build."""
 
 import json
 import os
+import platform
+import re
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 # What was measured, the result, the target, and whether it is met.
 Row = tuple[str, str, str, bool]
+
+# The environment in which numba and NumPy use no AVX-512. NumPy renamed its feature groups in version 2.4.
+AVX2_ALONE = {
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "+avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_ICL AVX512_SPR",
+}
 
 _BUILD = """
 import json, resource, sys
@@ -25,19 +35,49 @@ sys.exit(status)
 
 @dataclass(frozen=True)
 class Cost:
-    """Memory is the peak resident size, in megabytes."""
+    """What a build took: its time, and the peak resident size of its processes in megabytes."""
 
     seconds: float
     main_process: float
     largest_worker: float
 
     @property
+    def peak(self) -> float:
+        """The memory of the largest process."""
+        return max(self.main_process, self.largest_worker)
+
+    @property
     def memory(self) -> str:
+        """The memory figures as text."""
         return f"main process {self.main_process:.0f} MB, largest worker {self.largest_worker:.0f} MB"
 
 
+def vector_set() -> str:
+    """Name the widest vector instructions that numba compiles for in this process."""
+    from numba.core.registry import cpu_target  # late, as a timed build inherits this process's memory
+
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    names = {"+avx512bw": "AVX-512", "+avx2": "AVX2", "+neon": "NEON"}
+    return next((name for feature, name in names.items() if feature in features), "baseline instructions")
+
+
+def describe_cpu() -> str:
+    """Name the CPU, its design and the vector instructions in use, such as "AMD EPYC (znver3), AVX2"."""
+    from llvmlite.binding import get_host_cpu_name
+
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    return f"{model[1] if model else platform.machine()} ({get_host_cpu_name()}), {vector_set()}"
+
+
+def median_and_range(values: Sequence[float], style: str, unit: str = "") -> str:
+    """Write a figure such as "12 ms (11 to 14)". `style` formats each number, and one value has no range."""
+    middle, low, high = (style.format(pick(values)) for pick in (statistics.median, min, max))
+    return f"{middle}{unit} ({low} to {high})" if len(values) > 1 else f"{middle}{unit}"
+
+
 def print_table(rows: Iterable[Row]) -> int:
-    """Print Markdown, and return the exit code."""
+    """Print the rows as a Markdown table. Returns the exit code, which is 1 if a target is missed."""
     missed = 0
     print("| | Measured | Target |\n|---|---|---|")
     for name, result, target, met in rows:
@@ -47,7 +87,7 @@ def print_table(rows: Iterable[Row]) -> int:
 
 
 def timed_build(folder: Path, *arguments: str) -> Cost:
-    """In a new folder nothing is cached or compiled.
+    """Run `rota build` in a folder, and measure it. In a new folder nothing is cached or compiled.
 
     Call it while this process is small: a child starts with its parent's peak.
     """
