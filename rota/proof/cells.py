@@ -18,17 +18,11 @@ from rota.search.quaternions import multiply
 from rota.silhouette import Silhouettes
 
 # Each level halves the squares of tilts, of which level 0 has ROWS from v = 0 to v = 1.
-ROWS = 8
-DETAILS = (
-    Detail(16.0, 64, 2.0),
-    Detail(8.0, 128, 2.0),
-    Detail(4.0, 256, 1.0),
-    Detail(2.0, 512, 1.0),
-    Detail(1.0, 1024, 0.5),
-)
+ROWS = 16
+DETAILS = (Detail(8.0, 256, 1.0), Detail(4.0, 256, 1.0), Detail(2.0, 512, 1.0), Detail(1.0, 1024, 0.5))
 FINEST = len(DETAILS) - 1
-# A block is a square of level 0, a side, and one of this many ranges of roll.
-ROLL_GROUPS = 32
+# A block is two by two squares of level 0, a side, and one of 32 ranges of roll.
+BLOCK_ROWS, ROLL_GROUPS = ROWS // 2, 32
 
 # Added to a ball's radius, for rounding in the quaternions and in the start.
 _BALL_SLACK = 1e-5
@@ -80,7 +74,8 @@ class Cells:
         alive = inherited[in_disc].repeat(detail.rolls // inherited.shape[2], axis=2)
         for first in range(0, len(squares), _BATCH):
             batch = slice(first, first + _BATCH)
-            alive[batch] &= self._bounds[level].ceilings(tilts[batch], spreads[batch]) >= SUCCESS_IOU
+            ceilings = self._bounds[level].ceilings(tilts[batch], spreads[batch], alive[batch], SUCCESS_IOU)
+            alive[batch] &= ceilings >= SUCCESS_IOU
         kept = alive.any(axis=(1, 2))
         self._squares[level] = np.concatenate([self._squares[level], squares[kept]])
         self._alive[level] = np.concatenate([self._alive[level], alive[kept]])
@@ -116,7 +111,7 @@ class Cells:
             grouped = alive.reshape(-1, steps)
             rows = np.flatnonzero(grouped.any(axis=1))
             square, group = np.divmod(rows, 2 * ROLL_GROUPS)
-            blocks.append((squares[square] >> level) @ (ROWS, 1) * 2 * ROLL_GROUPS + group)
+            blocks.append((squares[square] >> level + 1) @ (BLOCK_ROWS, 1) * 2 * ROLL_GROUPS + group)
             first, end = grouped[rows].argmax(axis=1), steps - grouped[rows, ::-1].argmax(axis=1)
             low, high = _corners(level, squares[square])
             lows.append(np.column_stack([low, (group % ROLL_GROUPS + first / steps) / ROLL_GROUPS]))

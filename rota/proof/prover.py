@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rota.arrays import Flags, Floats, Ints
 from rota.poses import as_pose
-from rota.proof.cells import FINEST, ROLL_GROUPS, ROWS, Cells
+from rota.proof.cells import BLOCK_ROWS, FINEST, ROLL_GROUPS, Cells
 from rota.proof.sequences import cells_of, list_sequences, paths_of
 from rota.protocol import STAGNATION_LIMIT, SUCCESS_IOU
 from rota.search.poses import end_poses
@@ -17,8 +17,8 @@ from rota.silhouette import Silhouettes
 
 # Work is counted in renders. The rest is charged at fixed prices, near to what it costs in time.
 WORK_BUDGET = 2_000_000
-_FIRST_CELLS_PRICE = 100
-_SPLIT_PRICES = np.array([3, 10, 36, 130, 0])
+_FIRST_CELLS_PRICE = 1000
+_SPLIT_PRICES = np.array([25, 70, 250, 0])
 _STEPS_A_RENDER = 8000
 
 # A split is worth its price when the square holds this many times as many sequences.
@@ -84,7 +84,7 @@ class _Attempt:
             last_try = not 0 < 2 * price <= left
             allowance = (left if last_try else price // 2) * _STEPS_A_RENDER
             listing = list_sequences(
-                self._start, moves, cells.balls(), cells.lookup, (ROWS, ROLL_GROUPS), allowance, _MOST_LISTED
+                self._start, moves, cells.balls(), cells.lookup, (BLOCK_ROWS, ROLL_GROUPS), allowance, _MOST_LISTED
             )
             self.work += -(-listing.steps // _STEPS_A_RENDER)
             if listing.complete:

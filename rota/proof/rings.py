@@ -34,14 +34,15 @@ class Rings:
     """A division of the picture.
 
     `shapes` has a row for each ring: its least and greatest radius, and what SETS_WITHIN and BLANK_BEYOND
-    come to when measured from its anchors. Pixel `pixels[i]` lies in `bins[i]`, which is ring * sectors +
-    sector. `directions` has the cosine and sine of the angle at which each sector starts.
+    come to when measured from its anchors. `directions` has the cosine and sine of the angle at which each
+    sector starts. Pixel i lies in `bins[i]`, which is ring * sectors + sector, and `sizes` counts the pixels
+    of each bin. The picture's corners lie in one more ring, which is not used.
     """
 
     shapes: Floats
     directions: Floats
-    pixels: Ints
     bins: Ints
+    sizes: Ints
 
     def running_counts(self, target: Words) -> Ints32:
         """Running totals of pixels, twice around each ring, by kind, ring, side and sector.
@@ -49,12 +50,12 @@ class Rings:
         Kind 0 counts the pixels outside the target, and kind 1 those inside. Side 1 is the mirror image.
         """
         rings, sectors = len(self.shapes), len(self.directions)
-        inside = unpack(target).ravel().take(self.pixels) > 0
-        counts = np.bincount(self.bins + inside * (rings * sectors), minlength=2 * rings * sectors)
-        mirrored = (sectors // 2 - 1 - np.arange(2 * sectors)) % sectors
-        twice = counts.reshape(2, rings, sectors)[:, :, [np.arange(2 * sectors) % sectors, mirrored]]
+        inside = np.bincount(self.bins[unpack(target).ravel() != 0], minlength=len(self.sizes))
+        counts = np.stack([self.sizes - inside, inside]).reshape(2, -1, sectors)[:, :rings]
         totals = np.zeros((2, rings, 2, 2 * sectors + 1), np.int32)
-        np.cumsum(twice, axis=-1, out=totals[..., 1:])
+        for side, around in enumerate([counts, np.roll(counts[..., ::-1], sectors // 2, axis=-1)]):
+            once = around.cumsum(axis=-1, out=totals[:, :, side, 1 : sectors + 1])
+            totals[:, :, side, sectors + 1 :] = once + once[..., -1:]
         return totals
 
 
@@ -79,5 +80,5 @@ def rings_of(width: float, sectors: int) -> Rings:
     sector = np.floor(np.round(np.arctan2(y, x) / (2 * np.pi) * sectors, 9)).astype(np.int64) % sectors
     angles = 2 * np.pi * np.arange(sectors) / sectors
     directions = np.round(np.stack([np.cos(angles), np.sin(angles)], axis=1), 12)
-    pixels = np.flatnonzero(ring < len(shapes))
-    return Rings(np.array(shapes), directions, pixels, (ring * sectors + sector)[pixels])
+    bins = ring * sectors + sector
+    return Rings(np.array(shapes), directions, bins, np.bincount(bins, minlength=(len(shapes) + 1) * sectors))

@@ -69,7 +69,7 @@ def headroom(views, level, squares=12, poses=60):
         * side
     )
     limit = bound.Bound(outline, outline.clearances(detail.map_side), views.target, detail)
-    ceilings = limit.ceilings(*tilts_of(low, low + side))
+    ceilings = limit.ceilings(*tilts_of(low, low + side), np.ones((squares, 2, detail.rolls), bool), 0.0)
     square, sides = np.repeat(np.arange(squares), poses), random.integers(2, size=squares * poses)
     rolls = random.integers(detail.rolls, size=len(square)) * random.integers(2, size=len(square))
     within = random.random((len(square), 3))
