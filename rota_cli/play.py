@@ -10,6 +10,7 @@ _HIGHEST_PORT = 65535
 
 
 def add_command(commands: Commands) -> None:
+    """Add `rota play` and its flags to the command line."""
     parser = new_command(
         commands,
         "play",
@@ -17,7 +18,7 @@ def add_command(commands: Commands) -> None:
         [
             "rota play",
             "rota play --replay build/runs/greedy build/runs/my-model",
-            "rota play --study --out build/runs/people --codes codes.txt --host 0.0.0.0",
+            "rota play --study --out build/runs/people --codes codes.csv --host 0.0.0.0",
         ],
         _run,
     )
@@ -28,7 +29,12 @@ def add_command(commands: Commands) -> None:
     )
     option("--out", type=Path, metavar="RUN", help="record play in this folder, or carry on in it")
     option("--study", action="store_true", help="run the human study; closes free play and the gallery")
-    option("--codes", type=Path, metavar="FILE", help="admit only these participants' codes, one a line")
+    option(
+        "--codes",
+        type=Path,
+        metavar="FILE",
+        help="admit only these codes: one a line, or a CSV table with a Code column",
+    )
     option("--player", metavar="NAME", help="the run's name in reports (default: human, or human-free-play)")
     option(
         "--replay", type=Path, nargs="+", action="extend", default=[], metavar="RUN", help="runs to replay"

@@ -1,6 +1,7 @@
 """The parts of `rota play`, put together as one web application."""
 
 import mimetypes
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -42,7 +43,10 @@ class Options:
 
 @contextmanager
 def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
-    """All input is checked before anything is written."""
+    """Open the release and the recording, and yield the web application that serves them.
+
+    All input is checked before anything is written. `organiser_key` opens a study's progress page.
+    """
     _check_flags(options)
     host_names = [_allowed_name(name) for name in options.allow_host]
     release = Release(options.release)
@@ -69,6 +73,8 @@ def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
             routes = _explore_routes(games, runs, recording)
         if recording:
             recording.carry_on(games.results)
+        if codes:
+            _describe_codes(list(dict.fromkeys(codes.values())))
         routes += [
             *game_routes(games, recording),
             api("GET", "/hello", Nothing, hello),
@@ -88,6 +94,11 @@ def _check_flags(options: Options) -> None:
         raise RotaError("--codes is for a study. Add --study.")
     if options.player and not options.out:
         raise RotaError("--player names the player in a recorded run. Add --out RUN.")
+
+
+def _describe_codes(codes: Sequence[str]) -> None:
+    """Let the organiser see at a glance whether the file was read as they meant it."""
+    print(f"Codes admitted: {len(codes)}, from {codes[0]!r} to {codes[-1]!r}.", file=sys.stderr)
 
 
 def _allowed_name(text: str) -> str:

@@ -12,7 +12,10 @@ PRACTICE_TASKS = 3
 
 
 def make_blocks(tasks: Sequence[Task]) -> list[list[str]]:
-    """The fewest blocks of at most 20. Their sizes, and their counts of each length, differ by at most 1."""
+    """Cut tasks into the fewest blocks of at most 20, and return each block's task ids.
+
+    The blocks' sizes differ by at most one, and so do their numbers of tasks of each reference length.
+    """
     blocks: list[list[Task]] = [[] for _ in range(math.ceil(len(tasks) / BLOCK_SIZE))]
     ordered = sorted(tasks, key=lambda t: (-t.reference_length, t.published_length or 0, t.task_id))
     for _, group in groupby(ordered, key=lambda task: task.reference_length):
@@ -25,7 +28,10 @@ def make_blocks(tasks: Sequence[Task]) -> list[list[str]]:
 
 
 def choose_practice(release: Release) -> list[str]:
-    """Train tasks from the easier half, easiest first. None looks like a test task or like another."""
+    """Return the ids of the practice tasks, easiest first.
+
+    They come from the easier half of the train split. None shares a family with a test task or with another.
+    """
     rows = release.table(["task_id", "split", "family", "reference_length", "initial_iou"]).to_pylist()
     rows.sort(key=lambda row: (row["reference_length"], -row["initial_iou"], row["task_id"]))
     taken = {row["family"] for row in rows if row["split"] == "test"}

@@ -6,13 +6,13 @@ from rota.actions import STOP, action_parts
 from rota.arrays import Bytes
 from rota.episode import Episode
 from rota.images import data_url, to_png
-from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
+from rota.protocol import MAX_DECISIONS, STAGNATION_LIMIT, SUCCESS_IOU
 from rota.task import Task
 from rota_play.routing import Json
 
 
 def blind_film(task: Task, actions: Sequence[int], since: int = 0) -> Json:
-    """What a player may see: the views at the start and after each action, from frame `since` on.
+    """Return what a player may see: the views at the start and after each action, from frame `since` on.
 
     Pictures travel inside the reply, so a move takes one round trip and no address names a task.
     """
@@ -24,8 +24,8 @@ def blind_film(task: Task, actions: Sequence[int], since: int = 0) -> Json:
 
 
 def scored_film(task: Task, actions: Sequence[int]) -> Json:
-    """The same with the scores, for looking back on an episode."""
-    film: Json = {"threshold": SUCCESS_IOU, "frames": []}
+    """Return every frame with its IoU and pose, and how the episode ended. A study never sends this."""
+    film: Json = {"threshold": SUCCESS_IOU, "stagnation_limit": STAGNATION_LIMIT, "frames": []}
     for episode in _states(task, actions):
         _add_frame(film, episode).update(iou=episode.iou, pose=episode.pose.ravel().tolist())
         film.update(end_reason=episode.end_reason, rotations=episode.rotations)

@@ -21,32 +21,40 @@ _DETAILS = (*_LISTED, "source", "author", "license", "initial_iou", "published_l
 
 
 class Search(BaseModel):
+    """The words typed into a list's search field, and the page of the list to show."""
+
     name: str = ""
     page: int = 1
 
     def matches(self, *texts: str | None) -> bool:
-        """Every word typed is somewhere in the texts."""
+        """Tell whether every word typed is somewhere in the texts, in any letter case."""
         words = self.name.casefold().split()
         return all(word in " ".join(filter(None, texts)).casefold() for word in words)
 
 
 class TaskSearch(Search):
+    """The gallery's filters. One that is None lets every task through."""
+
     split: str | None = None
     length: int | None = None
     family: str | None = None
 
 
 class RejectSearch(Search):
+    """The filters of the list of rejected icons."""
+
     reason: str | None = None
 
 
 def find_task(release: Release, task_id: str) -> Task:
+    """Return a task of the release, or refuse the request with status 404."""
     if task_id not in release:
         raise Refusal(404, f"This release has no task {task_id}.")
     return release[task_id]
 
 
 def gallery_routes(release: Release) -> list[BaseRoute]:
+    """Return the routes that list a release's tasks and rejects, and give a task's details and pictures."""
     rows = sorted(release.table(_LISTED).to_pylist(), key=lambda row: row["task_id"])
     family_sizes = Counter(row["family"] for row in rows)
     family_icons = {row["family"]: row["icon"] for row in reversed(rows)}

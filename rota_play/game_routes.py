@@ -16,32 +16,51 @@ _OUTCOMES = {None: None, "success": "solved", "stop": "stopped", "stagnation": "
 
 
 class Since(BaseModel):
+    """The first frame to send. The page already has the ones before it."""
+
     since: NonNegativeInt = 0
 
 
-class Move(BaseModel):
+class Signed(BaseModel):
+    """A request that names the participant who makes it, so that it is refused for any other.
+
+    A browser's tabs share one cookie, so the cookie alone cannot tell whose page a request comes from. An
+    empty name says that nobody is signed in. A program with a cookie of its own may leave the name out.
+    """
+
+    participant: str | None = None
+
+
+class Move(Signed):
+    """A move, and the number of the decision that it is meant to be, counted from 0."""
+
     step: NonNegativeInt
     direction: str
     angle: int | None = None
 
 
 def describe_game(games: Games, game: Game, since: int = 0) -> Json:
+    """Return a game as its player may see it: its id, its outcome, and its frames from `since` on."""
     with games.lock:
         actions, end_reason = list(game.episode.actions), game.episode.end_reason
     return {"id": game.game_id, "outcome": _OUTCOMES[end_reason], **blind_film(game.task, actions, since)}
 
 
 def game_routes(games: Games, recording: Recording | None) -> list[BaseRoute]:
+    """Return the routes that read a game and make a move. A move that ends a game updates the recording."""
+
     def read(request: Request, form: Since) -> Json:
         return describe_game(games, games.game(browser_of(request), request.path_params["id"]), form.since)
 
     def move(request: Request, form: Move) -> Json:
-        game = games.game(browser_of(request), request.path_params["id"])
-        try:
-            action = action_index(form.direction, form.angle)
-        except ValueError:
-            raise Refusal(400, "That is not a legal move.") from None
-        games.move(game, form.step, action)
+        browser = browser_of(request)
+        with games.acting_for(browser, form.participant):
+            game = games.game(browser, request.path_params["id"])
+            try:
+                action = action_index(form.direction, form.angle)
+            except ValueError:
+                raise Refusal(400, "That is not a legal move.") from None
+            games.move(game, form.step, action)
         if recording and game.over:
             try:
                 recording.save(games.results)

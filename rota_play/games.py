@@ -4,6 +4,8 @@ import secrets
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +14,15 @@ from rota.episode import Episode, replay
 from rota.release import Release
 from rota.task import Task
 from rota_eval.records import Decision
+from rota_play.codes import code_key
 from rota_play.journal import Journal
 from rota_play.routing import Json, Refusal
 
 
 @dataclass(eq=False)
 class Game:
+    """One person's episode. Its `owner` is a participant's code, or in free play a browser."""
+
     game_id: str
     owner: str
     task: Task
@@ -27,12 +32,13 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether the episode has ended."""
         return self.episode.end_reason is not None
 
 
 @dataclass(frozen=True)
 class Result:
-    """A finished game, under the names that it has in a run."""
+    """A finished game, with the participant and the repeat that name it in a run."""
 
     game: Game
     participant: str | None
@@ -40,7 +46,7 @@ class Result:
 
 
 class Games:
-    """What free play and the study share. Hold `lock` to read or change anything."""
+    """The games of one server, in free play or in a study. Hold `lock` to read or change anything."""
 
     def __init__(self, release: Release, journal: Journal | None) -> None:
         self.release = release
@@ -52,10 +58,22 @@ class Games:
             journal.replay(self._apply)
 
     def owner_for(self, browser: str) -> str | None:
-        """Whose games this browser may open."""
+        """Return the owner whose games this browser may open, or None if there is none."""
         raise NotImplementedError
 
+    @contextmanager
+    def acting_for(self, browser: str, participant: str | None) -> Iterator[None]:
+        """Refuse the request unless `participant` is signed in at this browser, and keep them so meanwhile.
+
+        An empty name stands for nobody, and None for whoever it is.
+        """
+        with self.lock:
+            if participant is not None and code_key(participant) != code_key(self.owner_for(browser) or ""):
+                raise Refusal(403, "This page belongs to a participant who is not signed in at this browser.")
+            yield
+
     def game(self, browser: str, game_id: str) -> Game:
+        """Return a game that this browser may open, or refuse the request with status 404."""
         with self.lock:
             game = self._games.get(game_id)
             if game is None or game.owner != self.owner_for(browser):
@@ -111,18 +129,26 @@ class Games:
 
 
 class FreePlay(Games):
-    """Anyone may play any task, any number of times."""
+    """The games of free play, where anyone may play any task, any number of times."""
 
     def __init__(self, release: Release, journal: Journal | None) -> None:
         self._attempts: Counter[str] = Counter()
         super().__init__(release, journal)
 
     def owner_for(self, browser: str) -> str:
+        """Return the browser itself, since free play has no participants."""
         return browser
 
     def start(self, browser: str, task_id: str) -> Game:
+        """Start a new game of a task for this browser."""
         with self.lock:
             return self._start(browser, task_id)
+
+    def unfinished(self, browser: str) -> list[Game]:
+        """Return this browser's games that have not ended, the most recently played first."""
+        with self.lock:
+            games = [game for game in self._games.values() if game.owner == browser and not game.over]
+            return sorted(games, key=lambda game: game.last_time, reverse=True)
 
     def _finish(self, game: Game) -> None:
         self.results.append(Result(game, None, self._attempts[game.task.task_id]))

@@ -23,7 +23,7 @@ _HEADERS = {
 
 
 def host_name(host: str) -> str | None:
-    """The name in a Host header, without its port; None if it is malformed."""
+    """Return the name in a Host header, without its port, or None if the header is malformed."""
     try:
         parts = urlsplit(f"//{host}")
     except ValueError:
@@ -32,7 +32,10 @@ def host_name(host: str) -> str | None:
 
 
 class Guard:
-    """Refuses other origins, and host names that another site may have pointed at this address."""
+    """Wraps an application, so that it refuses other origins and unknown host names.
+
+    Another site could point a name of its own at this address. Every response also gets the security headers.
+    """
 
     def __init__(self, app: ASGIApp, host_names: Iterable[str]) -> None:
         self._app = app

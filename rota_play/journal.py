@@ -13,7 +13,7 @@ JOURNAL = "play.jsonl"
 
 
 class Journal:
-    """For one writer at a time."""
+    """A file of events that is only ever appended to. It is for one writer at a time."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -31,6 +31,7 @@ class Journal:
                 os.close(folder)
 
     def replay(self, apply: Callable[[Json], None]) -> None:
+        """Pass each stored event to `apply`, oldest first. If one fails, the error names its line."""
         for number, line in enumerate(self._lines, 1):
             try:
                 apply(json.loads(line))
@@ -42,7 +43,7 @@ class Journal:
         self._lines = []
 
     def append(self, event: Json) -> None:
-        """Once this returns, the event is on the disk. If it raises, the event did not happen."""
+        """Store an event. Once this returns, it is on the disk. If this raises, the event did not happen."""
         line = json.dumps(event).encode() + b"\n"
         try:
             self._drop_unacknowledged()
@@ -61,4 +62,5 @@ class Journal:
             self._file.truncate(self._size)
 
     def close(self) -> None:
+        """Close the file."""
         self._file.close()

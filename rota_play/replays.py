@@ -21,14 +21,19 @@ _STEP = ("cot", "reply", "rejected_replies", "seconds")
 
 
 class EpisodeSearch(Search):
+    """The filters of the list of a run's episodes."""
+
     end_reason: str | None = None
 
 
 class EpisodeName(BaseModel):
+    """The episode to replay."""
+
     episode_id: str
 
 
 def open_replay(folder: Path, release: Release) -> Run:
+    """Read a run to replay. Raises RotaError if it was played on another release."""
     run = read_run(folder)
     if run.release_digest != release.digest:
         own = find_release(run)
@@ -40,6 +45,8 @@ def open_replay(folder: Path, release: Release) -> Run:
 
 
 def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> list[BaseRoute]:
+    """Return the routes that list runs and their episodes, and replay an episode."""
+
     def run_in(request: Request) -> Run:
         runs, number = list_runs(), int(request.path_params["run"])
         if number >= len(runs):

@@ -45,16 +45,17 @@ class Nothing(BaseModel):
 
 
 def new_secret() -> str:
+    """Return 32 random characters that are safe in a cookie or a link."""
     return secrets.token_urlsafe(24)
 
 
 def fingerprint(secret: str) -> str:
-    """What is kept of a secret, so that a run's folder can be shared."""
+    """Return the hash of a secret. Only this is stored, so that a run's folder can be shared."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def browser_of(request: Request) -> str:
-    """Who is asking."""
+    """Return the fingerprint of the request's cookie, which names its browser. Refuse one without it."""
     secret = request.cookies.get(_COOKIE, "")
     if not _SECRET.fullmatch(secret):
         raise Refusal(401, "This page needs its cookie. Allow cookies for this address, then reload.")
@@ -72,7 +73,7 @@ def hello(request: Request, _: Nothing) -> Response:
 def api(
     method: str, path: str, form: type[Form], handle: Callable[[Request, Form], Json | Response]
 ) -> Route:
-    """A route under /api. `form` is filled from the query of a GET, or from the JSON body of a POST."""
+    """Make a route under /api. `form` is filled from the query of a GET, or from the JSON body of a POST."""
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -114,14 +115,17 @@ async def _read_body(request: Request) -> bytes:
 
 
 def page(path: str, file: str) -> Route:
+    """Make a route that serves one file of the static folder at `path`."""
     return Route(path, lambda _: FileResponse(STATIC / file))
 
 
 def static_folder(name: str) -> Mount:
+    """Serve one subfolder of the static files. A study serves only those that give nothing away."""
     return Mount(f"/static/{name}", StaticFiles(directory=STATIC / name))
 
 
 def paginate(items: Sequence[Item], number: int, describe: Callable[[Item], Json]) -> Json:
+    """Return page `number` of the items, counted from 1. A number out of range gives the nearest page."""
     pages = max(1, -(-len(items) // PAGE_SIZE))
     number = min(max(number, 1), pages)
     shown = items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]

@@ -18,7 +18,7 @@ from rota_play.routing import new_secret
 
 
 def serve(options: Options, host: str, port: int, open_browser: bool) -> None:
-    """Run until Ctrl-C."""
+    """Start the server, print its addresses, and run until Ctrl-C."""
     organiser_key = new_secret()
     with _listen(host, port) as listener, open_app(options, organiser_key) as app:
         config = uvicorn.Config(

@@ -1,6 +1,18 @@
+import shutil
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
 
+import rota
+from rota import schema
+from rota.episode import replay
+from rota_eval.records import Decision, record_episode
+from rota_eval.runs import open_run, write_run
+from tests.play.pages import STALLING
+from tests.play.support import MARKUP, Server
 from tests.tools import open_chromium
 
 
@@ -28,3 +40,29 @@ def new_page(chromium):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+@pytest.fixture(scope="session")
+def task(release):
+    return next(task for task in release.values() if task.reference_length >= 5)
+
+
+@pytest.fixture(scope="session")
+def server(release_path, task, tmp_path_factory):
+    """Free play on a release with rejects, beside a run. Both hold markup where a user's text goes."""
+    folder = tmp_path_factory.mktemp("play")
+    copy = shutil.copytree(release_path, folder / "release")
+    rejects = [dict.fromkeys(schema.REJECTS.names, text) for text in (MARKUP, "too_thin")]
+    pq.write_table(pa.Table.from_pylist(rejects, schema.REJECTS), copy / schema.REJECTS_FILE)
+    decisions = [Decision(action, cot=f"{i} {MARKUP}") for i, action in enumerate(task.reference_path)]
+    record = replace(record_episode(task, decisions, player="scripted"), icon=MARKUP)
+    stalled = [Decision(action) for action in replay(task.solid.views, task.initial_pose, STALLING).actions]
+    records = [record, record_episode(task, stalled, player="scripted", repeat=1)]
+    write_run(open_run(folder / "recorded", rota.load(copy), "scripted", {}), records)
+    with Server("--release", copy, "--replay", folder / "recorded") as running:
+        yield running
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"

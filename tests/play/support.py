@@ -17,11 +17,11 @@ MARKUP = '<img src="x" onerror="alert(1)"><b>bold</b>'
 
 
 @contextmanager
-def serving(release_path, **flags):
+def serving(release_path, key=KEY, **flags):
     """The application in this process. Yields a maker of browsers, each with its own cookies."""
     if "out" in flags:
         flags.setdefault("player", "scripted")
-    with open_app(Options(release_path, **flags), KEY) as app:
+    with open_app(Options(release_path, **flags), key) as app:
         yield lambda earlier=None: Script(
             TestClient(app, "http://localhost", cookies=earlier and dict(earlier.http.cookies))
         )

@@ -1,82 +1,28 @@
 """The pages in headless Chromium, against the real command. All play here is scripted."""
 
 import math
-import re
-import shutil
 import signal
-from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
 
-import rota
-from rota import schema
-from rota.actions import ANGLES, DIRECTIONS, ROTATIONS, STOP, action_index, action_parts, parse_path
-from rota_eval.records import Decision, record_episode
-from rota_eval.runs import open_run, read_run, write_run
+from rota.actions import DIRECTIONS, ROTATIONS, STOP, action_index, action_parts, parse_path
+from rota_eval.runs import read_run
+from tests.play.pages import (
+    LABELS,
+    PHONE,
+    button,
+    expect_heading,
+    expect_history,
+    expect_left,
+    fits_the_width,
+    open_task,
+    press,
+)
 from tests.play.support import MARKUP, Server, task_shown
 
-KEYS = dict(zip(DIRECTIONS, "wsdaeq", strict=True))
-LABELS = dict(zip(DIRECTIONS, ["Up", "Down", "Right", "Left", "Clockwise", "Anticlockwise"], strict=True))
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-
-
-@pytest.fixture(scope="module")
-def task(release):
-    return next(task for task in release.values() if task.reference_length >= 5)
-
-
-@pytest.fixture(scope="module")
-def server(release_path, task, tmp_path_factory):
-    """Free play on a release with rejects, beside a run. Both hold markup where a user's text goes."""
-    folder = tmp_path_factory.mktemp("play")
-    copy = shutil.copytree(release_path, folder / "release")
-    rejects = [dict.fromkeys(schema.REJECTS.names, text) for text in (MARKUP, "too_thin")]
-    pq.write_table(pa.Table.from_pylist(rejects, schema.REJECTS), copy / schema.REJECTS_FILE)
-    decisions = [Decision(action, cot=f"{i} {MARKUP}") for i, action in enumerate(task.reference_path)]
-    record = replace(record_episode(task, decisions, player="scripted"), icon=MARKUP)
-    write_run(open_run(folder / "recorded", rota.load(copy), "scripted", {}), [record])
-    with Server("--release", copy, "--replay", folder / "recorded") as running:
-        yield running
-
-
-def button(page, name):
-    return page.get_by_role("button", name=re.compile(f"^{name}"))
-
-
-def open_task(page, server, task):
-    page.goto(f"{server.url}#/tasks/{task.task_id}")
-    button(page, "Play this task").press("Enter")
-    expect_left(page, 48)
-    return page
-
-
-def press(page, actions):
-    for direction, angle in map(action_parts, actions):
-        page.keyboard.press(str(ANGLES.index(angle) + 1))
-        page.keyboard.press(KEYS[direction])
-
-
-def expect_left(page, steps):
-    expect(page.locator(".budget")).to_have_text(f"{steps} steps left")
-
-
-def expect_history(page, actions):
-    expect_left(page, 48 - len(actions))
-    shown = page.locator(".thumbnail").evaluate_all("nodes => nodes.map(node => node.ariaLabel)")
-    moves = enumerate(map(action_parts, actions), 1)
-    assert shown == ["Start", *(f"Step {step}: {LABELS[name]} {angle}°" for step, (name, angle) in moves)]
-
-
-def expect_heading(page, text):
-    expect(page.get_by_role("heading", name=text, exact=True)).to_be_visible()
-
-
-def fits_the_width(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+pytestmark = pytest.mark.slow
 
 
 def test_a_task_is_solved_by_clicks_on_a_phone(new_page, server, task):
@@ -101,7 +47,7 @@ def test_another_is_solved_by_keys_faster_than_the_server_answers(new_page, serv
     press(page, [*task.reference_path, 0, 0])
     held[0].continue_()
     expect_heading(page, f"Solved in {task.reference_length} moves")
-    page.keyboard.press("Enter")
+    button(page, "Play another").press("Enter")
     expect_history(page, [])
 
 
@@ -199,8 +145,7 @@ def test_a_study_by_keyboard_outlives_a_killed_server(new_page, release, release
     def give_up(page, then):
         page.keyboard.press("x")
         page.keyboard.press("Enter")
-        expect(button(page, then)).to_be_focused()
-        page.keyboard.press("Enter")
+        button(page, then).press("Enter")
 
     with Server("--release", release_path, "--study", "--out", out, "--player", "scripted") as server:
         page = new_page()

@@ -12,6 +12,7 @@ def visitor(release_path):
         yield browser()
 
 
+@pytest.mark.slow
 def test_filters_find_what_a_scan_of_the_release_finds(visitor, release):
     def found(**filters):
         return [row["task_id"] for row in visitor.get("/api/tasks", params=filters).json()["items"]]

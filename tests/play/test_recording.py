@@ -15,11 +15,6 @@ from rota_play import recording
 from tests.play.support import Script, Server, serving
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "run"
-
-
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
 
@@ -41,6 +36,7 @@ def full_disk(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
+@pytest.mark.slow
 def test_a_killed_server_leaves_a_run_and_carries_on(release_path, out):
     flags = ("--release", release_path, "--study", "--out", out, "--player", "scripted")
     with Server(*flags) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
@@ -60,6 +56,25 @@ def test_a_killed_server_leaves_a_run_and_carries_on(release_path, out):
         assert ada.move(before["game"], 2, STOP).json()["outcome"] == "stopped"
     assert sorted(episode.actions for episode in read_run(out).episodes) == [[3, STOP], [7, 11, STOP]]
     assert all("time" in json.loads(line) for line in (out / "play.jsonl").read_text().splitlines())
+
+
+@pytest.mark.slow
+def test_a_study_stored_by_version_0_1_carries_on(release_path, tmp_path):
+    """Never rebuild this folder. In it, scripted players joined, moved browser, signed out and broke off."""
+    out = shutil.copytree(release_path.parents[1] / "study1", tmp_path / "study")
+    codes = tmp_path / "codes.csv"
+    codes.write_text('Code\nP001\n"Lee, B"\nP003\n')
+    with serving(release_path, out=out, study=True, codes=codes) as browser:
+        old, new, lee = browser(), browser(), browser()
+        for player, letter in [(old, "a"), (new, "b"), (lee, "c")]:
+            player.http.cookies = {"rota_browser": letter * 32}
+        assert old.standing()["code"] is None
+        # This participant had to type the quotes, and must get no second try without them.
+        assert lee.standing()["code"] == '"Lee, B"'
+        assert [browser().join(code).status_code for code in ("Lee, B", "P003")] == [403, 403]
+        assert new.move(new.standing()["game"], 2, STOP).json()["outcome"] == "stopped"
+    played = sorted((episode.participant, episode.actions) for episode in read_run(out).episodes)
+    assert played == [("P001", [3, STOP]), ("P001", [7, 11, STOP])]
 
 
 def test_a_move_that_cannot_be_synced_is_not_acknowledged(release_path, out, monkeypatch):
@@ -159,6 +174,7 @@ def test_bad_flags_are_explained(release_path, tmp_path, monkeypatch, capsys, fl
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_report_sets_a_study_beside_a_policy(release_path, out, tmp_path):
     one_episode(release_path, out)
     greedy, report = tmp_path / "greedy", tmp_path / "report"

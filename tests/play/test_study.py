@@ -18,11 +18,6 @@ from tests.play.support import ORGANISER, serving, task_shown
 
 
 @pytest.fixture
-def out(tmp_path):
-    return tmp_path / "run"
-
-
-@pytest.fixture
 def browser(release_path, out):
     with serving(release_path, out=out, study=True) as make:
         yield make
@@ -32,6 +27,7 @@ def task_of(release, game):
     return task_shown(release, game["frames"][0]["shaded"])
 
 
+@pytest.mark.slow
 def test_a_block_becomes_an_ordinary_run_without_the_practice(browser, release, out):
     ada = browser()
     game = ada.reach_block("ada")
@@ -56,6 +52,7 @@ def test_the_pictures_are_those_that_a_model_gets(browser, release):
         assert np.array_equal(from_png(base64.b64decode(shown[name].partition(",")[2])), view)
 
 
+@pytest.mark.slow
 def test_no_response_gives_anything_away(browser, release):
     ada = browser()
     ada.join("ada")
@@ -135,6 +132,48 @@ def test_signing_out_frees_the_browser_but_not_the_code(browser):
     assert shared.get(f"/api/games/{game['id']}").status_code == 404
 
 
+def test_a_request_that_names_a_participant_is_refused_for_any_other(browser, out):
+    shared, other = browser(), browser()
+    for player, code in [(shared, "ada"), (other, "bob")]:
+        player.join(code)
+    game = shared.begin()
+    ticket = other.post("/api/organiser/ticket", ORGANISER, code="bob").json()["ticket"]
+    requests = {
+        f"/api/games/{game['id']}/moves": {"step": 0, "direction": "STOP"},
+        "/api/study/begin": {"index": 1},
+        "/api/study/redeem": {"ticket": ticket},
+        "/api/study/leave": {},
+    }
+    for (path, body), present in zip(requests.items(), ["ADA", "ada", "ada", "bob"], strict=True):
+        before = (out / "play.jsonl").read_text()
+        for name in {"ada", "bob", "nobody", ""} - {present.lower()}:
+            assert shared.post(path, participant=name, **body).status_code == 403
+        assert (out / "play.jsonl").read_text() == before
+        assert shared.post(path, participant=present, **body).status_code == 200
+        assert (out / "play.jsonl").read_text() != before
+    assert (shared.standing(), other.standing()) == ({"code": None}, {"code": None, "moved": True})
+
+
+def test_an_organisers_pass_outlasts_restarts_until_a_new_link_is_opened(release_path, out):
+    def ask(browser, secret, path):
+        headers = {"Authorization": f"Bearer {secret}"}
+        send = browser().post if path == "pass" else browser().get
+        return send(f"/api/organiser/{path}", headers=headers)
+
+    with serving(release_path, "first", out=out, study=True) as browser:
+        passes = [ask(browser, "first", "pass").json()["pass"] for _ in range(2)]
+    with serving(release_path, "second", out=out, study=True) as browser:
+        assert [ask(browser, secret, "progress").status_code for secret in [*passes, "first"]] == [
+            200,
+            200,
+            403,
+        ]
+        assert ask(browser, passes[0], "pass").status_code == 403
+        passes.append(ask(browser, "second", "pass").json()["pass"])
+        assert [ask(browser, secret, "progress").status_code for secret in passes] == [403, 403, 200]
+    assert not [secret for secret in ["second", *passes] if f'"{secret}"' in (out / "play.jsonl").read_text()]
+
+
 def test_a_move_counts_once_and_there_is_no_second_try(browser, out):
     ada = browser()
     game = ada.reach_block("ada")
@@ -151,6 +190,7 @@ def test_a_move_counts_once_and_there_is_no_second_try(browser, out):
     assert [episode.actions for episode in read_run(out).episodes] == [[3, STOP]]
 
 
+@pytest.mark.slow
 def test_blocks_are_handed_out_evenly_and_an_abandoned_one_again(release_path, release, out, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 1)
     monkeypatch.setattr(blocks, "PRACTICE_TASKS", 1)

@@ -13,14 +13,9 @@ export function makeControls(gameId, onMove, signal) {
   const saved = JSON.parse(sessionStorage.getItem(ANGLE_STORAGE_KEY));
   let angle = saved?.gameId === gameId ? saved.angle : ANGLES[0];
   let enabled = true;
-  let clicked = false;
 
   function control(key, attributes, action, ...content) {
-    function onclick(event) {
-      // The rest of a double click on the button that stood here a moment ago is no move.
-      clicked ||= event.detail <= 1;
-      if (enabled && clicked) action();
-    }
+    const onclick = () => enabled && action();
     const node = el(
       "button",
       { type: "button", "aria-keyshortcuts": key, ...attributes, onclick },

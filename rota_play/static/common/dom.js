@@ -37,6 +37,39 @@ export function table(label, headings, rows) {
   return el("table", { "aria-label": label }, el("thead", {}, head), el("tbody", {}, body));
 }
 
+let firstClicked = null;
+
+// The rest of a double click must not land on whatever has replaced or covered the thing that was clicked.
+function dropStrayClick(event) {
+  if (event.detail === 1) firstClicked = event.target;
+  if (event.detail <= 1 || !firstClicked) return;
+  const inFront = firstClicked.closest("dialog") === document.querySelector("dialog[open]");
+  if (firstClicked.isConnected && inFront) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+addEventListener("click", dropStrayClick, { capture: true });
+
+const REST_MS = 1000;
+
+/** Focus a button once the keys have come to rest, so that a press meant for what was before misses it. */
+export function focusAtRest(node, signal) {
+  const before = document.activeElement;
+  let timer;
+  function wait() {
+    clearTimeout(timer);
+    timer = setTimeout(() => document.activeElement === before && node.focus(), REST_MS);
+  }
+  addEventListener("keydown", wait, { signal });
+  wait();
+}
+
+/** Run `action` whenever the user comes back to this tab, where much may have changed meanwhile. */
+export function whenTabReturns(action, signal) {
+  addEventListener("focus", action, { signal });
+  document.addEventListener("visibilitychange", () => document.hidden || action(), { signal });
+}
+
 let screen = new AbortController();
 
 /** End the present screen. Its listeners and timers hang on the signal that it got from here. */
@@ -54,24 +87,17 @@ export function show(title, ...content) {
   scrollTo(0, 0);
 }
 
+/** A screen of a heading and a few words, with the buttons that lead on from it. */
+export function showMessage(title, text, ...choices) {
+  const actions = choices.length > 0 && el("div", { class: "actions" }, choices);
+  const words = el("p", { role: "alert" }, text);
+  show(title, el("section", { class: "card narrow" }, el("h1", {}, title), words, actions));
+}
+
 export function showError(error) {
+  const reload = button("Reload", () => location.reload());
   const home = el("a", { class: "button", href: "/" }, "Front page");
-  const choices = el(
-    "div",
-    { class: "actions" },
-    button("Reload", () => location.reload()),
-    home,
-  );
-  show(
-    "Error",
-    el(
-      "section",
-      { class: "card narrow" },
-      el("h1", {}, "That did not work"),
-      el("p", { role: "alert" }, error.message),
-      choices,
-    ),
-  );
+  showMessage("That did not work", error.message, reload, home);
 }
 
 let noticeTimer;

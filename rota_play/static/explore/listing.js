@@ -49,11 +49,12 @@ export async function makeListing({ path, query, fields, noun, render, signal })
   }
 
   async function load(wanted) {
+    if (signal.aborted) return;
     const request = ++requests;
     const search = new URLSearchParams(
       [...new FormData(form), ["page", wanted]].filter(([, value]) => value),
     );
-    history.replaceState(null, "", `#${path}?${search}`);
+    history.replaceState(history.state, "", `#${path}?${search}`);
     try {
       const reply = await call(`${path}?${search}`);
       if (request === requests && !signal.aborted) present(reply);

@@ -2,6 +2,7 @@
 import { call } from "../common/api.js";
 import { newScreen, show, showError } from "../common/dom.js";
 import { rejectsScreen, tasksScreen } from "./gallery.js";
+import { leavePlace, returnToPlace } from "./place.js";
 import { gameScreen, homeScreen } from "./play.js";
 import { episodeScreen, episodesScreen, runsScreen } from "./runs.js";
 import { taskScreen } from "./task.js";
@@ -21,6 +22,7 @@ const SCREENS = [
 const overview = call("/hello").then(() => call("/release"));
 
 async function route() {
+  leavePlace();
   const signal = newScreen();
   const [path, search] = location.hash.slice(1).split("?");
   const [pattern, screen, section] = SCREENS.find(([pattern]) => pattern.test(path));
@@ -33,7 +35,9 @@ async function route() {
       release: await overview,
       signal,
     });
-    if (!signal.aborted) show(...content);
+    if (signal.aborted) return;
+    show(...content);
+    returnToPlace();
   } catch (error) {
     if (!signal.aborted) showError(error);
   }

@@ -18,6 +18,15 @@ export const verdictText = (endReason, rotations) =>
 // Rounded down, so that a near miss never reads as the threshold.
 export const iouText = (iou) => (Math.floor(iou * 1000) / 1000).toFixed(3);
 
+/** The rule behind an episode that stalled, with that episode's own figures. Null for any other end. */
+export function stallNote({ end_reason: endReason, stagnation_limit: limit, rotations, frames }) {
+  if (endReason !== "stagnation") return null;
+  const best = rotations - limit;
+  const when = best ? `after move ${best}` : "at the start";
+  const rule = `An episode ends when ${limit} moves in a row do not beat its best IoU, even with steps left.`;
+  return el("p", { class: "stall" }, `${rule} The best here was ${iouText(frames[best].iou)}, ${when}.`);
+}
+
 /** One path: its views at a step, and its moves as buttons. */
 export function makePath({ name, kind, film }, onPick, viewNames) {
   const views = makeViews(film.target, viewNames);

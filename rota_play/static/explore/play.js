@@ -2,25 +2,51 @@
 import { call } from "../common/api.js";
 import { makeBoard } from "../common/board.js";
 import { button, el, notice, plural, show, showError } from "../common/dom.js";
+import { knownGame, openGame } from "../common/game.js";
 import { helpButton, instructions } from "../common/help.js";
 import { makeCurve } from "./curve.js";
-import { comparePaths, verdictText } from "./paths.js";
+import { comparePaths, stallNote, verdictText } from "./paths.js";
 
-let starting = false;
-
-/** With no task, a random one. */
-export async function startGame(taskId = null) {
-  if (starting) return;
-  starting = true;
-  try {
-    location.hash = `#/game/${(await call("/games", { task_id: taskId })).id}`;
-  } catch (error) {
-    notice(error.message, 5);
-  }
-  starting = false;
+/** A function that starts a game of a task, or of a random one. One screen starts at most one game. */
+export function makeStarter(signal) {
+  let started = false;
+  return async (taskId = null) => {
+    if (started || signal.aborted) return;
+    started = true;
+    try {
+      const { id } = await call("/games", { task_id: taskId });
+      if (!signal.aborted) location.hash = `#/game/${id}`;
+    } catch (error) {
+      started = false;
+      notice(error.message, 5);
+    }
+  };
 }
 
-export function homeScreen({ release }) {
+function unfinishedGames(games, budget) {
+  const tile = ({ id, steps, target }) => {
+    // Moves of this tab may still be on their way.
+    const left = Math.max(0, budget - Math.max(steps, knownGame(id)?.nextStep ?? 0));
+    const link = el(
+      "a",
+      { class: "tile", href: `#/game/${id}` },
+      el("img", { src: target, alt: "", width: 320, height: 320 }),
+      el("strong", {}, "Carry on"),
+      el("span", { class: "facts" }, `${plural(left, "step")} left`),
+    );
+    return el("li", {}, link);
+  };
+  return el(
+    "section",
+    { class: "card medium unfinished" },
+    el("h2", {}, games.length === 1 ? "Your game in progress" : "Your games in progress"),
+    el("ul", { class: "tiles" }, games.map(tile)),
+  );
+}
+
+export async function homeScreen({ release, signal }) {
+  const { games } = await call("/games");
+  const startGame = makeStarter(signal);
   const random = button("Play a random task", () => startGame(), "primary large");
   const pick = el("a", { class: "button large", href: "#/tasks" }, `Pick one of ${release.tasks}`);
   random.dataset.focus = "";
@@ -33,14 +59,21 @@ export function homeScreen({ release }) {
     el("p", { class: "muted" }, pitch),
     el("div", { class: "actions" }, random, pick),
   );
-  return ["Play", hero, el("section", { class: "card medium" }, instructions(release.budget))];
+  const help = el("section", { class: "card medium" }, instructions(release.budget));
+  return ["Play", hero, games.length > 0 && unfinishedGames(games, release.budget), help];
 }
 
 export async function gameScreen({ id, signal }) {
-  const game = await call(`/games/${id}`);
+  // A game that this tab knows is back at once, so that no key is pressed in vain while the server answers.
+  const known = knownGame(id);
+  known?.catchUp();
+  const game = known ?? openGame(await call(`/games/${id}`));
   if (game.outcome) return reviewScreen(id, signal);
   const onEnd = () =>
-    reviewScreen(id, signal).then((content) => signal.aborted || show(...content), showError);
+    reviewScreen(id, signal).then(
+      (content) => signal.aborted || show(...content),
+      (error) => signal.aborted || showError(error),
+    );
   const stall = el("p", {}, "A task also ends when the match has not improved for many moves in a row.");
   const heading = el(
     "div",
@@ -53,8 +86,9 @@ export async function gameScreen({ id, signal }) {
 
 async function reviewScreen(id, signal) {
   const { task_id: taskId, icon, played, reference } = await call(`/games/${id}/review`);
+  const startGame = makeStarter(signal);
+  // No button takes the focus here: a key that was meant for the game would skip this screen.
   const another = button("Play another", () => startGame(), "primary");
-  another.dataset.focus = "";
   const about = el(
     "p",
     {},
@@ -71,7 +105,7 @@ async function reviewScreen(id, signal) {
   const verdict = el(
     "div",
     { class: `verdict ${played.end_reason === "success" ? "solved" : ""}` },
-    el("div", {}, el("h1", {}, title), about),
+    el("div", {}, el("h1", {}, title), about, stallNote(played)),
     actions,
   );
   const paths = [

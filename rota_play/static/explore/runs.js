@@ -5,7 +5,7 @@ import { moveBadge, moveText } from "../common/moves.js";
 import { makeStepper } from "../common/views.js";
 import { makeCurve } from "./curve.js";
 import { choiceField, makeListing, searchField } from "./listing.js";
-import { iouText, makePath, verdictText } from "./paths.js";
+import { iouText, makePath, stallNote, verdictText } from "./paths.js";
 
 export async function runsScreen() {
   const { runs } = await call("/runs");
@@ -117,14 +117,12 @@ export async function episodeScreen({ id, query, signal }) {
     links,
     ` · ${attempt(episode)} · ${verdictText(episode.end_reason, episode.rotations)}`,
   );
+  const heading = el("div", {}, el("h1", {}, episode.icon), about, stallNote(episode.played));
   const replay = el(
     "div",
     { class: "with-aside" },
     el("div", { class: "card stack" }, stepper.element, path.element),
     aside,
   );
-  return [
-    episode.icon,
-    el("div", { class: "stack" }, el("div", {}, el("h1", {}, episode.icon), about), replay, curve.element),
-  ];
+  return [episode.icon, el("div", { class: "stack" }, heading, replay, curve.element)];
 }

@@ -3,7 +3,7 @@ import { call } from "../common/api.js";
 import { button, el, plural } from "../common/dom.js";
 import { makeStepper } from "../common/views.js";
 import { iouText, makePath } from "./paths.js";
-import { startGame } from "./play.js";
+import { makeStarter } from "./play.js";
 import { makeSolid } from "./solid.js";
 
 const figure = (content, caption, kind = "") =>
@@ -55,6 +55,7 @@ export async function taskScreen({ id, signal }) {
   stepper.go(0);
   solid.setPose();
 
+  const startGame = makeStarter(signal);
   const heading = el(
     "div",
     { class: "title-row" },

@@ -1,12 +1,22 @@
 // Progress by block and by participant. The key is in the address's fragment, which stays out of logs.
 import { Refusal, call } from "../common/api.js";
-import { button, el, newScreen, notice, openDialog, plural, show, showError, table } from "../common/dom.js";
+import { button, el, newScreen, notice, openDialog, plural, show, showMessage, table } from "../common/dom.js";
 
 const REFRESH_MS = 2000;
 const ELSEWHERE = "If participants reach this server by another address, put that in front of the #.";
 const signal = newScreen();
+const key = location.hash.slice(1);
+
+// The key changes when the server starts again. The pass that this tab gets for it carries on.
+const PASS = `rota-pass-${key}`;
 const ask = (path, body) =>
-  call(`/organiser${path}`, body, { Authorization: `Bearer ${location.hash.slice(1)}` });
+  call(`/organiser${path}`, body, { Authorization: `Bearer ${sessionStorage.getItem(PASS) ?? key}` });
+
+async function getPass() {
+  // A server with a full disk gives no pass, and its progress is still worth seeing.
+  const reply = await ask("/pass", {}).catch(() => null);
+  if (reply) sessionStorage.setItem(PASS, reply.pass);
+}
 
 const bar = (done, all) =>
   el(
@@ -16,8 +26,13 @@ const bar = (done, all) =>
     `${done} / ${all}`,
   );
 
+let asking = false;
+
 async function offerLink(code) {
-  const { ticket } = await ask("/ticket", { code });
+  // A second request would replace the link that the first one shows.
+  if (asking) return;
+  asking = true;
+  const { ticket } = await ask("/ticket", { code }).finally(() => (asking = false));
   const link = el("input", {
     readonly: true,
     value: `${location.origin}/#${ticket}`,
@@ -81,6 +96,7 @@ const content = el("div", { class: "stack" });
 let shown = "";
 
 async function refresh() {
+  if (!sessionStorage.getItem(PASS)) await getPass();
   try {
     const progress = await ask("/progress");
     notice("");
@@ -93,8 +109,12 @@ async function refresh() {
       shown = JSON.stringify(progress);
     }
   } catch (error) {
-    if (error instanceof Refusal) return showError(error);
-    notice(error.message);
+    if (error instanceof Refusal) {
+      notice("");
+      newScreen();
+      return showMessage("This link does not work", error.message);
+    }
+    notice(`${error.message} Trying again; keep this page open.`);
   }
   setTimeout(refresh, REFRESH_MS);
 }

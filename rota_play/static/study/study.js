@@ -1,135 +1,118 @@
-// A participant's way through the study. The server knows where they stand; this page only shows it.
+// Who is taking part in this tab. The server knows where they stand; this page only shows it.
+// A browser's tabs share one cookie, so a tab remembers its own participant and names them in all that it does.
+// If somebody else signs in, the tab stops. It never turns into their tab unasked.
 import { call, insist } from "../common/api.js";
-import { makeBoard } from "../common/board.js";
-import { askFirst, button, el, newScreen, notice, plural, show, showError } from "../common/dom.js";
-import { helpButton, instructions } from "../common/help.js";
+import { askFirst, button, newScreen, showError, showMessage, whenTabReturns } from "../common/dom.js";
+import { askForCode, instruct, play, showAccount, thank } from "./screens.js";
 
-const OUTCOMES = { solved: "Solved!", stopped: "You gave this one up", ended: "This task has ended" };
+const PARTICIPANT = "rota-participant";
+const SIGNED_OUT = "You have been signed out.";
+const MOVED =
+  "This browser was signed out, because your link from the organiser was opened in another browser or on " +
+  "another device. Your moves are saved. Carry on there, or ask the organiser for a new link.";
 
-const advance = (path, body) => insist(path, body).then(render, showError);
-const begin = (standing) => advance("/study/begin", { index: standing.started });
-
+const otherTabs = new BroadcastChannel("rota-study");
 let shownGame = null;
 
+/** Clear the window for a new screen, and return that screen's signal. */
+function clear() {
+  shownGame = null;
+  showAccount({ code: null });
+  return newScreen();
+}
+
 function render(standing) {
-  // A doubled click brings the same game twice, and the first board may have moves in hand.
-  if (standing.game && standing.game.id === shownGame) return;
-  shownGame = standing.game?.id;
-  const signal = newScreen();
-  showAccount(standing, signal);
-  if (standing.code === null) askForCode();
-  else if (standing.finished) thank();
-  else if (standing.game) play(standing, signal);
-  else instruct(standing);
+  const own = sessionStorage.getItem(PARTICIPANT);
+  if (standing.code === null) welcome(standing.moved ? MOVED : own && SIGNED_OUT);
+  else if (own !== null && own !== standing.code) stop(own, standing.code);
+  // A doubled click brings the same game twice.
+  else if (!standing.game || standing.game.id !== shownGame) takePart(standing);
 }
 
-function showAccount({ code, finished }, signal) {
-  const leave = () => advance("/study/leave", {});
-  const warning = "Your moves are saved, but you will need a link from the organiser to come back.";
-  const signOut = button(
-    "Sign out",
-    finished ? leave : () => askFirst("Sign out?", warning, "Sign out", leave, signal),
-    "quiet",
-  );
-  document
-    .querySelector("#account")
-    .replaceChildren(...(code === null ? [] : [el("span", { class: "tag" }, code), signOut]));
+const refresh = () => insist("/study").then(render, showError);
+
+// A link stays in the address until it is settled whose tab this is, so that a reload asks again.
+const forgetLink = () => history.replaceState(null, "", "/");
+
+/** Make this the tab of whoever the server says is signed in, and let the other tabs look again. */
+function adopt(standing) {
+  forgetLink();
+  sessionStorage.removeItem(PARTICIPANT);
+  otherTabs.postMessage(null);
+  render(standing);
 }
 
-function askForCode() {
-  const attributes = {
-    required: true,
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
-    "aria-describedby": "problem",
-  };
-  const input = el("input", { ...attributes, "data-focus": true });
-  const problem = el("p", { id: "problem", class: "problem", role: "alert" });
-  async function join(event) {
-    event.preventDefault();
-    try {
-      render(await insist("/study/join", { code: input.value }));
-    } catch (error) {
-      problem.textContent = error.message;
-    }
+function takePart(standing) {
+  const { code, game, started } = standing;
+  const signal = clear();
+  shownGame = game?.id;
+  sessionStorage.setItem(PARTICIPANT, code);
+
+  const act = (path, body) => insist(path, { ...body, participant: code }).then(render, refresh);
+  const begin = () => act("/study/begin", { index: started });
+  const leave = () => act("/study/leave", {}).then(() => otherTabs.postMessage(null));
+  async function lookAgain() {
+    const now = await call("/study").catch(() => standing);
+    if (now.code !== code && !signal.aborted) render(now);
   }
-  const form = el(
-    "form",
-    { onsubmit: join },
-    el("label", {}, "Your code", input),
-    problem,
-    el("button", { class: "button primary" }, "Continue"),
-  );
-  const about =
-    "This is a study of how people turn objects in their mind. Your moves and their times are recorded under your code.";
-  show("Study", el("section", { class: "card narrow" }, el("h1", {}, "Welcome"), el("p", {}, about), form));
+  otherTabs.addEventListener("message", lookAgain, { signal });
+  whenTabReturns(lookAgain, signal);
+
+  showAccount(standing, leave, signal);
+  if (standing.finished) thank();
+  else if (game) play(standing, begin, refresh, signal);
+  else instruct(standing, begin);
 }
 
-function instruct(standing) {
-  const { practice, tasks, budget } = standing;
-  const warmUp = practice ? `You begin with ${plural(practice, "practice task")}. Then come` : "There are";
-  const plan = `${warmUp} up to ${plural(tasks, "task")} that count, with one try at each. You can pause at any time and carry on in this browser.`;
-  const start = button(practice ? "Start the practice" : "Start", () => begin(standing), "primary");
-  show(
-    "Instructions",
-    el(
-      "section",
-      { class: "card medium" },
-      el("h1", {}, "How to play"),
-      instructions(budget),
-      el("p", {}, plan),
-      start,
-    ),
-  );
+function welcome(reason) {
+  clear();
+  askForCode((code) => insist("/study/join", { code }).then(adopt), reason);
 }
 
-function play(standing, signal) {
-  const { game, started, practice, tasks, budget } = standing;
-  const title =
-    started <= practice ? `Practice ${started} of ${practice}` : `Task ${started - practice} of ${tasks}`;
+/** Make this the tab of `code`, if they are still the one who is signed in. */
+function carryOnAs(code) {
+  forgetLink();
+  sessionStorage.setItem(PARTICIPANT, code);
+  refresh();
+}
 
-  function onEnd(outcome) {
-    const practised = started === practice;
-    const last = started > practice && started - practice === tasks;
-    const label = practised ? "Start the study" : last ? "Finish" : "Next task";
-    // Quick clicks on a direction must not run on into the button that takes its place.
-    const next = button(label, (event) => event.detail <= 1 && begin(standing), "primary");
-    const detail =
-      practised && el("p", {}, "That was the last practice task. From now on, each task counts.");
-    board.replaceControls(
-      el(
-        "div",
-        { class: `verdict ${outcome}` },
-        el("div", { role: "status" }, el("h2", {}, OUTCOMES[outcome]), detail),
-        next,
-      ),
-    );
-    next.focus();
+function stop(own, present) {
+  const signal = clear();
+  const text =
+    `This tab was ${own}'s, but this browser is now signed in as ${present}. ` +
+    `If you are ${own}, your moves are saved: ask the organiser for a link to carry on.`;
+  const warning = `Every move that you make here will count as ${present}'s.`;
+  const carryOn = () => carryOnAs(present);
+  const ask = () => askFirst(`Are you ${present}?`, warning, "Yes, carry on", carryOn, signal);
+  showMessage("This tab has stopped", text, button(`I am ${present}`, ask));
+}
+
+/** Follow a link from the organiser. If that would sign somebody else out, ask first. */
+async function followLink(ticket) {
+  const { code: present } = await insist("/study");
+  const stay = button(`Stay as ${present}`, () => carryOnAs(present));
+  function failed(error) {
+    if (present === null) welcome(error.message);
+    else showMessage("This link did not work", `${error.message} ${present} is signed in here.`, stay);
   }
+  let redeeming;
+  const redeem = () =>
+    (redeeming ??= call("/study/redeem", { ticket, participant: present ?? "" }).then(adopt, failed));
 
-  const heading = el("div", { class: "heading" }, el("h1", {}, title), helpButton(budget, signal));
-  const board = makeBoard({
-    game,
-    heading,
-    onEnd,
-    onLost: () => ((shownGame = null), advance("/study")),
-    signal,
-  });
-  show(title, board.element);
-}
-
-function thank() {
-  const text = "You have finished, and every move is saved. On a shared computer, please sign out.";
-  show("Thank you", el("section", { class: "card narrow" }, el("h1", {}, "Thank you"), el("p", {}, text)));
+  const holder = await insist("/study/holder", { ticket }).catch(failed);
+  if (!holder) return;
+  if (present === null || present === holder.code) return redeem();
+  const text =
+    `This link is for ${holder.code}, but this browser is signed in as ${present}. If you switch, ` +
+    `${present} is signed out. Their moves are saved, but they will need a link from the organiser ` +
+    "to come back.";
+  showMessage(`Switch to ${holder.code}?`, text, button(`Switch to ${holder.code}`, redeem, "danger"), stay);
 }
 
 async function start() {
   const ticket = location.hash.slice(1);
-  history.replaceState(null, "", "/");
   await insist("/hello");
-  if (ticket) await call("/study/redeem", { ticket }).catch((error) => notice(error.message, 15));
-  await advance("/study");
+  await (ticket ? followLink(ticket) : refresh());
 }
 
 addEventListener("hashchange", () => location.reload());

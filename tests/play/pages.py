@@ -1,0 +1,70 @@
+"""Ways to work the pages in a browser, and to check what they show."""
+
+import re
+
+from playwright.sync_api import expect
+
+from rota.actions import ANGLES, DIRECTIONS, action_parts, inverse_action
+
+KEYS = dict(zip(DIRECTIONS, "wsdaeq", strict=True))
+LABELS = dict(zip(DIRECTIONS, ["Up", "Down", "Right", "Left", "Clockwise", "Anticlockwise"], strict=True))
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+# One degree there and back, over and over, never improves on the best IoU after the first move.
+STALLING = [3, inverse_action(3)] * 7
+
+
+def button(page, name):
+    return page.get_by_role("button", name=re.compile(f"^{name}"))
+
+
+def open_task(page, server, task):
+    page.goto(f"{server.url}#/tasks/{task.task_id}")
+    button(page, "Play this task").press("Enter")
+    expect_left(page, 48)
+    return page
+
+
+def press(page, actions):
+    for direction, angle in map(action_parts, actions):
+        page.keyboard.press(str(ANGLES.index(angle) + 1))
+        page.keyboard.press(KEYS[direction])
+
+
+def expect_left(page, steps):
+    expect(page.locator(".budget")).to_have_text(f"{steps} steps left")
+
+
+def expect_history(page, actions):
+    expect_left(page, 48 - len(actions))
+    shown = page.locator(".thumbnail").evaluate_all("nodes => nodes.map(node => node.ariaLabel)")
+    moves = enumerate(map(action_parts, actions), 1)
+    assert shown == ["Start", *(f"Step {step}: {LABELS[name]} {angle}°" for step, (name, angle) in moves)]
+
+
+def expect_heading(page, text):
+    expect(page.get_by_role("heading", name=text, exact=True)).to_be_visible()
+
+
+def fits_the_width(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def hold(page, pattern):
+    """Keep back the requests that match, as a slow connection does. Returns a function that lets them go."""
+    held, released = [], []
+    page.route(pattern, lambda route: route.continue_() if released else held.append(route))
+
+    def release():
+        released.append(True)
+        for route in held:
+            route.continue_()
+
+    return release
+
+
+def click_twice(page, target, between):
+    """A double click whose second half comes only after `between()`, whatever lies under the mouse then."""
+    target.click()
+    between()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
