@@ -5,19 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.records import episode_id, record_episode
-from rota_eval.runs import Run, open_run, write_run
+from rota_eval.runs import Run, open_run, own_run, write_run
 from rota_play.games import Result
 from rota_play.journal import JOURNAL, Journal
 
-_LOCK = ".lock"
-
 
 class Recording:
+    """A run that grows as games end, and the journal that holds every move of them."""
+
     def __init__(self, run: Run, journal: Journal) -> None:
         self.run, self.journal = run, journal
         self._records = {record.episode_id: record for record in run.episodes}
@@ -34,7 +32,7 @@ class Recording:
         self.save(results)
 
     def save(self, results: Sequence[Result]) -> None:
-        """`results` only grows, so callers that waited their turn share one write."""
+        """Write the run's tables. `results` only grows, so callers that waited their turn share one write."""
         wanted = len(results)
         with self._writing:
             if len(self.run.episodes) >= wanted:
@@ -57,14 +55,10 @@ def _name(result: Result) -> str:
 
 @contextmanager
 def open_recording(folder: Path, release: Release, player: str, study: bool) -> Iterator[Recording]:
+    """Open a folder to record in, new or used before, and keep other servers out of it meanwhile."""
     settings = {"mode": "study" if study else "free play"}
-    # The lock is a file, so first make sure that the folder is ours to put one in.
-    open_run(folder, release, player, settings)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise RotaError(
-            f"Another `rota play` is using {folder}. Stop it, or give --out another folder."
-        ) from None
-    with lock, closing(Journal(folder / JOURNAL)) as journal:
-        yield Recording(open_run(folder, release, player, settings), journal)
+    with own_run(folder, "play"):
+        # This may refuse the folder, so it comes before the journal, which makes a file.
+        run = open_run(folder, release, player, settings)
+        with closing(Journal(folder / JOURNAL)) as journal:
+            yield Recording(run, journal)
