@@ -5,8 +5,8 @@ import { moveText } from "./moves.js";
 import { makeStepper, makeViews, thumbnail } from "./views.js";
 
 /**
- * Show a game from `game.js`. `onEnd(outcome)` runs once, when the episode is over, and `onLost(error)` if the
- * server no longer offers it.
+ * Show a game from `game.js`. `onEnd(outcome)` runs once, when the episode is over. `onLost(error)` runs if
+ * the server no longer offers it.
  */
 export function makeBoard({ game, heading, onEnd, onLost, signal }) {
   const { frames } = game;

@@ -1,5 +1,5 @@
 // Who is taking part in this tab. The server knows where they stand; this page only shows it.
-// A browser's tabs share one cookie, so a tab remembers its own participant and names them in all that it does.
+// Tabs share one cookie, so a tab remembers its own participant and names them in all that it does.
 // If somebody else signs in, the tab stops. It never turns into their tab unasked.
 import { call, insist } from "../common/api.js";
 import { askFirst, button, newScreen, showError, showMessage, whenTabReturns } from "../common/dom.js";
