@@ -1,8 +1,8 @@
 """The depth buffer: the z of the nearest surface at each pixel centre.
 
 Most of a solid's triangles are slivers of its walls, a pixel or two wide and dozens high. So the work
-runs down the rows, eight at a time, and lists the spans that hold a pixel. Those are then drawn without a
-branch. The lists are the rows of one array.
+runs down the rows, eight to a vector, and lists the spans that hold a pixel. Nearly every span is then drawn
+by one vector. The lists lie one after the other in one array.
 """
 
 import threading
@@ -31,9 +31,12 @@ from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE
 # A row is a cache line longer than the picture. Otherwise a column would crowd into a quarter of the cache.
 STRIDE = IMAGE_SIZE + 16
 
+# A span's length is counted in this unit, so that it is also an index into the table of limits. The eight
+# limits there are +inf for the span's pixels, and -inf for the lanes beyond its end.
+_PIXEL = LANES
 _FACES_AT_ONCE = 64
-_MOST_SPANS = 512
-_ROOM = _MOST_SPANS + IMAGE_SIZE + 2 * LANES
+_ROWS_AT_ONCE = 2 * LANES
+_ROOM = _FACES_AT_ONCE * IMAGE_SIZE + 2 * LANES
 
 
 class _Face(NamedTuple):
@@ -49,7 +52,7 @@ class _Face(NamedTuple):
     long_slope: Lanes
     upper_slope: Lanes
     lower_slope: Lanes
-    long_is_right: Lanes
+    toward_short: Lanes  # one pixel from the long side toward the short ones
     x: Lanes
     y: Lanes
     z: Lanes
@@ -60,10 +63,14 @@ class _Face(NamedTuple):
 
 
 _FIELDS = len(_Face._fields)
-_FIRST_ROW, _END_ROW = (_Face._fields.index(name) * _FACES_AT_ONCE for name in ("first_row", "end_row"))
-# Where each list starts. A span is a face's pixels in one row: its first cell, how many there are, the depth
-# at the first, the change to the next, and the most that the depth may be.
-_CELL, _COUNT, _Z, _Z_PER_X, _NEAREST, _VISIBLE, _LISTS_SIZE = range(0, 7 * _ROOM, _ROOM)
+_FIRST_ROW, _END_ROW, _Z_PER_X, _NEAREST = (
+    _Face._fields.index(name) * _FACES_AT_ONCE for name in ("first_row", "end_row", "z_per_x", "nearest")
+)
+# Where each list starts. A span is a face's pixels in one row: its first cell, its length, and the depth at
+# its first pixel. Each visible face has a slot in `faces`, and a place where its spans end.
+_CELL, _LENGTH, _Z, _SLOT = range(0, 4 * _ROOM, _ROOM)
+_SPANS_END = _SLOT + _FACES_AT_ONCE + LANES
+_LISTS_SIZE = _SPANS_END + _FACES_AT_ONCE
 
 
 def draw_depth(mesh: Mesh, pose: Floats, scale: float, depth: Floats32) -> None:
@@ -80,7 +87,8 @@ class _Scratch(threading.local):
         masks = np.where(np.arange(LANES) < np.arange(IMAGE_SIZE)[:, None], np.inf, -np.inf)
         limits = aligned_zeros(masks.size, float32)
         limits[:] = masks.ravel()
-        self.arrays = camera, faces, aligned_zeros(_LISTS_SIZE, int32), limits
+        lists = aligned_zeros(_LISTS_SIZE, int32)
+        self.arrays = camera, faces, lists, limits
 
 
 _scratch = _Scratch()
@@ -127,7 +135,7 @@ def _prepare_faces(
         long_slope=(bottom_x - top_x) / maximum(bottom_y - top_y, 1e-9),
         upper_slope=(middle_x - top_x) / maximum(middle_y - top_y, 1e-9),
         lower_slope=(bottom_x - middle_x) / maximum(bottom_y - middle_y, 1e-9),
-        long_is_right=where(long_is_right, constant([-1], float32), 1),
+        toward_short=where(long_is_right, constant([-_PIXEL], float32), _PIXEL),
         x=ax,
         y=ay,
         z=az,
@@ -141,54 +149,57 @@ def _prepare_faces(
     for field, values in enumerate(described):
         faces.store(slot + field * _FACES_AT_ONCE, values)
     seen = (area > 0) & (described.first_row < described.end_row)
-    return append(seen, visible, (lists + _VISIBLE, lane_numbers() + slot.astype(int32)))
+    return append(seen, visible, (lists + _SLOT, lane_numbers() + slot.astype(int32)))
 
 
 @vectorised
 def _list_spans(faces: Memory, slot: Lanes, row: Lanes, lists: Memory, spans: Lanes) -> Lanes:
-    """Append the spans of one face in eight rows."""
-    face = _Face(*(faces[slot + field * _FACES_AT_ONCE] for field in range(_FIELDS)))
-    rows = lane_numbers(float32) + row.astype(float32)
-    long = (face.top_x + (rows - face.top_y) * face.long_slope).call("ceil")
-    upper = face.top_x + (rows - face.top_y) * face.upper_slope
-    lower = face.middle_x + (rows - face.middle_y) * face.lower_slope
-    short = where(rows < face.middle_row, upper, lower).call("ceil")
-    count = (short - long) * face.long_is_right
-    start = minimum(long, short)
-    z = maximum(face.z + (start - face.x) * face.z_per_x + (rows - face.y) * face.z_per_y, face.farthest)
-    return append(
-        (count > 0) & (rows < face.end_row),
-        spans,
-        (lists + _CELL, (rows * STRIDE + start).astype(int32)),
-        (lists + _COUNT, (count * LANES).astype(int32)),
-        (lists + _Z, z),
-        (lists + _Z_PER_X, face.z_per_x),
-        (lists + _NEAREST, face.nearest),
-    )
+    """Append the spans of one face in the next `_ROWS_AT_ONCE` rows, and return the length of the list."""
+    face = _Face(*((faces + slot)[field * _FACES_AT_ONCE] for field in range(_FIELDS)))
+    for offset in range(0, _ROWS_AT_ONCE, LANES):
+        rows = constant(range(offset, offset + LANES), float32) + row.astype(float32)
+        long = (face.top_x + (rows - face.top_y) * face.long_slope).call("ceil")
+        upper = face.top_x + (rows - face.top_y) * face.upper_slope
+        lower = face.middle_x + (rows - face.middle_y) * face.lower_slope
+        short = where(rows < face.middle_row, upper, lower).call("ceil")
+        start, length = minimum(long, short), (short - long) * face.toward_short
+        z = face.z + (start - face.x) * face.z_per_x + (rows - face.y) * face.z_per_y
+        spans = append(
+            (length > 0) & (rows < face.end_row),
+            spans,
+            (lists + _CELL, (rows * STRIDE + start).astype(int32)),
+            (lists + _LENGTH, length.astype(int32)),
+            (lists + _Z, maximum(z, face.farthest)),
+        )
+    return spans
+
+
+def _draw_eight(depth: Memory, cell: Lanes, z: Lanes, z_per_x: Lanes, nearest: Lanes, limits: Memory) -> None:
+    depth.raise_to(cell, minimum(z + z_per_x * lane_numbers(float32), nearest, limits.load(0)))
 
 
 @vectorised
-def _draw_span(lists: Memory, span: Lanes, limits: Memory, depth: Memory) -> None:
-    """Draw up to eight pixels of a span. `limits` hides the lanes beyond its end."""
-    cell, count, floats = lists[span + _CELL], lists[span + _COUNT], lists.view(float32) + span
-    z = minimum(floats[_Z] + floats[_Z_PER_X] * lane_numbers(float32), floats[_NEAREST], limits.load(count))
-    depth.raise_to(cell, z)
+def _start_span(
+    lists: Memory, span: Lanes, z_per_x: Lanes, nearest: Lanes, limits: Memory, depth: Memory
+) -> Lanes:
+    """Draw the first eight pixels of a span, and return whether it has more."""
+    cell, length, z = lists[span + _CELL], lists[span + _LENGTH], lists.view(float32)[span + _Z]
+    _draw_eight(depth, cell, z, z_per_x, nearest, limits + length)
+    return length > LANES * _PIXEL
 
 
 @vectorised
-def _keep_unfinished(lists: Memory, at: Lanes, spans: Lanes, kept: Lanes) -> Lanes:
-    """Of eight spans, move what is left after their first eight pixels to the front of the list."""
-    cell, count = lists.load(at + _CELL), lists.load(at + _COUNT)
-    z, z_per_x, nearest = (lists.view(float32).load(at + start) for start in (_Z, _Z_PER_X, _NEAREST))
-    return append(
-        (count > LANES * LANES) & (lane_numbers() < (spans - at).astype(int32)),
-        kept,
-        (lists + _CELL, cell + LANES),
-        (lists + _COUNT, count - LANES * LANES),
-        (lists + _Z, z + z_per_x * LANES),
-        (lists + _Z_PER_X, z_per_x),
-        (lists + _NEAREST, nearest),
-    )
+def _continue_span(
+    lists: Memory, span: Lanes, z_per_x: Lanes, nearest: Lanes, limits: Memory, depth: Memory
+) -> Lanes:
+    """Move a span on by sixteen pixels and draw them, and return whether it has more."""
+    cell, length, z = lists[span + _CELL], lists[span + _LENGTH], lists.view(float32)[span + _Z]
+    for _ in range(2):
+        cell, length, z = cell + LANES, length - LANES * _PIXEL, z + z_per_x * LANES
+        _draw_eight(depth, cell, z, z_per_x, nearest, limits + maximum(length, 0))
+    for start, value in ((_CELL, cell), (_LENGTH, length), (_Z, z)):
+        lists.store(span + start, value)
+    return length > LANES * _PIXEL
 
 
 @kernel
@@ -204,23 +215,23 @@ def _draw(
     depth: Floats32,
 ) -> None:
     _aim(pose, scale, camera)
-    face = spans = visible = listed = 0
-    while spans or listed < visible or face < len(corners):
-        while spans < _MOST_SPANS and (listed < visible or face < len(corners)):
-            if listed < visible:
-                slot = lists[_VISIBLE + listed]
-                listed += 1
-                for row in range(int32(faces[_FIRST_ROW + slot]), int32(faces[_END_ROW + slot]), LANES):
-                    spans = _list_spans(faces, slot, row, lists, spans)
-            else:
-                visible = listed = 0
-                for _ in range(_FACES_AT_ONCE // LANES):
-                    if face < len(corners):
-                        visible = _prepare_faces(points, corners, camera, face, faces, lists, visible)
-                        face += LANES
-        for span in range(spans):
-            _draw_span(lists, span, limits, depth)
-        kept = 0
-        for at in range(0, spans, LANES):
-            kept = _keep_unfinished(lists, at, spans, kept)
-        spans = kept
+    for first in range(0, len(corners), _FACES_AT_ONCE):
+        visible = 0
+        for face in range(first, min(first + _FACES_AT_ONCE, len(corners)), LANES):
+            visible = _prepare_faces(points, corners, camera, face, faces, lists, visible)
+        # Listing all spans before drawing any lets the CPU see early where each loop ends.
+        spans = 0
+        for listed in range(visible):
+            slot = lists[_SLOT + listed]
+            for row in range(int32(faces[_FIRST_ROW + slot]), int32(faces[_END_ROW + slot]), _ROWS_AT_ONCE):
+                spans = _list_spans(faces, slot, row, lists, spans)
+            lists[_SPANS_END + listed] = spans
+        span = 0
+        for listed in range(visible):
+            slot, end = lists[_SLOT + listed], lists[_SPANS_END + listed]
+            z_per_x, nearest = faces[_Z_PER_X + slot], faces[_NEAREST + slot]
+            while span < end:
+                if _start_span(lists, span, z_per_x, nearest, limits, depth):
+                    while _continue_span(lists, span, z_per_x, nearest, limits, depth):
+                        pass
+                span += 1

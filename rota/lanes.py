@@ -33,10 +33,13 @@ _CHOSEN = bytearray(
 )
 
 
+def _bits(dtype: np.dtype[Any]) -> int:
+    return 1 if dtype.kind == "b" else 8 * dtype.itemsize
+
+
 def _llvm_type(dtype: np.dtype[Any], count: int) -> Any:
     floats = {4: ir.FloatType(), 8: ir.DoubleType()}
-    bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
-    element = floats[dtype.itemsize] if dtype.kind == "f" else ir.IntType(bits)
+    element = floats[dtype.itemsize] if dtype.kind == "f" else ir.IntType(_bits(dtype))
     return ir.VectorType(element, count) if count > 1 else element
 
 
@@ -103,11 +106,16 @@ class Lanes:
             name = "sext" if old.kind == "i" else "zext"
         return Lanes(getattr(_writer.get(), name)(self.value, _llvm_type(new, self.count)), new)
 
+    def narrow(self, dtype: DTypeLike) -> "Lanes":
+        """Convert to a smaller type of whole number. What does not fit becomes the nearest that does."""
+        limits = np.iinfo(np.dtype(dtype).name)
+        return minimum(maximum(self, limits.min), limits.max).astype(dtype)
+
     def view(self, dtype: DTypeLike) -> "Lanes":
         """Read the same bits as another type. Truth values are one bit each, the first lane lowest."""
         new = np.dtype(dtype)
-        bits = self.count * (1 if self.dtype.kind == "b" else 8 * self.dtype.itemsize)
-        return Lanes(_writer.get().bitcast(self.value, _llvm_type(new, bits // (8 * new.itemsize))), new)
+        count = self.count * _bits(self.dtype) // _bits(new)
+        return Lanes(_writer.get().bitcast(self.value, _llvm_type(new, count)), new)
 
     def pick(self, lanes: Sequence[int], second: "Lanes | None" = None) -> "Lanes":
         """Take these lanes, in this order. The lanes of `second` are numbered on from the last of ours."""

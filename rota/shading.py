@@ -3,13 +3,13 @@
 import threading
 
 import numpy as np
-from numpy import float32, int32, uint8, uint16
+from numpy import float32, int16, int32, uint8, uint16
 from numpy.typing import ArrayLike, NDArray
 
 from rota.arrays import Bytes, Floats32, Ints32, aligned_zeros
 from rota.depth import STRIDE, draw_depth
 from rota.jit import kernel
-from rota.lanes import Lanes, Memory, constant, maximum, minimum, vectorised, where
+from rota.lanes import Lanes, Memory, constant, maximum, minimum, vectorised
 from rota.mesh import Mesh
 from rota.poses import as_pose
 from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCALE, SPHERE_RADIUS
@@ -17,7 +17,7 @@ from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCA
 SIZE = IMAGE_SIZE
 BACKGROUND = 18
 
-_WIDTH = 32
+_WIDTH, _HALF = 32, 16
 _SIDE_LIGHT = (np.arange(SIZE, dtype=float32) - float32(IMAGE_CENTRE)) * float32(1.8 / SHADED_SCALE)
 
 
@@ -74,37 +74,45 @@ _scratch = _Scratch()
 def _light(depth: Memory, side_light: Memory, row: Lanes, column: Lanes, lit: Memory) -> None:
     z = depth.load(row * STRIDE + column, _WIDTH)
     depth.store(row * STRIDE + column, constant([-np.inf] * _WIDTH, float32))
-    brightness = minimum(maximum(z * 6 + 110 + side_light.load(column, _WIDTH), 40), 235)
-    grey = where(z > -np.inf, brightness, 0).astype(int32)
-    lit.store(row * SIZE + column, minimum(maximum(grey, 0), 255).astype(uint8))
+    # No surface is as dark as -256, so that stands for an empty pixel, which comes out as 0.
+    brightness = maximum(z * 6 + 110 + side_light.load(column, _WIDTH), -256).astype(int32).narrow(int16)
+    grey = minimum(maximum(brightness, 40), brightness + 256).narrow(uint8)
+    lit.store(row * SIZE + column, minimum(grey, 235))
 
 
 @vectorised
 def _spread(lit: Memory, at: Lanes, image: Memory) -> None:
-    def ring(loss: int, *offsets: int) -> Lanes:
-        return maximum(*(lit.load(at + offset, _WIDTH) for offset in offsets), BACKGROUND) - loss
+    def brightest(*offsets: int) -> Lanes:
+        return maximum(*(lit.load(at + offset, _WIDTH) for offset in offsets))
 
-    # The loss is floor(2.2 * distance).
-    side = ring(2, -1, 1, -SIZE, SIZE)
-    corner = ring(3, -SIZE - 1, -SIZE + 1, SIZE - 1, SIZE + 1)
-    outer = ring(4, -2, 2, -2 * SIZE, 2 * SIZE)
-    image.store(at, maximum(ring(0, 0), side, corner, outer))
+    # The disc's three rings lose 2, 3 and 4, which is floor(2.2 * distance). The losses add up inward.
+    outer = maximum(brightest(-2, 2, -2 * SIZE, 2 * SIZE), BACKGROUND + 4)
+    corner = maximum(brightest(-SIZE - 1, -SIZE + 1, SIZE - 1, SIZE + 1), outer - 1)
+    side = maximum(brightest(-1, 1, -SIZE, SIZE), corner - 1)
+    image.store(at, maximum(brightest(0), side - 2))
 
 
-def _blurred(source: Memory, at: Lanes, step: int) -> Lanes:
+def _blurred(a: Lanes, b: Lanes, c: Lanes, d: Lanes, e: Lanes) -> Lanes:
     """Blurring twice with (1 2 1) is blurring once with (1 4 6 4 1)."""
-    a, b, c, d, e = (source.load(at + i * step, _WIDTH).astype(uint16) for i in range(-2, 3))
     return a + e + (b + d) * 4 + c * 6
 
 
 @vectorised
 def _blur_across(image: Memory, at: Lanes, across: Memory) -> None:
-    across.store(at, _blurred(image, at, 1))
+    """A run's even pixels are stored before its odd ones, which saves moving bytes between lanes."""
+    pairs = [image.load(at + offset, _WIDTH).view(uint16) for offset in (-2, 0, 2)]
+    pixels = [pixel for pair in pairs for pixel in (pair & 255, pair >> 8)]
+    across.store(at, _blurred(*pixels[:5]))
+    across.store(at + _HALF, _blurred(*pixels[1:]))
 
 
 @vectorised
 def _blur_down(across: Memory, at: Lanes, image: Memory) -> None:
-    image.store(at, (_blurred(across, at, SIZE) + 128 >> 8).astype(uint8))
+    even, odd = (
+        _blurred(*(across.load(at + (half + row * SIZE), _HALF) for row in range(-2, 3))) + 128
+        for half in (0, _HALF)
+    )
+    image.store(at, even >> 8 | odd & 0xFF00)
 
 
 @kernel

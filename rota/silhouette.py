@@ -104,8 +104,9 @@ def render_each(handles: Words, poses: Floats, pictures: Words, scores: Floats) 
 
 def unpack(bits: Words) -> Bytes:
     """Turn a packed silhouette into a (320, 320) image, 255 on 0."""
-    pixels = np.unpackbits(bits.view(np.uint8), bitorder="little")
-    return np.negative(pixels, out=pixels).reshape(SIZE, SIZE)
+    image = np.empty((SIZE, SIZE), uint8)
+    _unpack(np.ascontiguousarray(bits).view(uint64).reshape(WORDS), image)
+    return image
 
 
 class _Scratch(threading.local):
@@ -155,6 +156,17 @@ def _overlap(picture: Memory, target: Memory, at: Lanes) -> Lanes:
     """Of 32 words, the pixels that both pictures have, plus 2**32 times those that either has."""
     ours, theirs = picture.load(at, 32), target.load(at, 32)
     return ((ours & theirs).call("ctpop") + ((ours | theirs).call("ctpop") << 32)).total()
+
+
+@vectorised
+def _unpack_word(bits: Memory, word: Lanes, image: Memory) -> None:
+    image.store(word * 64, bits[word].view(np.bool_).astype(uint8) * 255)
+
+
+@kernel
+def _unpack(bits: Words, image: Bytes) -> None:
+    for word in range(WORDS):
+        _unpack_word(bits, word, image)
 
 
 @kernel
