@@ -9,10 +9,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from rota.actions import ROTATION_COUNT, ROTATIONS, STOP, compose, inverse_action
+from rota.actions import COARSE_ACTIONS, ROTATION_COUNT, ROTATIONS, STOP, compose, inverse_action
 from rota.errors import RotaError
 from rota_eval.game import Game
+from rota_eval.probe import Probe, draw
 from rota_eval.records import Decision
 from rota_eval.turns import Player
 
@@ -20,8 +22,11 @@ Policy = Callable[[Game], Decision]
 
 
 def _random(game: Game) -> Decision:
-    # The raw stream, because NumPy may change what its Generator's methods draw.
-    return Decision(int(game.rng.bit_generator.random_raw()) % ROTATION_COUNT)
+    return Decision(draw(game.rng, ROTATION_COUNT))
+
+
+def _blind(game: Game) -> Decision:
+    return Decision(COARSE_ACTIONS[draw(game.rng, len(COARSE_ACTIONS))])
 
 
 def _random_rollback(game: Game) -> Decision:
@@ -44,9 +49,24 @@ def _reference(game: Game) -> Decision:
     return Decision(path[len(game.decisions)])
 
 
+def _from_pictures(new_player: Callable[[], Player]) -> Policy:
+    """Make a policy that gives each episode a new player, and shows it only what a model would see."""
+    players: WeakKeyDictionary[Game, Player] = WeakKeyDictionary()
+
+    def decide(game: Game) -> Decision:
+        if game not in players:
+            players[game] = new_player()
+        answer = players[game](game.turn())
+        return answer if isinstance(answer, Decision) else Decision(answer)
+
+    return decide
+
+
 BASELINES: dict[str, Policy] = {
     "random": _random,
     "random-rollback": _random_rollback,
+    "blind": _blind,
+    "probe": _from_pictures(Probe),
     "iou-greedy": _iou_greedy,
     "pose-greedy": _pose_greedy,
     "reference": _reference,
@@ -54,7 +74,7 @@ BASELINES: dict[str, Policy] = {
 
 
 def load_policy(name: str) -> Policy:
-    """A baseline, or a `Player` named as `module:name` or `file.py:name`."""
+    """Return the baseline of this name, or load a `Player` named as `module:name` or `file.py:name`."""
     if name in BASELINES:
         return BASELINES[name]
     player = _load_player(name)

@@ -45,6 +45,7 @@ def test_the_main_metrics_pool_rotations_and_leave_out_errors(episodes):
     assert summarise([*episodes, failed]) == approx(
         {
             "success_pct": 50,
+            "spl": (2 / 4 + 0) / 2,
             "final_iou": (1 + episodes[1].steps[0].iou_after) / 2,
             "rotations": 2.5,
             "surface_coverage_pct": 100 * 440 / 1528,
@@ -56,6 +57,11 @@ def test_the_main_metrics_pool_rotations_and_leave_out_errors(episodes):
         rel=3e-3,
     )
     assert set(summarise([failed]).values()) == {None}
+
+
+def test_a_path_shorter_than_the_reference_scores_an_spl_of_one():
+    episode = played("ROLL_POS:5 ROLL_POS:5", "ROLL_NEG:10")
+    assert (episode.rotations, episode.reference_length, summarise([episode])["spl"]) == (1, 2, 1)
 
 
 def test_either_of_two_equally_good_angles_is_best():

@@ -3,13 +3,17 @@ import shutil
 import subprocess
 import sys
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from filelock import FileLock
 
-from rota.actions import ROTATIONS, inverse_action
+from rota.actions import COARSE_ACTIONS, ROTATIONS, inverse_action
 from rota_eval import read_run
+from rota_eval.game import Game
+from rota_eval.policies import BASELINES
+from rota_eval.turns import Sight
 from tests.evaluation.support import command, snapshot
 
 
@@ -39,6 +43,39 @@ def test_rollback_undoes_every_move_that_lowered_the_iou(run_policy, out):
     pairs = [pair for episode in read_run(out).episodes for pair in pairwise(episode.steps)]
     undone = [b.index == inverse_action(a.index) for a, b in pairs if a.iou_after < a.iou_before]
     assert len(undone) > 20 and all(undone)
+
+
+def test_the_blind_policy_needs_only_its_dice_and_draws_each_direction_alike():
+    dice = SimpleNamespace(rng=np.random.default_rng(0))
+    actions, counts = np.unique([BASELINES["blind"](dice).action for _ in range(6000)], return_counts=True)
+    assert tuple(actions) == COARSE_ACTIONS and counts == pytest.approx(1000, abs=100)
+
+
+class PicturesOnly:
+    """A game that has nothing to give but its turns."""
+
+    def __init__(self, game):
+        self.turn = game.turn
+
+
+@pytest.mark.slow
+def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pictures(release):
+    angles = set()
+    for task in list(release.values())[:4]:
+        game = Game(task, Sight(shaded=False, history=0))
+        screen = PicturesOnly(game)
+        while not game.over:
+            game.play(BASELINES["probe"](screen))
+        steps, index = game.record("probe").steps, 0
+        while index + 1 < len(steps):
+            trial, following = steps[index : index + 2]
+            gained = trial.iou_after > trial.iou_before
+            assert following.index == (trial.index if gained else inverse_action(trial.index))
+            index += 1 if gained else 2
+        played = [step.angle for step in steps]
+        assert played == sorted(played, reverse=True)
+        angles |= set(played)
+    assert angles >= {30, 10, 5}
 
 
 def test_random_play_depends_on_the_seed_the_task_and_the_repeat_alone(run_policy, tmp_path):
