@@ -8,6 +8,7 @@ from rota_cli.arguments import Commands, at_least, new_command
 
 
 def add_command(commands: Commands) -> None:
+    """Add `rota report` and its options to the command line."""
     parser = new_command(
         commands,
         "report",
@@ -26,7 +27,7 @@ def add_command(commands: Commands) -> None:
         action="append",
         default=[],
         metavar="DIR",
-        help="for the filmstrips' pictures (default: where each run was played, else build/release)",
+        help="for the floor and the pictures (default: where each run was played, else build/release)",
     )
     add(
         "--pictures",
@@ -34,15 +35,23 @@ def add_command(commands: Commands) -> None:
         metavar="N|all",
         help="episodes a run that get pictures (default: all if there are at most 400, else 100)",
     )
+    add(
+        "--floor",
+        type=at_least(0),
+        metavar="N",
+        help="times that the blind and probe baselines play each task, as the floor; 0 leaves it out "
+        "(default: 2, or 1 if there are over 200 tasks)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Read the runs, write their report, and print its notices."""
     import rota
     from rota_eval.report.page import write_report
     from rota_eval.runs import read_run
 
     runs = [read_run(folder) for folder in arguments.runs]
     releases = [rota.load(folder) for folder in arguments.release]
-    for notice in write_report(runs, arguments.out, releases, arguments.pictures):
+    for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor):
         print(f"rota: note: {notice}", file=sys.stderr)
     print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

@@ -23,7 +23,7 @@ def _rotations(episodes: Episodes) -> list[tuple[str, Step]]:
 
 
 def mean_iou_by_step(episodes: Episodes) -> list[float]:
-    """Steps 0 to 48, with each episode's final IoU carried forward."""
+    """Return the mean IoU after 0 to 48 steps, with each episode's final IoU carried forward."""
     curves = np.empty((len(episodes), MAX_DECISIONS + 1))
     for curve, episode in zip(curves, episodes, strict=True):
         curve[:] = episode.final_iou
@@ -32,6 +32,7 @@ def mean_iou_by_step(episodes: Episodes) -> list[float]:
 
 
 def by_reference_length(episodes: Episodes) -> dict[int, list[EpisodeRecord]]:
+    """Group the episodes by the length of their task's reference path, shortest first."""
     groups = defaultdict(list)
     for episode in episodes:
         groups[episode.reference_length].append(episode)
@@ -39,18 +40,18 @@ def by_reference_length(episodes: Episodes) -> dict[int, list[EpisodeRecord]]:
 
 
 def path_ratios(episodes: Episodes) -> list[float]:
-    """Of each success, its rotations divided by the reference path's."""
+    """Return each success's rotations divided by the length of its reference path."""
     return [episode.rotations / episode.reference_length for episode in episodes if episode.success]
 
 
 def angle_shares(episodes: Episodes) -> list[float | None]:
-    """The percentage of rotations by 30, 10, 5 and 1 degrees."""
+    """Return the percentage of rotations by 30, 10, 5 and 1 degrees."""
     counts = Counter(step.angle for _, step in _rotations(episodes))
     return [100 * counts[angle] / counts.total() if counts else None for angle in ANGLES]
 
 
 def angle_correlations(episodes: Episodes) -> tuple[Interval, Interval]:
-    """Spearman's correlation of the angle chosen with the IoU, and with the pose error, before the move."""
+    """Correlate the angle chosen with the IoU, and with the pose error, before the move, by rank."""
     rotations = _rotations(episodes)
     task_ids, angles = [task_id for task_id, _ in rotations], [step.angle for _, step in rotations]
     # Rounded, so that one pose reached in two ways is a tie.
@@ -60,13 +61,13 @@ def angle_correlations(episodes: Episodes) -> tuple[Interval, Interval]:
 
 
 def move_class(step: Step) -> str:
-    """IoU Up or Down, pose Closer or Farther. No change counts as down, or as farther."""
+    """Class a move by IoU (Up or Down) and pose (Closer or Farther). No change is down, or farther."""
     closer = step.pose_error_after < step.pose_error_before - SAME_DEGREES
     return ("U" if step.iou_after > step.iou_before else "D") + ("C" if closer else "F")
 
 
 def states_of(episodes: Episodes) -> States:
-    """The class of each rotation, by the task and pose that it was made from."""
+    """Return the class of each rotation, by the task and pose that it was made from."""
     rotations = _rotations(episodes)
     poses = np.rint(np.array([step.pose_before for _, step in rotations]) * 1e6).astype(np.int32)
     states: States = defaultdict(list)
@@ -76,6 +77,6 @@ def states_of(episodes: Episodes) -> States:
 
 
 def matched_classes(own: States, other: States) -> tuple[int, Counter[str]]:
-    """The number of states that both players moved from, and the classes of the first one's moves there."""
+    """Count the states that both players moved from, and the classes of the first one's moves there."""
     shared = own.keys() & other.keys()
     return len(shared), Counter(name for state in shared for name in own[state])

@@ -3,11 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from rota.arrays import Floats
 from rota_eval.records import EpisodeRecord
-from rota_eval.report.statistics import Interval, metric_intervals
+from rota_eval.report.statistics import Interval, metric_intervals, totals_by_task
 from rota_eval.runs import Run
 
 _CONDITIONS = {
@@ -21,19 +22,29 @@ _FREE_IN_AN_ABLATION = ("shaded", "history", "feedback", "prompt", "limit", "rep
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """A run under the name that the report gives it."""
+
     label: str
     run: Run
 
     @cached_property
     def episodes(self) -> list[EpisodeRecord]:
+        """The scored episodes."""
         return self.run.scored
 
     @cached_property
     def metrics(self) -> dict[str, Interval]:
+        """Each metric with its interval, by name."""
         return metric_intervals(self.episodes)
 
     @cached_property
+    def totals(self) -> dict[str, Floats]:
+        """The metrics' numerators and denominators, by task."""
+        return totals_by_task(self.episodes)
+
+    @cached_property
     def task_ids(self) -> set[str]:
+        """The tasks that have a scored episode."""
         return {episode.task_id for episode in self.episodes}
 
     @property
@@ -41,6 +52,16 @@ class Entry:
         """The paper's letter for what the player saw, where it has one."""
         switches = _switches(self.run)
         return _CONDITIONS.get(switches, switches)
+
+    @property
+    def sees_as_in_paper(self) -> bool:
+        """Whether the player saw the whole panel and history, and no feedback."""
+        return not _switches(self.run)
+
+    def on(self, task_ids: set[str]) -> "Entry":
+        """Return this entry with the episodes of these tasks alone."""
+        episodes = [episode for episode in self.run.episodes if episode.task_id in task_ids]
+        return Entry(self.label, replace(self.run, episodes=episodes))
 
 
 def _switches(run: Run) -> str:
@@ -53,9 +74,17 @@ def _switches(run: Run) -> str:
     return ", ".join(word for word, applies in words.items() if applies)
 
 
+def _label(run: Run, runs: Sequence[Run]) -> str:
+    under_both = {other.protocol for other in runs if other.player == run.player} >= {"default", "paper"}
+    protocol = f"{run.protocol} protocol" if under_both and run.protocol else ""
+    details = ", ".join(filter(None, [_switches(run), protocol]))
+    return f"{run.player} ({details})" if details else run.player
+
+
 def make_entries(runs: Sequence[Run]) -> list[Entry]:
+    """Name each run after its player, and add what it takes to tell it from the others."""
     distinct = list({run.path.resolve(): run for run in runs}.values())
-    labels = [f"{run.player} ({_switches(run)})" if _switches(run) else run.player for run in distinct]
+    labels = [_label(run, distinct) for run in distinct]
     for suffixes in ([run.path.resolve().name for run in distinct], range(1, len(distinct) + 1)):
         counts = Counter(labels)
         labels = [
@@ -67,7 +96,7 @@ def make_entries(runs: Sequence[Run]) -> list[Entry]:
 
 
 def ablation_groups(entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Runs of one player that differ in what it saw, the paper's conditions first."""
+    """Group the runs of one player that differ in what it saw, with the paper's conditions first."""
     groups = defaultdict(list)
     for entry in entries:
         run = entry.run

@@ -3,6 +3,7 @@
 
 const PAGE = 10;
 const FRAME_PIXELS = 96;
+const FILTERS = ["run", "ending", "search"];
 const byId = (id) => document.getElementById(id);
 const runs = JSON.parse(byId("data").textContent);
 let matches = [];
@@ -26,7 +27,7 @@ function drawFrame(strip, episode, moves, index) {
   const off = episode.errors.length ? `, ${episode.errors[index]}°` : "";
   add(frame, "div", "quiet", `IoU ${episode.ious[index].toFixed(3)}${off}`).title = "IoU and pose error";
   if (index === moves.length) {
-    add(frame, "div", "move", episode.end.replace("_", " "));
+    add(frame, "div", "move", episode.end);
     return;
   }
   const closer = episode.closer[index] === "C";
@@ -44,7 +45,7 @@ function drawEpisode(episode) {
   const article = add(byId("strips"), "article", "episode");
   const facts = [
     episode.icon,
-    episode.end.replace("_", " "),
+    episode.end,
     `rotations: ${episode.rotations}`,
     `reference: ${episode.reference}`,
   ];
@@ -56,13 +57,12 @@ function drawEpisode(episode) {
   if (episode.detail) add(article, "pre", "words", episode.detail);
 }
 
-function showMore() {
-  const shown = byId("strips").childElementCount;
-  matches.slice(shown, shown + PAGE).forEach(drawEpisode);
-  byId("more").hidden = shown + PAGE >= matches.length;
+function showUpTo(count) {
+  matches.slice(byId("strips").childElementCount, count).forEach(drawEpisode);
+  byId("more").hidden = count >= matches.length;
 }
 
-function filter() {
+function filter(count = PAGE) {
   const episodes = runs[byId("run").selectedIndex];
   const ending = byId("ending").value;
   const wanted = byId("search").value.trim().toLowerCase();
@@ -75,9 +75,30 @@ function filter() {
   const note = pictured < episodes.length ? `. ${pictured} have pictures (see --pictures and --release).` : "";
   byId("count").textContent = `${matches.length} of ${episodes.length} episodes${note}`;
   byId("strips").replaceChildren();
-  showMore();
+  showUpTo(count);
 }
 
-for (const id of ["run", "ending", "search"]) byId(id).addEventListener("input", filter);
-byId("more").addEventListener("click", showMore);
-filter();
+// The filters and the length of the list are kept in the history, so that Back brings both back together.
+// Left to itself, a browser restores the filters alone, and only after this script has run.
+function remember() {
+  const values = FILTERS.map((id) => byId(id).value);
+  history.replaceState({ values, count: Math.max(PAGE, byId("strips").childElementCount) }, "");
+}
+
+for (const id of FILTERS) {
+  byId(id).addEventListener("input", () => {
+    filter();
+    remember();
+  });
+}
+byId("more").addEventListener("click", () => {
+  showUpTo(byId("strips").childElementCount + PAGE);
+  remember();
+});
+// A link to a section starts a new entry in the history.
+addEventListener("hashchange", remember);
+
+history.state?.values.forEach((value, index) => (byId(FILTERS[index]).value = value));
+// The report may have been written anew since, without that run.
+if (byId("run").selectedIndex < 0) byId("run").selectedIndex = 0;
+filter(history.state?.count);

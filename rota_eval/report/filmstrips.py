@@ -23,7 +23,7 @@ _ALL_UP_TO, _OTHERWISE = 400, 100
 
 
 def filmstrips(entry: Entry, release: Release | None, pictures: int | None) -> list[dict[str, Any]]:
-    """`pictures` episodes get pictures, the first repeat of every task before any second."""
+    """Describe each episode for the page. The first `pictures` get pictures, first repeats first."""
     episodes = sorted(entry.run.episodes, key=lambda episode: episode.repeat)
     if pictures is None:
         pictures = len(episodes) if len(episodes) <= _ALL_UP_TO else _OTHERWISE

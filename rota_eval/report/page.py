@@ -1,69 +1,87 @@
 """The report folder: index.html, which needs no other file, and its tables and figures as files."""
 
-import base64
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
-
 from rota.errors import RotaError
-from rota.images import data_url
 from rota.release import Release
 from rota_eval.files import output_folder
-from rota_eval.report import paper
+from rota_eval.report import paper, results
+from rota_eval.report.comparison import compare_all
 from rota_eval.report.entries import Entry, make_entries
-from rota_eval.report.figures import FORMATS, write_figures
+from rota_eval.report.figures import FORMATS, MOST_MATCHED_BARS, write_figures
 from rota_eval.report.filmstrips import filmstrips
-from rota_eval.report.statistics import RESAMPLES
-from rota_eval.report.tables import all_tables
+from rota_eval.report.floor import play_floors
+from rota_eval.report.groups import group_by_tasks
+from rota_eval.report.layout import asset, render_page
+from rota_eval.report.notices import all_notices
+from rota_eval.report.tables import METRIC_COLUMNS, all_tables, floor_tables, with_floor
 from rota_eval.runs import Run, find_release
 
 
 def write_report(
-    runs: Sequence[Run], folder: Path, releases: Sequence[Release] = (), pictures: int | None = None
+    runs: Sequence[Run],
+    folder: Path,
+    releases: Sequence[Release] = (),
+    pictures: int | None = None,
+    floor_repeats: int | None = None,
 ) -> list[str]:
-    """Returns the notices that head the page: what a reader should know before comparing."""
+    """Write the report of these runs to a folder, and return the notices that head its page.
+
+    `pictures` is the number of episodes a run that get pictures, and `floor_repeats` the number of times that
+    the floor plays each task. Either may be 0, and None chooses by the size of the runs.
+    """
     entries = make_entries(runs)
     found = _find_releases(entries, releases)
-    notices = _notices(entries, found)
+    groups = group_by_tasks(found)
+    notices = all_notices(found, groups)
     with output_folder(folder, "report") as staging:
+        floors = play_floors(found, floor_repeats)
+        standings = [results.make_standing(group, floors) for group in groups]
+        comparisons = compare_all(entries)
+        against_floor = [comparison for standing in standings for comparison in standing.against_floor]
+        overview, tables, under = results.overview(groups), all_tables(entries), floor_tables(entries, floors)
+
         (staging / "tables").mkdir()
-        (staging / "figures").mkdir()
-        tables = all_tables(entries)
-        for table in tables.values():
+        for table in (
+            overview,
+            results.main_table(entries, groups),
+            results.floor_table(standings),
+            results.comparisons_table("comparisons", comparisons),
+            results.comparisons_table("floor_comparisons", against_floor),
+            *tables.values(),
+            *under.values(),
+        ):
             table.write_csv(staging / "tables")
-        figures = {
-            name: data_url((staging / "figures" / f"{name}.svg").read_bytes(), "image/svg+xml")
-            for name in write_figures(entries, tables, staging / "figures")
-        }
-        strips = [filmstrips(entry, found[entry], pictures) for entry in entries]
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-        script = _asset("filmstrips.js")
-        page = environment.from_string(_asset("page.html")).render(
+
+        (staging / "figures").mkdir()
+        shown = {name: with_floor(table, under.get(name)) for name, table in tables.items()}
+        floor_players = [player for floor in floors.values() for player in floor.entries]
+        page = render_page(
+            asset("page.html"),
+            asset("filmstrips.js"),
+            title="RoTA-Bench report",
             entries=entries,
             notices=notices,
-            tables=tables,
-            figures=figures,
+            overview=overview,
+            standings=standings,
+            has_floor=bool(floors),
+            comparisons=comparisons,
+            against_floor=against_floor,
+            results=results,
+            metric_columns=METRIC_COLUMNS.values(),
+            tables=shown,
+            figures=write_figures(entries, shown, staging / "figures", floor_players),
             formats=FORMATS,
-            strips=strips,
-            resamples=RESAMPLES,
+            most_matched_bars=MOST_MATCHED_BARS,
+            strips=[filmstrips(entry, found[entry], pictures) for entry in entries],
             paper_credit=paper.CREDIT,
             icon_credits=_icon_credits(found),
             pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
-            style=_asset("page.css"),
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
-        (staging / "index.html").write_bytes(page.encode("utf-8", "replace"))
+        (staging / "index.html").write_bytes(page)
     return notices
-
-
-def _asset(name: str) -> str:
-    return files("rota_eval.report").joinpath(name).read_text(encoding="utf-8")
 
 
 def _find_releases(entries: Sequence[Entry], given: Sequence[Release]) -> dict[Entry, Release | None]:
@@ -77,31 +95,9 @@ def _find_releases(entries: Sequence[Entry], given: Sequence[Release]) -> dict[E
     found: dict[Entry, Release | None] = {}
     for entry in entries:
         found[entry] = find_release(entry.run, [*given, *filter(None, found.values())])
-    return found
-
-
-def _notices(entries: Sequence[Entry], found: Mapping[Entry, Release | None]) -> list[str]:
-    notices = []
-    for entry in entries:
-        scored, stored = len(entry.episodes), len(entry.run.episodes)
-        if scored < stored:
-            notices.append(
-                f"{entry.label}: {stored - scored} of its episodes met an error and are not scored."
-            )
-        if stored < (planned := entry.run.notes.get("planned_episodes", 0)):
-            notices.append(f"{entry.label} is unfinished: it holds {stored} of {planned} episodes.")
-        elif not stored:
-            notices.append(f"{entry.label} holds no finished episode yet.")
-        if found[entry] is None:
-            notices.append(
-                f"{entry.label}: its release (digest {entry.run.release_digest[:12]}) was not found, so its "
-                "filmstrips have no pictures. Give the release with --release."
-            )
-    if len({entry.run.release_digest for entry in entries}) > 1:
-        notices.append("The runs come from different releases. States are matched only within a release.")
-    elif len({frozenset(entry.task_ids) for entry in entries if entry.episodes}) > 1:
-        notices.append("The runs cover different tasks, so their rows are not strictly comparable.")
-    return notices
+    # A release that a later run led to serves an earlier run too.
+    by_digest = {release.digest: release for release in found.values() if release is not None}
+    return {entry: by_digest.get(entry.run.release_digest) for entry in entries}
 
 
 def _icon_credits(found: Mapping[Entry, Release | None]) -> list[str]:

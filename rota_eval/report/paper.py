@@ -5,10 +5,14 @@ from importlib.resources import files
 
 CREDIT = "Ma et al., arXiv 2610.17665"
 TEST_TASKS = 100
+# The release that has the paper's icons, scrambles and split.
+RELEASE_DIGEST = "ce81e2c219e041ccf0baceec758fa661a9ff732483d02fabc3383414b354c745"
+# The paper gives none of these for its baselines, so we cannot tell that ours is measured alike.
+UNCHECKED = ("surface_coverage_pct",)
 
 
 def paper_results() -> dict[str, dict[str, float | None]]:
-    """The metrics of each method, in the paper's order; None where it gives no figure."""
+    """Return the metrics of each method, in the paper's order. A figure that it leaves out is None."""
     lines = files("rota_eval.report").joinpath("paper_results.csv").read_text(encoding="utf-8").splitlines()
     return {
         row["method"]: {name: float(text) if text else None for name, text in row.items() if name != "method"}

@@ -1,8 +1,8 @@
 """A table of a report, as text for the page and as CSV."""
 
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,24 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 @dataclass(frozen=True)
 class Column:
-    """`digits` is None for text. With `interval`, the cells are `Interval`s and take three CSV columns."""
+    """A column, with its `name` for the CSV file and its `heading` for the page.
+
+    `digits` is None for text. With `interval`, the cells are `Interval`s and take three CSV columns.
+    `sentence` says what the column means.
+    """
 
     name: str
     heading: str
     digits: int | None = None
     interval: bool = False
+    sentence: str = ""
 
     def text(self, cell: Any) -> tuple[str, str]:
-        """The value, and its interval."""
+        """Return a cell's value and its interval as the page shows them."""
         value, low, high = cell if self.interval else (cell, None, None)
-        if value is None or self.digits is None:
+        if isinstance(value, bool):
+            return "yes" if value else "no", ""
+        if value is None or isinstance(value, str) or self.digits is None:
             return "\N{EN DASH}" if value is None else str(value), ""
         style = f"z,.{self.digits}f"
         return f"{value:{style}}", "" if low is None else f"{low:{style}} to {high:{style}}"
@@ -31,14 +38,20 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows under columns. On a page, `kinds` styles a row and `marks` flags a cell, by their indices."""
+
     name: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
+    kinds: Mapping[int, str] = field(default_factory=dict)
+    marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
 
     def records(self) -> list[dict[str, Any]]:
+        """Return each row as a dictionary from column name to cell."""
         return [dict(zip((column.name for column in self.columns), row, strict=True)) for row in self.rows]
 
     def write_csv(self, folder: Path) -> None:
+        """Write the table to `NAME.csv` in the folder. Text that a spreadsheet would run stays text."""
         suffixes = {False: ("",), True: ("", "_low", "_high")}
         with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)

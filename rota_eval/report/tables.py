@@ -1,71 +1,61 @@
-"""Every table of a report. The figures are drawn from these, so the CSV files hold their data too."""
+"""The tables on how the players moved. The figures are drawn from these."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from statistics import fmean, median
 from typing import Any
 
 from rota.actions import ANGLES, format_path
-from rota_eval.records import END_REASONS
+from rota_eval.metrics import DEFINITIONS
+from rota_eval.records import END_MEANINGS
 from rota_eval.report import analysis
 from rota_eval.report.entries import Entry, ablation_groups
-from rota_eval.report.paper import TEST_TASKS, paper_results
-from rota_eval.report.statistics import Interval, metric_intervals, paired_change, success_interval
+from rota_eval.report.floor import Floor
+from rota_eval.report.statistics import Interval, metric_intervals, paired_change
 from rota_eval.report.table import Column, Table
 from rota_eval.runs import summary_of
 
 Entries = Sequence[Entry]
 
-_PLAYER, _EPISODES, _TASKS = (
+PLAYER, EPISODES, TASKS = (
     Column("player", "Player"),
     Column("episodes", "Episodes", 0),
     Column("tasks", "Tasks", 0),
 )
-_SUCCESS = Column("success_pct", "Success %", 1, True)
-_METRICS = (
-    _SUCCESS,
-    Column("final_iou", "Final IoU", 3, True),
-    Column("rotations", "Rotations", 2, True),
-    Column("surface_coverage_pct", "Surface coverage %", 1, True),
-    Column("effective_direction_pct", "Effective direction %", 1, True),
-    Column("best_angle_pct", "Best angle %", 1, True),
-    Column("angle_gap_deg", "Angle gap °", 2, True),
-    Column("angle_loss_deg", "Angle loss °", 2, True),
-)
-
-
-def main_table(entries: Entries) -> Table:
-    rows: list[list[Any]] = [
-        [e.label, "measured", len(e.task_ids), len(e.episodes), *(e.metrics[c.name] for c in _METRICS)]
-        for e in entries
-    ]
-    for method, values in paper_results().items():
-        rows.append([method, "paper", TEST_TASKS, None, *(Interval(values[c.name]) for c in _METRICS)])
-    return Table("main", [_PLAYER, Column("source", "Source"), _TASKS, _EPISODES, *_METRICS], rows)
+METRIC_COLUMNS = {
+    name: Column(name, metric.heading, metric.digits, True, metric.sentence)
+    for name, metric in DEFINITIONS.items()
+}
+_SUCCESS, _SPL = METRIC_COLUMNS["success_pct"], METRIC_COLUMNS["spl"]
+_ABLATED = ("success_pct", "final_iou", "rotations", "effective_direction_pct", "best_angle_pct")
 
 
 def iou_by_step(entries: Entries) -> Table:
+    """Tabulate each player's mean IoU after 0 to 48 steps."""
     rows = [
         [entry.label, step, iou]
         for entry in entries
         if entry.episodes
         for step, iou in enumerate(analysis.mean_iou_by_step(entry.episodes))
     ]
-    return Table("iou_by_step", [_PLAYER, Column("step", "Step", 0), Column("mean_iou", "Mean IoU", 3)], rows)
+    return Table("iou_by_step", [PLAYER, Column("step", "Step", 0), Column("mean_iou", "Mean IoU", 3)], rows)
 
 
 def success_by_length(entries: Entries) -> Table:
+    """Tabulate success and SPL by the length of the task's reference path."""
     rows = [
-        [entry.label, length, len(episodes), success_interval(episodes)]
+        [entry.label, length, len(episodes), *map(metric_intervals(episodes).get, (_SUCCESS.name, _SPL.name))]
         for entry in entries
         for length, episodes in analysis.by_reference_length(entry.episodes).items()
     ]
-    columns = [_PLAYER, Column("reference_length", "Reference length", 0), _EPISODES, _SUCCESS]
+    columns = [PLAYER, Column("reference_length", "Reference length", 0), EPISODES, _SUCCESS, _SPL]
     return Table("success_by_length", columns, rows)
 
 
 def path_efficiency(entries: Entries) -> Table:
+    """Tabulate how much longer than the reference path each player's successes were."""
     rows: list[list[Any]] = []
     for entry in entries:
         ratios = analysis.path_ratios(entry.episodes)
@@ -76,7 +66,7 @@ def path_efficiency(entries: Entries) -> Table:
         figures = [fmean(ratios), median(ratios), fmean(extra), fmean(shortest)] if ratios else [None] * 4
         rows.append([entry.label, len(ratios), *figures])
     columns = [
-        _PLAYER,
+        PLAYER,
         Column("successes", "Successes", 0),
         Column("mean_ratio", "Mean ratio", 2),
         Column("median_ratio", "Median ratio", 2),
@@ -87,24 +77,26 @@ def path_efficiency(entries: Entries) -> Table:
 
 
 def end_reasons(entries: Entries) -> Table:
+    """Count each player's episodes by how they ended, errors included."""
     counts = [Counter(episode.end_reason for episode in entry.run.episodes) for entry in entries]
     rows = [
-        [e.label, *(count[reason] for reason in END_REASONS)]
+        [e.label, *(count[reason] for reason in END_MEANINGS)]
         for e, count in zip(entries, counts, strict=True)
     ]
-    headings = ("Success", "Stagnation", "Out of steps", "STOP", "Invalid replies", "Error (not scored)")
-    columns = [Column(reason, heading, 0) for reason, heading in zip(END_REASONS, headings, strict=True)]
-    return Table("end_reasons", [_PLAYER, *columns], rows)
+    columns = [Column(reason, reason, 0, sentence=meaning) for reason, meaning in END_MEANINGS.items()]
+    return Table("end_reasons", [PLAYER, *columns], rows)
 
 
 def angle_shares(entries: Entries) -> Table:
-    columns = [_PLAYER, *(Column(f"angle_{angle}_pct", f"{angle}°", 1) for angle in ANGLES)]
+    """Tabulate the percentage of each player's rotations that took each angle."""
+    columns = [PLAYER, *(Column(f"angle_{angle}_pct", f"{angle}°", 1) for angle in ANGLES)]
     return Table("angle_shares", columns, [[e.label, *analysis.angle_shares(e.episodes)] for e in entries])
 
 
 def correlations(entries: Entries) -> Table:
+    """Tabulate how the angle chosen goes with the IoU and the pose error before the move."""
     columns = [
-        _PLAYER,
+        PLAYER,
         Column("rotations", "Rotations", 0),
         Column("angle_with_iou", "Angle with IoU", 3, True),
         Column("angle_with_pose_error", "Angle with pose error", 3, True),
@@ -117,6 +109,7 @@ def correlations(entries: Entries) -> Table:
 
 
 def matched_states(entries: Entries) -> Table:
+    """Tabulate, for each pair of players, the moves made from the poses that both reached."""
     states = {entry: analysis.states_of(entry.episodes) for entry in entries} if len(entries) > 1 else {}
     rows = []
     for pair in combinations(entries, 2):
@@ -129,7 +122,7 @@ def matched_states(entries: Entries) -> Table:
             ]
             rows.append([own.label, other.label, shared, counts.total(), *shares])
     columns = [
-        _PLAYER,
+        PLAYER,
         Column("against", "Matched with"),
         Column("states", "States", 0),
         Column("moves", "Moves", 0),
@@ -139,8 +132,9 @@ def matched_states(entries: Entries) -> Table:
 
 
 def ablations(entries: Entries) -> Table:
+    """Tabulate the runs of one player under different conditions, on the tasks that they share."""
     rows = []
-    shown = [_METRICS[index] for index in (0, 1, 2, 4, 5)]
+    shown = [METRIC_COLUMNS[name] for name in _ABLATED]
     for group in ablation_groups(entries):
         common = set.intersection(*(entry.task_ids for entry in group))
         played = [[episode for episode in entry.episodes if episode.task_id in common] for entry in group]
@@ -151,12 +145,11 @@ def ablations(entries: Entries) -> Table:
                 [entry.label, entry.condition, len(common), *(metrics[c.name] for c in shown), change]
             )
     change_column = Column("final_iou_change", "Change in final IoU", 3, True)
-    return Table(
-        "ablations", [_PLAYER, Column("condition", "Condition"), _TASKS, *shown, change_column], rows
-    )
+    return Table("ablations", [PLAYER, Column("condition", "Condition"), TASKS, *shown, change_column], rows)
 
 
 def costs(entries: Entries) -> Table:
+    """Tabulate the requests, tokens and dollars of each run that asked a model."""
     spent = [
         Column("requests", "Requests", 0),
         Column("input_tokens", "Input tokens", 0),
@@ -171,10 +164,11 @@ def costs(entries: Entries) -> Table:
             totals = (summary[column.name] for column in spent)
             rows.append([entry.label, len(entry.episodes), *totals, each, entry.metrics["success_pct"]])
     each_column = Column("cost_usd_per_episode", "$ an episode", 3)
-    return Table("costs", [_PLAYER, _EPISODES, *spent, each_column, _SUCCESS], rows)
+    return Table("costs", [PLAYER, EPISODES, *spent, each_column, _SUCCESS], rows)
 
 
 def episode_table(entries: Entries) -> Table:
+    """List every episode, with its path."""
     names = (
         "task_id",
         "icon",
@@ -199,18 +193,29 @@ def episode_table(entries: Entries) -> Table:
     return Table("episodes", [Column(name, name) for name in ("player", *names, "path")], rows)
 
 
+_WITH_A_FLOOR = (iou_by_step, success_by_length, path_efficiency, end_reasons, angle_shares, correlations)
+
+
 def all_tables(entries: Entries) -> dict[str, Table]:
-    makers = (
-        main_table,
-        iou_by_step,
-        success_by_length,
-        path_efficiency,
-        end_reasons,
-        angle_shares,
-        correlations,
-        matched_states,
-        ablations,
-        costs,
-        episode_table,
-    )
+    """Make each table of this module, by name."""
+    makers = (*_WITH_A_FLOOR, matched_states, ablations, costs, episode_table)
     return {table.name: table for table in (make(entries) for make in makers)}
+
+
+def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, Table]:
+    """Make the floor's rows for each table that has some. They are keyed by that table's name."""
+    players = [player for floor in floors.values() for player in floor.entries]
+    matched = [
+        row
+        for entry in entries
+        if entry.episodes and (floor := floors.get(entry.run.release_digest))
+        for row in matched_states([entry, floor.blind]).rows
+    ]
+    tables = [*(make(players) for make in _WITH_A_FLOOR), replace(matched_states([]), rows=matched)]
+    return {table.name: replace(table, name=f"floor_{table.name}") for table in tables if table.rows}
+
+
+def with_floor(table: Table, floor: Table | None) -> Table:
+    """Return the table as the page shows it, with the floor's rows under the runs'."""
+    rows = [*table.rows, *(floor.rows if floor else ())]
+    return replace(table, rows=rows, kinds=dict.fromkeys(range(len(table.rows), len(rows)), "floor"))

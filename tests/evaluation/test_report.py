@@ -18,6 +18,8 @@ from rota_eval.turns import Sight
 from tests.evaluation.support import snapshot
 from tests.tools import open_chromium
 
+pytestmark = pytest.mark.slow
+
 NAME = '=HYPERLINK("x") <b>$\\frac$ 模型'
 WORDS = "</script><img src=x onerror=\"document.title='changed'\"> {{ 7 * 7 }} <!--"
 

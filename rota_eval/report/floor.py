@@ -1,0 +1,68 @@
+"""The floor: what two players with no sense of 3D score on the very tasks of a report's runs."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from rota.progress import progress
+from rota.release import Release
+from rota_eval.game import Game
+from rota_eval.policies import BASELINES
+from rota_eval.report.entries import Entry
+from rota_eval.runs import Run
+from rota_eval.turns import Sight
+
+FLOOR_POLICIES = ("blind", "probe")
+_SEED = 42  # as in `rota eval`, so that the floor's episodes can be played again and looked at
+_TWICE_UP_TO = 200
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The episodes of `blind` and `probe` on one release."""
+
+    blind: Entry
+    probe: Entry
+
+    @property
+    def entries(self) -> tuple[Entry, Entry]:
+        """Both players, the blind one first."""
+        return self.blind, self.probe
+
+    def on(self, task_ids: set[str]) -> "Floor":
+        """Return the floor of these tasks alone."""
+        return Floor(*(entry.on(task_ids) for entry in self.entries))
+
+
+def play_floors(releases: Mapping[Entry, Release | None], repeats: int | None = None) -> dict[str, Floor]:
+    """Play the floor on every task that an entry has scored, and return it by the release's digest.
+
+    Each task is played `repeats` times: by default twice, or once if there are over 200 tasks. A release
+    that was not found gets no floor.
+    """
+    task_ids: dict[str, set[str]] = defaultdict(set)
+    found = {}
+    for entry, release in releases.items():
+        if release is not None and entry.task_ids and repeats != 0:
+            task_ids[release.digest] |= entry.task_ids
+            found[release.digest] = release
+    floors = {}
+    for digest, ids in task_ids.items():
+        times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
+        runs = _play(found[digest], sorted(ids), times)
+        suffix = f", release {digest[:6]}" if len(found) > 1 else ""
+        floors[digest] = Floor(*(Entry(f"{run.player} (floor{suffix})", run) for run in runs))
+    return floors
+
+
+def _play(release: Release, task_ids: list[str], repeats: int) -> list[Run]:
+    empty = Run(release.path, "", release.digest, ".", {}, {}, [])
+    runs = [replace(empty, player=name, episodes=[]) for name in FLOOR_POLICIES]
+    for task_id in progress(task_ids, "floor"):
+        for run in runs:
+            for repeat in range(repeats):
+                game = Game(release[task_id], Sight(shaded=False, history=0), repeat, _SEED)
+                while not game.over:
+                    game.play(BASELINES[run.player](game))
+                run.episodes.append(game.record(run.player))
+    return runs

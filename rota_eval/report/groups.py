@@ -1,0 +1,68 @@
+"""Runs sorted by the tasks that they cover, so that a table holds only rows that can be compared."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rota.release import Release
+from rota_eval.report import paper
+from rota_eval.report.entries import Entry
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs that scored exactly the same tasks. `unlike_paper` says why those are not the paper's, if so."""
+
+    entries: list[Entry]
+    title: str
+    unlike_paper: str | None
+
+    @property
+    def task_ids(self) -> set[str]:
+        """The tasks that each of the runs scored."""
+        return self.entries[0].task_ids
+
+    @property
+    def digest(self) -> str:
+        """The digest of the runs' release."""
+        return self.entries[0].run.release_digest
+
+    def comparable(self, entry: Entry) -> bool:
+        """Say whether a run of this group had the paper's tasks, pictures and, for a model, protocol."""
+        return self.unlike_paper is None and entry.sees_as_in_paper and entry.run.protocol != "default"
+
+
+def group_by_tasks(releases: Mapping[Entry, Release | None]) -> list[Group]:
+    """Group the entries by their release and scored tasks. The group on the paper's tasks comes first."""
+    alike = defaultdict(list)
+    for entry in releases:
+        alike[entry.run.release_digest, frozenset(entry.task_ids)].append(entry)
+    groups = [Group(entries, *_describe(entries, releases)) for entries in alike.values()]
+    return sorted(groups, key=lambda group: group.unlike_paper is not None)
+
+
+def _describe(entries: list[Entry], releases: Mapping[Entry, Release | None]) -> tuple[str, str | None]:
+    count, digest = len(entries[0].task_ids), entries[0].run.release_digest
+    if not count:
+        return "No scored task", "no episode is scored"
+    splits = _splits(entries, releases)
+    kind = " and ".join(sorted(splits))
+    tasks = " ".join(filter(None, [f"{count:,}", kind, "task" if count == 1 else "tasks"]))
+    if digest != paper.RELEASE_DIGEST:
+        return f"{tasks} of release {digest[:12]}", f"the release ({digest[:12]}) is not the published one"
+    title = f"{tasks} of the published release"
+    if "train" in splits:
+        return title, "the paper used the test split alone, and here are tasks of the train split"
+    if not splits:
+        return title, "without the release, the tasks cannot be checked against the test split"
+    if count != paper.TEST_TASKS:
+        return title, f"the scores cover only {count} of the {paper.TEST_TASKS} test tasks"
+    return f"The paper's {count} test tasks", None
+
+
+def _splits(entries: list[Entry], releases: Mapping[Entry, Release | None]) -> set[str]:
+    """The splits that the tasks lie in: by the release, or else by what a run says of itself."""
+    for entry in entries:
+        if (release := releases[entry]) is not None:
+            return {release[task_id].split for task_id in entry.task_ids}
+    return {str(entry.run.settings.get("split")) for entry in entries} & {"train", "test"}

@@ -1,0 +1,74 @@
+"""What a reader must know before comparing any figures. The sentences head the page, and are printed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from rota.release import Release
+from rota_eval.metrics import unanswered_sentence
+from rota_eval.report.comparison import in_words
+from rota_eval.report.entries import Entry
+from rota_eval.report.groups import Group
+
+
+def all_notices(releases: Mapping[Entry, Release | None], groups: Sequence[Group]) -> list[str]:
+    """Return the notices: those of each run, then those on the paper, then those between the runs."""
+    notices = [notice for entry, release in releases.items() for notice in _of_run(entry, release)]
+    notices += (notice for group in groups if group.task_ids for notice in _against_paper(group))
+    return [*notices, *_between_runs([entry for entry in releases if entry.episodes])]
+
+
+def _of_run(entry: Entry, release: Release | None) -> Iterator[str]:
+    episodes, notes = entry.run.episodes, entry.run.notes
+    if any(episode.end_reason in ("invalid_reply", "error") for episode in episodes):
+        yield f"{entry.label}: {unanswered_sentence(episodes)}"
+    if len(episodes) < (planned := notes.get("planned_episodes", 0)):
+        yield f"{entry.label} is unfinished: it holds {len(episodes)} of {planned} episodes."
+    elif not episodes:
+        yield f"{entry.label} holds no finished episode yet."
+    for raised in notes.get("max_tokens_raised", []):
+        yield (
+            f"{entry.label}: --max-tokens was raised from {raised['from']} to {raised['to']} after "
+            f"{raised['episodes_scored']} scored episodes."
+        )
+    for sentence in notes.get("adapted", []):
+        yield f"{entry.label}: {sentence}"
+    if release is None:
+        yield (
+            f"{entry.label}: its release (digest {entry.run.release_digest[:12]}) was not found, so it has "
+            "no floor and its filmstrips have no pictures. Give the release with --release."
+        )
+
+
+def _against_paper(group: Group) -> Iterator[str]:
+    reasons = defaultdict(list)
+    for entry in group.entries:
+        if group.unlike_paper:
+            reasons[group.unlike_paper].append(entry.label)
+        elif not entry.sees_as_in_paper:
+            reasons["the paper's players saw the whole panel and history, and no feedback"].append(
+                entry.label
+            )
+        elif not group.comparable(entry):
+            reason = "the protocol is our default, and the paper's takes rota eval --protocol paper"
+            reasons[reason].append(entry.label)
+    for reason, labels in reasons.items():
+        verb = "is" if len(labels) == 1 else "are"
+        yield f"{in_words(labels)} {verb} not comparable with the paper: {reason}."
+
+
+def _between_runs(entries: Sequence[Entry]) -> Iterator[str]:
+    if len({entry.run.release_digest for entry in entries}) > 1:
+        yield "The runs come from different releases. Runs are compared only within a release."
+    elif len({frozenset(entry.task_ids) for entry in entries}) > 1:
+        yield "The runs cover different tasks. See Comparisons, which uses only the tasks that two share."
+    if len({entry.run.protocol for entry in entries} - {None}) > 1:
+        yield "The models ran under different protocols, which can move a score by itself."
+    lengths = defaultdict(set)
+    for entry in entries:
+        for episode in entry.episodes:
+            lengths[entry.run.release_digest, episode.task_id].add(episode.reference_length)
+    if differing := sum(len(known) > 1 for known in lengths.values()):
+        yield (
+            f"The runs record different reference lengths for {differing} of their tasks, as their releases "
+            "were searched differently. That moves SPL."
+        )

@@ -1,0 +1,220 @@
+"""The tables that say how good a player is: its metrics, the floor under them, and its comparisons."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rota_eval.metrics import DEFINITIONS, METRICS, Metric
+from rota_eval.records import END_MEANINGS, end_share
+from rota_eval.report.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
+from rota_eval.report.entries import Entry
+from rota_eval.report.floor import Floor
+from rota_eval.report.groups import Group
+from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
+from rota_eval.report.statistics import Interval, detectable_difference
+from rota_eval.report.table import Column, Table
+from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
+
+_MARKS = {WORSE: "< blind", UNCLEAR: "≈ blind"}
+_PAPER_MARK = "≤ blind"
+_UNPLAYED = ("invalid_reply", "error")
+_COMPARABLE = Column("comparable_with_paper", "Comparable with the paper")
+# SPL is not one of the paper's metrics. It stands last in the CSV file, where the others have their places.
+_CSV_METRICS = sorted(METRICS, key=lambda name: name not in paper_results()["Human"])
+_CSV_COLUMNS = [
+    *(PLAYER, Column("source", "Source"), TASKS, EPISODES),
+    *(METRIC_COLUMNS[name] for name in _CSV_METRICS),
+]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The results of one group of runs, over the floor of their tasks."""
+
+    group: Group
+    floor: Floor | None
+    against_blind: dict[Entry, Comparison]
+    against_probe: dict[Entry, Comparison]
+
+    @property
+    def against_floor(self) -> list[Comparison]:
+        """Each run against `blind`, and then against `probe`."""
+        return [
+            side[entry] for entry in self.against_blind for side in (self.against_blind, self.against_probe)
+        ]
+
+    @property
+    def table(self) -> Table:
+        """The runs, then the floor, then the paper's rows if these are its tasks."""
+        rows: list[list[Any]] = []
+        kinds, marks = {}, {}
+        for kind, label, episodes, values, flags in self._rows():
+            kinds[len(rows)] = kind
+            for column, name in enumerate(["player", *METRICS]):
+                if flags.get(name):
+                    marks[len(rows), column] = flags[name]
+            rows.append([label, *(values[name] for name in METRICS), episodes])
+        return Table("results", [PLAYER, *METRIC_COLUMNS.values(), EPISODES], rows, kinds, marks)
+
+    @property
+    def floor_sentences(self) -> list[str]:
+        """For each run, the metrics on which it is no better than blind."""
+        sentences = []
+        for entry, comparison in self.against_blind.items():
+            lists = [
+                f"{words} {names}"
+                for verdict, words in ((WORSE, "worse on"), (UNCLEAR, "not clearly different on"))
+                if (names := comparison.metrics_judged(verdict))
+            ]
+            if lists:
+                sentences.append(
+                    f"{entry.label} is no better than blind in places: it is {', and '.join(lists)}."
+                )
+        return sentences
+
+    def _rows(self) -> Iterator[tuple[str, str, int | None, dict[str, Interval], dict[str, str]]]:
+        """Each row's kind, label, episodes, values and marks."""
+        with_paper = self.group.unlike_paper is None
+        for entry in self.group.entries:
+            findings = self.against_blind[entry].findings if entry in self.against_blind else {}
+            flags = {name: _MARKS.get(finding.verdict, "") for name, finding in findings.items()}
+            if with_paper and not self.group.comparable(entry):
+                flags["player"] = "not comparable with the paper"
+            yield "measured", entry.label, len(entry.episodes), entry.metrics, flags
+        for entry in self.floor.entries if self.floor else ():
+            yield "floor", entry.label, len(entry.episodes), entry.metrics, {}
+        blind = self.floor.blind.metrics if self.floor else dict.fromkeys(METRICS, Interval(None))
+        for method, values in _paper_rows().items() if with_paper else ():
+            flags = {
+                name: _PAPER_MARK
+                for name, metric in DEFINITIONS.items()
+                if name not in UNCHECKED and _is_no_better(metric, values[name].value, blind[name].value)
+            }
+            yield "paper", method, None, values, flags
+
+
+def make_standing(group: Group, floors: Mapping[str, Floor]) -> Standing:
+    """Cut the floor down to a group's tasks, and compare each of its runs with the floor's players."""
+    if not group.task_ids or group.digest not in floors:
+        return Standing(group, None, {}, {})
+    floor = floors[group.digest].on(group.task_ids)
+    blind, probe = (
+        {entry: comparison for entry in group.entries if (comparison := compare(entry, player))}
+        for player in floor.entries
+    )
+    return Standing(group, floor, blind, probe)
+
+
+def overview(groups: Sequence[Group]) -> Table:
+    """Tabulate what each run's scores rest on: its protocol, its tasks and its unplayed episodes."""
+    shares = [Column(f"{end}_pct", f"{end} %", 1, sentence=END_MEANINGS[end]) for end in _UNPLAYED]
+    rows = [
+        [
+            entry.label,
+            *(end_share(entry.run.episodes, end) for end in _UNPLAYED),
+            entry.run.protocol,
+            group.comparable(entry),
+            len(entry.task_ids),
+            len(entry.run.episodes),
+        ]
+        for group in groups
+        for entry in group.entries
+    ]
+    columns = [PLAYER, *shares, Column("protocol", "Protocol"), _COMPARABLE, TASKS, EPISODES]
+    alarms = {(index, column): "" for index, row in enumerate(rows) for column in (1, 2) if row[column]}
+    return Table("overview", columns, rows, marks=alarms)
+
+
+def main_table(entries: Sequence[Entry], groups: Sequence[Group]) -> Table:
+    """Put the metrics of all runs and the paper's in one table, for the CSV file."""
+    comparable = {entry: group.comparable(entry) for group in groups for entry in group.entries}
+    rows = [[*_csv_row(entry, "measured"), comparable[entry]] for entry in entries]
+    for method, values in _paper_rows().items():
+        rows.append([method, "paper", TEST_TASKS, None, *(values[name] for name in _CSV_METRICS), None])
+    return Table("main", [*_CSV_COLUMNS, _COMPARABLE], rows)
+
+
+def floor_table(standings: Sequence[Standing]) -> Table:
+    """Put the metrics of each group's floor in one table, for the CSV file."""
+    rows = [
+        [*_csv_row(player, "floor"), in_words(entry.label for entry in standing.group.entries)]
+        for standing in standings
+        if standing.floor
+        for player in standing.floor.entries
+    ]
+    return Table("floor_main", [*_CSV_COLUMNS, Column("floor_of", "Floor of")], rows)
+
+
+def paper_table() -> Table:
+    """Tabulate the paper's rows alone, for a report in which no run is on the paper's tasks."""
+    rows = [[method, *values.values()] for method, values in _paper_rows().items()]
+    return Table("paper", [PLAYER, *METRIC_COLUMNS.values()], rows, dict.fromkeys(range(len(rows)), "paper"))
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    """Tabulate one comparison for the page, a metric to a row."""
+    rows = []
+    for finding in comparison.findings.values():
+        column, (interval, detectable, _) = METRIC_COLUMNS[finding.metric.name], finding.difference
+        own, other, least = (column.text(Interval(x))[0] for x in (finding.own, finding.other, detectable))
+        change, span = column.text(interval)
+        rows.append([column.heading, finding.verdict, change, span, least, own, other])
+    columns = [
+        Column("metric", "Metric"),
+        Column("verdict", "Verdict"),
+        Column("difference", "Difference", 0),
+        Column("interval", "95% interval", 0),
+        Column("detectable", "Detectable", 0),
+        Column("value", comparison.own.label, 0),
+        Column("against_value", comparison.other.label, 0),
+    ]
+    return Table(
+        "comparison", columns, rows, {i: "unclear" for i, row in enumerate(rows) if row[1] == UNCLEAR}
+    )
+
+
+def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> Table:
+    """Put any number of comparisons in one table, for a CSV file."""
+    rows = [
+        [
+            *(comparison.own.label, comparison.other.label, comparison.tasks, metric),
+            *(finding.own, finding.other, finding.difference.interval, finding.difference.detectable),
+            finding.verdict,
+        ]
+        for comparison in comparisons
+        for metric, finding in comparison.findings.items()
+    ]
+    names = ("player", "against", "tasks", "metric", "value", "against_value", "difference", "detectable")
+    columns = [Column(column, column, interval=column == "difference") for column in (*names, "verdict")]
+    return Table(name, columns, rows)
+
+
+def power_sentence(tasks: int) -> str:
+    """Say how large a lead in success this many tasks can detect."""
+    leads = [
+        f"{100 * lead:.0f} points over a player at {rate:.0%}"
+        for rate in (0, 0.1, 0.5)
+        if (lead := detectable_difference(tasks, rate)) is not None
+    ]
+    count = f"{tasks:,} task{'' if tasks == 1 else 's'}"
+    if not leads:
+        return f"No difference in success can be detected reliably on {count}."
+    return f"{count} can detect a lead in success of about {in_words(leads)}. A smaller lead is often missed."
+
+
+def _paper_rows() -> dict[str, dict[str, Interval]]:
+    return {
+        method: {name: Interval(values.get(name)) for name in METRICS}
+        for method, values in paper_results().items()
+    }
+
+
+def _csv_row(entry: Entry, source: str) -> list[Any]:
+    values = (entry.metrics[name] for name in _CSV_METRICS)
+    return [entry.label, source, len(entry.task_ids), len(entry.episodes), *values]
+
+
+def _is_no_better(metric: Metric, value: float | None, blind: float | None) -> bool:
+    if value is None or blind is None or metric.better is None:
+        return False
+    return value <= blind if metric.better == "higher" else value >= blind
