@@ -1,4 +1,6 @@
-"""The four baselines beside the paper's rows. Exits with 1 if a figure misses its tolerance.
+"""The baselines beside the paper's rows, and the floor beside its best models.
+
+It exits with 1 if a figure misses its tolerance, or if the floor no longer beats what docs/paper.md says.
 
 python benchmarks/baselines.py [--release build/release]
 """
@@ -11,8 +13,8 @@ from pathlib import Path
 
 import rota
 from rota_eval.evaluation import Plan, evaluate_policy
-from rota_eval.metrics import summarise
-from rota_eval.report.paper import TEST_TASKS, paper_results
+from rota_eval.metrics import DEFINITIONS, summarise
+from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
 
 BASELINES = {
     "pose-greedy": ("Pose greedy", 1),
@@ -29,10 +31,48 @@ TOLERANCES = {
     "angle_gap_deg": 1,
     "angle_loss_deg": 0.6,
 }
+FLOOR_REPEATS = 10
+# The metrics on which each of the floor's players beats every model of the paper.
+FLOOR_BEATS = {
+    "blind": ("best_angle_pct", "angle_gap_deg", "angle_loss_deg"),
+    "probe": ("final_iou", "effective_direction_pct"),
+}
+
+
+def play(policy: str, release: rota.Release, repeats: int) -> dict[str, float | None]:
+    """Return a policy's metrics on the test split."""
+    with tempfile.TemporaryDirectory() as folder:
+        return summarise(evaluate_policy(policy, Plan(release, repeats=repeats), Path(folder)).episodes)
+
+
+def print_floor(release: rota.Release) -> int:
+    """Print the floor over the paper's people and its best model on each metric, and count the misses."""
+    published = paper_results()
+    others = {"Human", *(method for method, _ in BASELINES.values())}
+    metrics = [metric for metric in DEFINITIONS.values() if metric.better and metric.name not in UNCHECKED]
+    picks = {metric.name: max if metric.better == "higher" else min for metric in metrics}
+    best = {
+        name: pick(row[name] for method, row in published.items() if method not in others)
+        for name, pick in picks.items()
+        if name in published["Human"]
+    }
+    rows = {f"`{policy}`": play(policy, release, FLOOR_REPEATS) for policy in FLOOR_BEATS}
+    print_row("player", [metric.heading for metric in metrics])
+    print("|---" * (1 + len(metrics)) + "|")
+    for label, row in (rows | {"the best model": best, "people": published["Human"]}).items():
+        print_row(label, [f"{row[m.name]:.{m.digits}f}" if m.name in row else "" for m in metrics])
+    misses = [
+        f"`{policy}` no longer beats the paper's models on {name}."
+        for policy, names in FLOOR_BEATS.items()
+        for name in names
+        if picks[name](rows[f"`{policy}`"][name], best[name]) == best[name]
+    ]
+    print(*misses, sep="\n")
+    return len(misses)
 
 
 def print_row(label: str, cells: list[str]) -> None:
-    """In Markdown, as docs/paper.md shows it."""
+    """Print a row in Markdown, as docs/paper.md shows it."""
     print(f"| {label:<17} | " + " | ".join(f"{cell:>15}" for cell in cells) + " |", flush=True)
 
 
@@ -49,9 +89,7 @@ def main() -> int:
     print("|---" * (1 + len(headings)) + "|")
     misses, start, start_cpu = 0, time.perf_counter(), time.process_time()
     for policy, (method, repeats) in BASELINES.items():
-        with tempfile.TemporaryDirectory() as folder:
-            ours = summarise(evaluate_policy(policy, Plan(release, repeats=repeats), Path(folder)).episodes)
-        cells = []
+        ours, cells = play(policy, release, repeats), []
         for name, tolerance in TOLERANCES.items():
             value, published = ours[name], paper_results()[method][name]
             assert value is not None and published is not None
@@ -61,7 +99,8 @@ def main() -> int:
             cells.append(f"{value:.{digits}f} ({published:.{digits}f}){' **missed**' if missed else ''}")
         print_row(f"`{policy}`", cells)
     print_row("tolerance", [str(tolerance) for tolerance in TOLERANCES.values()])
-    print(f"\nOurs (the paper's): {misses} of {len(BASELINES) * len(TOLERANCES)} missed.")
+    print(f"\nOurs (the paper's): {misses} of {len(BASELINES) * len(TOLERANCES)} missed.\n")
+    misses += print_floor(release)
     print(f"{time.perf_counter() - start:.0f} s, with {time.process_time() - start_cpu:.0f} s of CPU time.")
     return 1 if misses else 0
 

@@ -13,11 +13,20 @@ def add_command(commands: Commands) -> None:
         commands,
         "report",
         "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
-        ["rota report build/runs/greedy build/runs/mine --out build/report"],
+        [
+            "rota report build/runs/greedy build/runs/mine --out build/report",
+            "rota report logs --release build/release --out build/report",
+        ],
         run,
     )
     add = parser.add_argument
-    add("runs", nargs="+", type=Path, metavar="RUN", help="a folder from `rota eval` or `rota play`")
+    add(
+        "runs",
+        nargs="+",
+        type=Path,
+        metavar="RUN",
+        help="a folder from `rota eval` or `rota play`, or a log of `inspect eval`, or a folder of such logs",
+    )
     add(
         "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier report to replace"
     )
@@ -47,11 +56,13 @@ def add_command(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Read the runs, write their report, and print its notices."""
     import rota
+    from rota_eval.inspect_logs import find_inspect_logs, read_inspect_log
     from rota_eval.report.page import write_report
     from rota_eval.runs import read_run
 
-    runs = [read_run(folder) for folder in arguments.runs]
-    releases = [rota.load(folder) for folder in arguments.release]
+    releases, runs = [rota.load(folder) for folder in arguments.release], []
+    for path in arguments.runs:
+        runs += [read_inspect_log(log, releases) for log in find_inspect_logs(path)] or [read_run(path)]
     for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor):
         print(f"rota: note: {notice}", file=sys.stderr)
     print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

@@ -32,7 +32,7 @@ def _surface_points(mesh: Mesh) -> Floats32:
 
 
 def surface_coverage(mesh: Mesh, poses: Floats) -> float:
-    """The share of the area that faces the viewer, with nothing before it, in at least one of the poses."""
+    """Return the share of the area that faces the viewer, with nothing before it, in any of the poses."""
     surface, unseen = _surface_points(mesh), np.ones(_POINTS, np.bool_)
     distinct = {(pose.round(9) + 0.0).tobytes(): pose for pose in poses}
     for pose in distinct.values():

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rota.release import Release
+from rota_eval.models.setup import PAPER_SAMPLING
+from rota_eval.prompts import system_prompt
 from rota_eval.report import paper
 from rota_eval.report.entries import Entry
+from rota_eval.turns import Sight
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,13 @@ class Group:
         """The digest of the runs' release."""
         return self.entries[0].run.release_digest
 
+    def objection(self, entry: Entry) -> str | None:
+        """Say why a run of this group is not comparable with the paper, or return None if it is."""
+        return self.unlike_paper or _other_conditions(entry)
+
     def comparable(self, entry: Entry) -> bool:
         """Say whether a run of this group had the paper's tasks, pictures and, for a model, protocol."""
-        return self.unlike_paper is None and entry.sees_as_in_paper and entry.run.protocol != "default"
+        return self.objection(entry) is None
 
 
 def group_by_tasks(releases: Mapping[Entry, Release | None]) -> list[Group]:
@@ -58,6 +65,22 @@ def _describe(entries: list[Entry], releases: Mapping[Entry, Release | None]) ->
     if count != paper.TEST_TASKS:
         return title, f"the scores cover only {count} of the {paper.TEST_TASKS} test tasks"
     return f"The paper's {count} test tasks", None
+
+
+def _other_conditions(entry: Entry) -> str | None:
+    if not entry.sees_as_in_paper:
+        return "the paper's players saw the whole panel and history, and no feedback"
+    if entry.run.protocol is None:
+        return None
+    if entry.run.protocol != "paper":
+        return "the protocol is our default, and the paper's takes rota eval --protocol paper"
+    fixed = {"prompt": system_prompt(Sight(), protocol="paper"), "top_p": None, "reasoning_effort": None}
+    changed = [
+        f"--{name.replace('_', '-')}"
+        for name, value in (fixed | PAPER_SAMPLING).items()
+        if entry.run.settings.get(name, value) != value
+    ]
+    return f"the paper's protocol was changed by {' and '.join(changed)}" if changed else None
 
 
 def _splits(entries: list[Entry], releases: Mapping[Entry, Release | None]) -> set[str]:

@@ -42,14 +42,7 @@ def _of_run(entry: Entry, release: Release | None) -> Iterator[str]:
 def _against_paper(group: Group) -> Iterator[str]:
     reasons = defaultdict(list)
     for entry in group.entries:
-        if group.unlike_paper:
-            reasons[group.unlike_paper].append(entry.label)
-        elif not entry.sees_as_in_paper:
-            reasons["the paper's players saw the whole panel and history, and no feedback"].append(
-                entry.label
-            )
-        elif not group.comparable(entry):
-            reason = "the protocol is our default, and the paper's takes rota eval --protocol paper"
+        if reason := group.objection(entry):
             reasons[reason].append(entry.label)
     for reason, labels in reasons.items():
         verb = "is" if len(labels) == 1 else "are"

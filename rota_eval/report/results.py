@@ -77,7 +77,9 @@ class Standing:
         with_paper = self.group.unlike_paper is None
         for entry in self.group.entries:
             findings = self.against_blind[entry].findings if entry in self.against_blind else {}
-            flags = {name: _MARKS.get(finding.verdict, "") for name, finding in findings.items()}
+            flags = {
+                name: _MARKS.get(each.verdict, "") for name, each in findings.items() if each.metric.better
+            }
             if with_paper and not self.group.comparable(entry):
                 flags["player"] = "not comparable with the paper"
             yield "measured", entry.label, len(entry.episodes), entry.metrics, flags

@@ -1,21 +1,29 @@
 import csv
+import io
+import re
 import shutil
+import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from rota import STOP
 from rota_eval import Decision, read_run
 from rota_eval.evaluation import Plan, evaluate_policy
-from rota_eval.records import record_episode
+from rota_eval.records import END_REASONS, record_episode
 from rota_eval.report import figures
+from rota_eval.report.charts import COLOURS, render_chart
 from rota_eval.report.entries import make_entries
 from rota_eval.report.filmstrips import filmstrips
+from rota_eval.report.layout import render_page
 from rota_eval.report.page import write_report
+from rota_eval.report.table import Column, Table
 from rota_eval.report.tables import ablations
 from rota_eval.runs import open_run, write_run
 from rota_eval.turns import Sight
-from tests.evaluation.support import snapshot
+from tests.evaluation.support import command, reference_replies, snapshot
 from tests.tools import open_chromium
 
 pytestmark = pytest.mark.slow
@@ -111,26 +119,153 @@ def test_no_csv_cell_is_a_formula(report):
     assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
 
 
-def test_the_page_stands_alone_and_shows_text_as_text(report, runs, tmp_path):
+def test_the_floor_and_the_comparisons_have_files_of_their_own(report):
+    floor = [(row["player"], row["tasks"]) for row in table(report, "floor_main")]
+    assert floor == [(f"{name} (floor)", tasks) for tasks in "421" for name in ("blind", "probe")]
+    assert table(report, "floor_angle_shares")[0]["angle_30_pct"] == "100.0"
+    first = table(report, "comparisons")[0]
+    assert (first["tasks"], first["metric"], first["difference"]) == ("2", "success_pct", "0.0")
+    assert table(report, "overview")[2]["error_pct"] == "50.0"
+    assert {row["spl"] for row in table(report, "success_by_length") if row["player"] == "reference"} == {
+        "1.0"
+    }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with open_chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def visit(browser, report):
+    def open_page(width=1280, **options):
+        page = browser.new_page(viewport={"width": width, "height": 740}, **options)
+        page.goto((report / "index.html").as_uri())
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+
+
+def test_the_page_stands_alone_and_shows_text_as_text(browser, report, runs, tmp_path):
     alone = shutil.copy(report / "index.html", tmp_path / "alone.html")
-    with open_chromium() as browser:
-        page, complaints, fetched = browser.new_page(), [], []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("request", lambda request: fetched.append(request.url))
-        page.goto(alone.as_uri())
-        first = page.locator(".episode").first
-        assert first.locator("li").count() == runs[0].episodes[0].rotations + 1
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        page.select_option("#run", index=2)
-        assert page.locator(".words").all_text_contents() == [WORDS] * 3
-        page.fill("#search", "ONERROR")
-        assert page.locator(".episode").count() == 1
-        assert page.locator("tr.measured td:first-child").last.inner_text() == NAME
-        assert "met an error" in page.locator(".notice").first.inner_text()
-        page.set_viewport_size({"width": 380, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380
-        assert (page.title(), complaints, fetched) == ("RoTA-Bench report", [], [alone.as_uri()])
+    page, complaints, fetched = browser.new_page(), [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(alone.as_uri())
+    first = page.locator(".episode").first
+    assert first.locator("li").count() == runs[0].episodes[0].rotations + 1
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    page.select_option("#run", index=2)
+    assert page.locator(".words").all_text_contents() == [WORDS] * 3
+    page.fill("#search", "ONERROR")
+    assert page.locator(".episode").count() == 1
+    assert page.locator("tr.measured td:first-child").last.inner_text() == NAME
+    assert NAME in page.locator("#end_reasons svg.wide text").all_text_contents()
+    assert "1 (50.0%) met an error" in page.locator(".notice").first.inner_text()
+    assert (page.title(), complaints, fetched) == ("RoTA-Bench report", [], [alone.as_uri()])
+
+
+def test_every_link_leads_somewhere(visit, report):
+    page = visit()
+    for link in page.locator("a").evaluate_all("links => links.map(link => link.getAttribute('href'))"):
+        assert page.locator(link).count() == 1 if link.startswith("#") else (report / link).is_file(), link
+
+
+def test_the_floor_is_beside_every_diagnostic_and_the_paper_is_apart(visit):
+    page = visit()
+    floored = page.locator("section:has(tr.floor)").evaluate_all("sections => sections.map(each => each.id)")
+    assert floored == [
+        *("main", "iou_by_step", "success_by_length", "path_efficiency", "end_reasons"),
+        *("angle_shares", "correlations", "matched_states"),
+    ]
+    assert page.locator("table:has(tr.paper):has(tr.measured)").count() == 0
+    assert page.locator("tr.paper").count() == 16 and not page.locator("tr.paper").first.is_visible()
+
+
+@pytest.mark.parametrize("width", [320, 390, 690])
+def test_on_a_small_screen_rows_keep_their_names_and_charts_can_be_read(visit, width):
+    page = visit(width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    scroller = page.locator("#main .scroll").first
+    assert scroller.evaluate("box => (box.scrollLeft = 9999, box.scrollLeft)") > 0
+    assert scroller.locator("td").first.bounding_box()["x"] == scroller.bounding_box()["x"]
+    assert page.locator("svg:visible").count() == page.locator(".figure").count() > 5
+    sizes = page.locator("svg:visible text").evaluate_all(
+        """texts => texts.map(text => {
+            const {a, b} = text.getScreenCTM();
+            return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+        })"""
+    )
+    assert min(sizes) > 10.5
+
+
+def luminance(colour):
+    channels = np.array(re.findall(r"\d+", colour)[:3], float) / 255
+    return np.where(channels > 0.04045, ((channels + 0.055) / 1.055) ** 2.4, channels / 12.92) @ (
+        0.2126,
+        0.7152,
+        0.0722,
+    )
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_each_scheme_has_its_ground_and_all_text_stands_out_from_it(visit, scheme):
+    page = visit(color_scheme=scheme)
+    pairs = page.locator("p, a, td, th, small, dd, .move, #iou_by_step text").evaluate_all(
+        """nodes => [...new Set(nodes.map(node => {
+            let ground = node;
+            const colour = () => getComputedStyle(ground).backgroundColor;
+            while (colour() === "rgba(0, 0, 0, 0)") ground = ground.parentNode;
+            const ink = getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"];
+            return `${ink}|${colour()}`;
+        }))]"""
+    )
+    for ink, ground in (map(luminance, pair.split("|")) for pair in pairs):
+        assert (ground < 0.1) == (scheme == "dark")
+        assert (max(ink, ground) + 0.05) / (min(ink, ground) + 0.05) >= 4.5
+    corner = Image.open(io.BytesIO(page.locator("#iou_by_step svg.wide").screenshot())).convert("L")
+    assert (corner.getpixel((3, 3)) < 50) == (scheme == "dark")
+
+
+def test_the_threshold_is_drawn_over_the_grid(report):
+    chart = np.asarray(Image.open(report / "figures/iou_by_step.png").convert("RGB"))
+    inked = (np.abs(chart.astype(int) - (0x1C, 0x23, 0x30)).max(axis=2) < 10).mean(axis=1)
+    assert 0.5 < inked[: len(chart) // 3].max() < 0.8  # dashed, and in the ink's own colour
+
+
+def test_back_from_a_figure_restores_the_list_with_the_filters(visit):
+    page = visit()
+    page.select_option("#run", index=2)
+    page.select_option("#ending", "stop")
+    page.fill("#search", "onerror")
+    before = page.locator("#episodes").inner_text()
+    page.locator("#iou_by_step").get_by_role("link", name="PNG").click()
+    page.wait_for_url("**/*.png")
+    page.go_back()
+    assert page.locator("#episodes").inner_text() == before and "1 of 2 episodes" in before
+    assert [page.input_value(f"#{name}") for name in ("ending", "search")] == ["stop", "onerror"]
+
+
+def test_an_end_reason_has_one_name_everywhere(visit):
+    page = visit()
+    for place in ("#end_reasons th", "#end_reasons svg.wide text", "#end_reasons dt", "#ending option"):
+        assert set(END_REASONS) <= set(page.locator(place).all_text_contents())
+    page.select_option("#run", index=2)
+    assert page.locator(".strip li:last-child .move").all_text_contents() == ["stop", "error"]
+
+
+def test_another_page_can_use_the_layout_the_table_and_the_chart(browser):
+    template = """{% extends "layout.html" %}{% from "parts.html" import chart, grid %}
+    {% block body %}{{ grid(table) }}{{ chart(bars, "Bars") }}{% endblock %}"""
+    bars = render_chart(lambda canvas: canvas.stacked([(NAME, [1, 3])], "ab", COLOURS[:2], "%"))
+    page, table = browser.new_page(), Table("t", [Column("name", "Name"), Column("x", "X", 1)], [[NAME, 2]])
+    page.set_content(render_page(template, title="Other", table=table, bars=bars).decode())
+    assert (page.title(), page.locator("td").all_text_contents()) == ("Other", [NAME, "2.0"])
+    assert {NAME, "25", "75"} <= set(page.locator("svg:visible text").all_text_contents())
 
 
 def test_a_large_run_lists_every_episode_and_pictures_a_hundred(runs, release):
@@ -160,6 +295,29 @@ def test_a_run_with_no_episode_can_be_reported(cli, release, runs, out, tmp_path
     result = cli("report", out, out, "--out", tmp_path / "report")
     assert result.code == 0 and "no finished episode" in result.err
     assert table(tmp_path / "report", "main")[0]["success_pct"] == ""
+
+
+def test_the_logs_of_inspect_eval_are_reported_beside_runs(
+    cli, server, runs, first_task, release_path, tmp_path, monkeypatch, no_figures
+):
+    server.play(*reference_replies(first_task))
+    monkeypatch.setenv("LOCAL_API_KEY", "none")
+    options = ["--model", "openai-api/local/m", "--model-base-url", server.url, "--max-samples", 1]
+    options += ["-T", f"release={release_path}", "--limit", 2, "--log-dir", "logs", "--display", "none"]
+    inspect = command("eval", "rota_eval/align", *options, module="inspect_ai._cli.main")
+    subprocess.run(inspect, cwd=tmp_path, check=True, timeout=600)
+    (log,) = (tmp_path / "logs").glob("*.eval")
+    report = tmp_path / "report"
+    assert cli("report", log.parent, log, runs[0].path, "--out", report, "--floor", 0).code == 0
+    assert [(row["player"], row["protocol"]) for row in table(report, "overview")] == [
+        ("openai-api/local/m", "default"),
+        ("reference", ""),
+    ]
+    assert (table(report, "main")[0]["success_pct"], table(report, "floor_main")) == ("50.0", [])
+    assert "thought 1" in (report / "index.html").read_text(encoding="utf-8")
+    log.write_bytes(log.read_bytes()[:200])
+    result = cli("report", log, "--out", report)
+    assert result.code == 1 and log.name in result.err and "damaged" in result.err
 
 
 def test_a_report_never_lands_on_other_files(cli, runs):
