@@ -3,13 +3,16 @@ BIN := .venv/bin
 # The lock file pins versions; pyproject.toml says which packages each extra needs.
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: release test dev lint audit lock
+.PHONY: release test quick dev lint audit lock
 
 release: .venv/.core
 	$(BIN)/rota build
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+quick: .venv/.dev
+	$(BIN)/pytest --quiet -m "not slow"
 
 dev: .venv/.core
 	$(BIN)/python -m assets_defs.instance
@@ -24,8 +27,8 @@ lint: .venv/.dev
 audit: .venv/.audit
 	$(BIN)/rota verify --raycast
 
-lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet --output-file requirements.lock
+lock: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet --output-file requirements.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -1,1 +1,1 @@
-"""Thin Dagster assets, checks and resources over the stages in `pipeline`."""
+"""Dagster's assets, checks and resources, all made from the stage graph in `pipeline`."""

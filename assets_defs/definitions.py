@@ -2,17 +2,14 @@
 
 import dagster as dg
 
-from assets_defs import solid_assets, task_assets
-from assets_defs.checks import CHECKS
-from assets_defs.resources import build_resource
+from assets_defs.assets import asset_of, check_of
+from assets_defs.resources import resources_of
+from pipeline.graph import GRAPH
 
-ASSETS = [
-    asset
-    for asset in dg.load_assets_from_modules([solid_assets, task_assets], group_name="rota")
-    if isinstance(asset, dg.AssetsDefinition)
-]
+ASSETS = [asset_of(stage) for stage in GRAPH.stages.values()]
+CHECKS = [check_of(check) for check in GRAPH.checks.values()]
 
-# One process for the whole run: the assets share a build and its workers, and map items themselves.
+# One process for the whole run: the assets share its workers, and map their items over them.
 defs = dg.Definitions(
-    assets=ASSETS, asset_checks=CHECKS, resources={"build": build_resource}, executor=dg.in_process_executor
+    assets=ASSETS, asset_checks=CHECKS, resources=resources_of(GRAPH), executor=dg.in_process_executor
 )

@@ -3,11 +3,10 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
-from filelock import FileLock
-from sqlalchemy.exc import SQLAlchemyError
+
+from rota_files import wait_for_folder
 
 DEFAULT_HOME = Path("build/dagster")
 
@@ -29,11 +28,11 @@ concurrency:
 
 
 def open_instance() -> dg.DagsterInstance:
-    """The one at $DAGSTER_HOME, else build/dagster. A build does not need it, so trouble only warns."""
+    """Open the instance at $DAGSTER_HOME or build/dagster. A build can do without, so trouble only warns."""
     home = Path(os.environ.get("DAGSTER_HOME") or DEFAULT_HOME).absolute()
     try:
         home.mkdir(parents=True, exist_ok=True)
-        with FileLock(home / ".lock"):  # two first builds would both create the databases
+        with wait_for_folder(home / "history"):  # two first builds would both create the databases
             settings = home / "dagster.yaml"
             if not settings.exists():
                 (draft := home / ".dagster.yaml").write_text(_SETTINGS)
@@ -41,33 +40,17 @@ def open_instance() -> dg.DagsterInstance:
             instance = dg.DagsterInstance.from_config(str(home))
             instance.get_runs(limit=1)
     except Exception as error:
-        _warn(home, error)
-        return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
-    _stop_recording_on_failure(instance, home)
+        return without_history(home, error)
     return instance
 
 
-def _stop_recording_on_failure(instance: dg.DagsterInstance, home: Path) -> None:
-    """On a full disk Dagster would fail the run, and print the SQL of every event that it cannot store."""
-    record, broken = instance.handle_new_event, False
-
-    def record_while_possible(*arguments: Any, **keywords: Any) -> None:
-        nonlocal broken
-        try:
-            if not broken:
-                record(*arguments, **keywords)
-        except (SQLAlchemyError, OSError) as error:
-            broken = True
-            _warn(home, error)
-
-    instance.handle_new_event = record_while_possible  # type: ignore[method-assign]
-
-
-def _warn(home: Path, error: Exception) -> None:
+def without_history(home: str | Path, error: BaseException) -> dg.DagsterInstance:
+    """Say why the history cannot be kept, and return an instance that lives in memory."""
     cause = str(error).strip().partition("\n")[0]
     print(
         f"rota: this build is left out of Dagster's history, as {home} is unusable: {cause}", file=sys.stderr
     )
+    return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
 
 
 if __name__ == "__main__":

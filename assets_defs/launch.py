@@ -3,45 +3,41 @@
 import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
-from assets_defs.checks import CHECKS, raycast_audit
-from assets_defs.definitions import ASSETS
-from assets_defs.instance import open_instance
-from pipeline.build import Build
+from assets_defs.assets import asset_of, check_of
+from assets_defs.instance import open_instance, without_history
+from assets_defs.resources import TableManager
+from pipeline.engine.run import Run
 from rota.errors import RotaError
 
 _FAULTS_SHOWN = 10
 
 
-def materialize(build: Build, raycast: bool = False) -> None:
-    checks = [check for check in CHECKS if raycast or check is not raycast_audit]
-    if not raycast:
-        build.remarks.append("Ray-cast audit skipped: run it with `rota verify --raycast`.")
+def materialize(run: Run, optional_checks: bool = False) -> None:
+    """Have Dagster run all stages and checks. Raise `RotaError` if a check finds a fault."""
     with open_instance() as instance:
         try:
-            dg.materialize(
-                [*ASSETS, *checks],
-                instance=instance,
-                resources={"build": build},
-                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-                tags={"rota/recipe": build.recipe.name},
-            )
-        except dg.DagsterExecutionInterruptedError:
-            raise KeyboardInterrupt from None
+            _execute(run, optional_checks, instance)
         except SQLAlchemyError as error:
-            raise RotaError(
-                f"Cannot write Dagster's history in {instance.root_directory}: "
-                f"{getattr(error, 'orig', error)}. Free some disk space, or delete that folder; "
-                "the same command then carries on."
-            ) from None
-        except dg.DagsterError:
-            if not build.faults:
-                raise
-    if build.faults:
-        raise RotaError(
-            "\n  ".join(
-                [
-                    f"A check stopped the build, with {len(build.faults)} faults:",
-                    *build.faults[:_FAULTS_SHOWN],
-                ]
-            )
+            # Dagster ends a run whose events it cannot store. What was done so far is in the cache.
+            with without_history(instance.root_directory, getattr(error, "orig", error)) as in_memory:
+                _execute(run, optional_checks, in_memory)
+    if run.faults:
+        heading = f"A check stopped the build, with {len(run.faults)} faults:"
+        raise RotaError("\n  ".join([heading, *run.faults[:_FAULTS_SHOWN]]))
+
+
+def _execute(run: Run, optional_checks: bool, instance: dg.DagsterInstance) -> None:
+    checks = [check_of(check) for check in run.graph.checks.values() if optional_checks or not check.needs]
+    try:
+        dg.materialize(
+            [*map(asset_of, run.graph.stages.values()), *checks],
+            instance=instance,
+            resources={"build": run, "io_manager": TableManager(run)},
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            tags={"rota/recipe": run.settings["name"]},
         )
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    except dg.DagsterError:
+        if not run.faults:
+            raise

@@ -1,55 +1,60 @@
 """What an asset shows in Dagster's UI."""
 
-import hashlib
+import dataclasses
+import typing
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 import dagster as dg
 
-from pipeline.build import Build
-from pipeline.cache import Entry
-from pipeline.card import length_histogram
+from pipeline.engine.run import Run
+from pipeline.engine.stage import Step
+from pipeline.engine.tables import WHOLE, Table
+from pipeline.release.card import length_histogram
+from rota import schema
 from rota.images import data_url
 
 _PICTURES = 4
 
 
-def columns(**described: tuple[str, str]) -> dict[str, dg.TableSchema]:
-    """Each keyword is a column, with its type and meaning."""
-    listed = [dg.TableColumn(name, kind, meaning) for name, (kind, meaning) in described.items()]
-    return {"dagster/column_schema": dg.TableSchema(listed)}
+def column_schema(stage: Step) -> dg.TableSchema:
+    """List the fields of a stage's result, each with the text that `Annotated` gives it."""
+    if stage.name == "release":
+        return dg.TableSchema([dg.TableColumn(n, str(kind), text) for n, kind, text in schema.TASK_COLUMNS])
+    result = stage.type_of("return")
+    fields = {f.name: f.type for f in dataclasses.fields(result)} if dataclasses.is_dataclass(result) else {}
+    columns = [dg.TableColumn("id", "str", "The id of the solid or the task.")]
+    for name, kind in (fields or {"value": result}).items():
+        kind, text = typing.get_args(kind) if typing.get_origin(kind) is typing.Annotated else (kind, None)
+        shown = getattr(kind, "__forward_arg__", None) or getattr(kind, "__name__", str(kind))
+        columns.append(dg.TableColumn(name, shown, text))
+    return dg.TableSchema(columns)
 
 
-def pictures(
-    build: Build, entries: Mapping[str, Entry], png_of: Callable[[Any], bytes]
-) -> dg.MetadataValue[str]:
-    pngs = ((name, png_of(build.cache.load(entry))) for name, entry in islice(entries.items(), _PICTURES))
-    return dg.MetadataValue.md(" ".join(f"![{name}]({data_url(png)})" for name, png in pngs))
-
-
-def lengths(paths: Iterable[tuple[int, ...] | None]) -> dict[str, Any]:
-    counts = Counter(len(path) for path in paths if path)
-    if not counts:
-        return {"paths": 0}
-    return {
-        "paths": counts.total(),
-        "mean_length": sum(length * count for length, count in counts.items()) / counts.total(),
-        "length_histogram": dg.MetadataValue.md(length_histogram(counts)),
-    }
-
-
-def result(
-    build: Build, stage: str, rows: Mapping[str, Entry | str], **more: Any
-) -> dg.MaterializeResult[None]:
-    """The data version is a hash of the content, since Dagster's own would ignore the recipe."""
-    version = hashlib.sha256()
-    for name, row in rows.items():
-        version.update(f"{name} {row.digest if isinstance(row, Entry) else row}\n".encode())
-    metadata = {"dagster/row_count": len(rows), **more}
-    if tally := build.tallies.get(stage):
-        metadata |= {"cache_hits": tally.hits, "cache_misses": tally.misses}
-    if reasons := Counter(row["reason"] for row in build.rejects() if row["stage"] == stage):
-        metadata["rejects"] = dg.MetadataValue.json(dict(reasons))
-    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version.hexdigest()))
+def describe(run: Run, table: Table) -> dict[str, Any]:
+    """Sum up a table: its counts, the stage's own figures, and the pictures and paths among its fields."""
+    stage, items = run.graph.stages[table.stage], run.items(table.stage)
+    if not run.is_on(stage.name):
+        return {"dagster/row_count": len(items), "status": "skipped"}
+    label, first = stage.label or stage.name, next(iter(items.values()))
+    results = items[WHOLE.id] if stage.whole else items
+    shown = dict(stage.figures(results)) if stage.figures else {}
+    rows = results if hasattr(results, "__len__") else items
+    shown["dagster/row_count"] = shown.pop("rows", len(rows))
+    shown |= {"cache_hits": run.tallies[label].hits, "cache_misses": run.tallies[label].misses}
+    if reasons := Counter(reject.why.reason for reject in table.rejects if reject.stage == label):
+        shown["rejects"] = dict(reasons)
+    pictured = counted = items
+    if stage.name == "release":
+        pictured, counted = run.items("targets"), run.items("references")
+    if pictured is not items or hasattr(first, "png"):
+        pictures = (f"![{name}]({data_url(pictured[name].png)})" for name in islice(pictured, _PICTURES))
+        shown["pictures"] = dg.MetadataValue.md(" ".join(pictures))
+    if counted is not items or hasattr(first, "path"):
+        lengths = Counter(len(result.path) for result in counted.values() if result.path)
+        shown["paths"] = lengths.total()
+        if lengths:
+            shown["mean_length"] = sum(lengths.elements()) / lengths.total()
+            shown["length_histogram"] = dg.MetadataValue.md(length_histogram(lengths))
+    return shown

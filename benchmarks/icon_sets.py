@@ -13,10 +13,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from pipeline.fidelity import front_edges
 from pipeline.rejection import Rejection
-from pipeline.solids import build_solid
 from pipeline.sources import Icon, read_sources
+from pipeline.stages.fidelity import front_edges
+from pipeline.stages.solids import build_solid
 from pipeline.svg import front_iou, read_outline
 from rota.errors import RotaError
 

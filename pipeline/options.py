@@ -1,38 +1,28 @@
-"""What to build and where: the options of `rota build`, and of the Dagster resource."""
+"""The options of a build. The flags of `rota build` and Dagster's Launchpad are both made from this class."""
 
-import hashlib
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
-from pipeline.recipe import Recipe
-from rota.release import DEFAULT_RELEASE
 
-DEFAULT_CACHE = Path("build/cache")
+def _option(kind: type, metavar: str, text: str, least: int | None = None) -> Any:
+    about = {"kind": kind, "metavar": metavar, "help": text, "least": least}
+    return field(default={list: (), bool: False}.get(kind), metadata=about)
 
 
 @dataclass(frozen=True)
-class BuildOptions:
-    recipe: Recipe = field(default_factory=Recipe)
-    icons: tuple[Path, ...] = ()
-    author: str | None = None
-    license: str | None = None
-    out: Path | None = None
-    cache: Path = DEFAULT_CACHE
-    workers: int | None = None
-    scheduler: str | None = None
+class Options:
+    """What the user asked for, before it is checked."""
 
-    @property
-    def folder(self) -> Path:
-        """Only the full published release goes to build/release by default; any other gets its own name."""
-        if self.out is not None:
-            return self.out
-        if self.recipe == Recipe():
-            return Path(DEFAULT_RELEASE)
-        sources = sorted(path.resolve() for path in self.icons)
-        label = re.sub(r"\W+", "-", sources[0].stem).strip("-")[:40] if sources else ""
-        identity = repr((self.recipe, sources, self.author, self.license)).encode(errors="backslashreplace")
-        return (
-            Path(DEFAULT_RELEASE).parent
-            / f"{label or self.recipe.name}-{hashlib.sha256(identity).hexdigest()[:8]}"
-        )
+    icons: Sequence[str] = _option(list, "PATH", "a folder, SVG, archive or Iconify JSON; repeatable")
+    seed: int | None = _option(int, "N", "draw new scrambles from this seed")
+    config: str | None = _option(str, "FILE", "a TOML recipe; other options override it")
+    test_size: int | None = _option(int, "N", "tasks in the test split (default: 100, or 15% if fewer)", 0)
+    limit: int | None = _option(int, "N", "keep only the first N icons", 1)
+    scrambles_per_icon: int | None = _option(int, "N", "tasks to make of each solid (default: 1)", 1)
+    author: str | None = _option(str, "NAME", "the author of icons that name none")
+    license: str | None = _option(str, "NAME", "the licence of icons that name none")
+    out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")
+    cache: str | None = _option(str, "DIR", "the cache folder (default: build/cache)")
+    workers: int | None = _option(int, "N", "local processes (default: one for each core)", 1)
+    scheduler: str | None = _option(str, "ADDRESS", "run on this Dask cluster instead (the cluster extra)")

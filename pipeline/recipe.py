@@ -19,6 +19,8 @@ Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
 
 class Section(BaseModel):
+    """A table of the recipe's file. docs/building.md explains every setting."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
@@ -65,6 +67,8 @@ class SplitSettings(Section):
 
 
 class Recipe(Section):
+    """Every setting that shapes a release. The defaults give the published one."""
+
     name: Literal["published", "custom"] = "published"
     seed: int = 0
     limit: Count | None = None
@@ -77,6 +81,7 @@ class Recipe(Section):
 
     @property
     def published(self) -> bool:
+        """Whether the roster pins the icons, scrambles and split."""
         return self.name == "published"
 
 
@@ -89,7 +94,7 @@ def make_recipe(
     test_size: int | None = None,
     scrambles_per_icon: int | None = None,
 ) -> Recipe:
-    """The file's settings, overridden by the given ones. Anything the roster pins makes the recipe custom."""
+    """Read the file, and override it with the arguments. Setting what the roster pins makes it custom."""
     custom = own_icons or seed is not None or scrambles_per_icon not in (None, 1)
     settings = _read_toml(config) if config else {}
     settings.setdefault("name", "custom" if custom or config else "published")
@@ -146,6 +151,7 @@ def _explain(problem: Any) -> str:
 
 
 def setting_names() -> list[str]:
+    """The names of all settings, such as `seed` and `split.test_size`."""
     names = []
     for key, value in Recipe().model_dump().items():
         names += [f"{key}.{inner}" for inner in value] if isinstance(value, dict) else [key]

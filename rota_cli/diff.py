@@ -15,7 +15,7 @@ def add_command(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pipeline.diff import differences
+    from pipeline.tools.diff import differences
     from rota.release import Release
 
     old, new = map(Release, arguments.releases)

@@ -20,7 +20,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     import rota
-    from pipeline.show import solid_file, task_picture
+    from pipeline.tools.show import solid_file, task_picture
 
     try:
         task = rota.load(arguments.release)[arguments.task_id]

@@ -28,13 +28,13 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from pipeline.published import compare_with_published
-    from pipeline.verify import file_faults, table_faults, task_faults
+    from pipeline.release.verify import file_faults, table_faults, task_faults
     from rota.release import Release
 
     examinations = [compare_with_published]
     if arguments.raycast:
-        from pipeline.audit import import_open3d
-        from pipeline.raycast import audit_release
+        from pipeline.stages.raycast_audit import import_open3d
+        from pipeline.tools.raycast import audit_release
 
         import_open3d()
         examinations.append(audit_release)

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from pipeline import roster
-from pipeline.solids import build_solid
+from pipeline.sources import roster
+from pipeline.stages.solids import build_solid
+from pipeline.stages.views import views_of
 from pipeline.svg import read_outline
-from pipeline.views import views_of
 
 
 @cache

@@ -41,6 +41,7 @@ def clone(tmp_path_factory, release_path):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_python_examples_run(page, clone):
     offline = {"HF_HOME": str(clone / "hf"), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
@@ -49,6 +50,7 @@ def test_python_examples_run(page, clone):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", pages_with("sql"))
 def test_queries_give_rows(page, clone, monkeypatch):
     monkeypatch.chdir(clone)
@@ -56,6 +58,7 @@ def test_queries_give_rows(page, clone, monkeypatch):
         assert duckdb.sql(query).fetchall()
 
 
+@pytest.mark.slow
 def test_the_readmes_query_agrees_with_the_reader(clone, release, monkeypatch):
     monkeypatch.chdir(clone)
     for split, count, mean_length, _ in duckdb.sql(blocks("README.md", "sql")[0]).fetchall():

@@ -4,8 +4,9 @@ import csv
 import io
 import posixpath
 
-from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, decode
+from pipeline.sources.icon import SVG_SUFFIX, Credit, clean
 from rota.errors import RotaError
+from rota.text import decode_leniently
 
 CREDITS_FILE = "credits.csv"
 
@@ -19,7 +20,7 @@ class Credits:
 
     def add(self, data: bytes, folder: str, where: str) -> None:
         """Add the file that lies in `folder`, outer folders first. `where` names it in errors."""
-        for name, credit in _parse(decode(data).replace("\0", ""), where).items():
+        for name, credit in _parse(decode_leniently(data).replace("\0", ""), where).items():
             key = posixpath.join(folder, name).rstrip("/")
             self._by_name[key] = credit.otherwise(self._by_name.get(key, Credit()))
 

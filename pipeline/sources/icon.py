@@ -1,6 +1,5 @@
 """One icon, and who made it."""
 
-import codecs
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -37,17 +36,3 @@ def clean(text: str) -> str:
         return f"%{code & 0xFF if 0xDC80 <= code <= 0xDCFF else code:02X}"
 
     return unicodedata.normalize("NFC", re.sub("[\0-\x1f\ud800-\udfff]", escape, text))
-
-
-def decode(data: bytes) -> str:
-    """Text as editors and spreadsheets save it."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

@@ -5,7 +5,8 @@ import math
 from typing import Any
 
 from pipeline.rejection import Rejection
-from pipeline.sources.icon import Credit, clean, decode
+from pipeline.sources.icon import Credit, clean
+from rota.text import decode_leniently
 
 _DEFAULTS = {"left": 0, "top": 0, "width": 16, "height": 16}
 _LONGEST_ALIAS_CHAIN = 36
@@ -72,7 +73,7 @@ class Collection:
 
 def parse_json(data: bytes) -> Any:
     try:
-        return json.loads(decode(data), strict=False)
+        return json.loads(decode_leniently(data), strict=False)
     except json.JSONDecodeError as error:
         raise Rejection("unreadable", f"The JSON is malformed at line {error.lineno}: {error.msg}.") from None
     except (ValueError, RecursionError):
@@ -81,7 +82,7 @@ def parse_json(data: bytes) -> Any:
 
 def parse_collection(data: bytes) -> Collection | None:
     """None for other JSON, of which icon packages have plenty."""
-    text = decode(data)
+    text = decode_leniently(data)
     if '"icons"' not in text or '"body"' not in text:
         return None
     content = parse_json(data)

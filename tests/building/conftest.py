@@ -12,4 +12,4 @@ def _away_from_the_checkout(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def first_24(tmp_path_factory):
     """The files of an undisturbed `--limit 24` build."""
-    return files_of(build_release(tmp_path_factory.mktemp("first_24"), limit=24).options.folder)
+    return files_of(build_release(tmp_path_factory.mktemp("first_24"), limit=24).settings["folder"])

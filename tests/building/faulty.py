@@ -4,23 +4,27 @@ import os
 import signal
 from pathlib import Path
 
-from pipeline.solids import make_solid
+import shapely
+
+from pipeline.engine.stage import Passed
+from pipeline.results import Outline, Solid
+from pipeline.stages.solids import solids
 
 
 def die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def solid_that_crashes_on_triangles(outline, shrink_only):
-    if outline.note()["points"] == 4:
+def solid_that_crashes_on_triangles(outlines: Outline, filtered_outlines: Passed) -> Solid:
+    if shapely.count_coordinates(outlines.area) == 4:
         die()
-    return make_solid(outline, shrink_only)
+    return solids(outlines, None, published=False)
 
 
-def solid_that_raises_on_triangles(outline, shrink_only):
-    if outline.note()["points"] == 4:
+def solid_that_raises_on_triangles(outlines: Outline, filtered_outlines: Passed) -> Solid:
+    if shapely.count_coordinates(outlines.area) == 4:
         raise ZeroDivisionError("a bug")
-    return make_solid(outline, shrink_only)
+    return solids(outlines, None, published=False)
 
 
 def square_after_one_crash(item):

@@ -1,5 +1,6 @@
 """Small builds for tests."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,12 +8,15 @@ import sys
 import time
 from concurrent.futures import Future
 from contextlib import closing
+from dataclasses import replace
+from functools import wraps
 
-from pipeline import roster
-from pipeline.build import Build
-from pipeline.options import BuildOptions
-from pipeline.recipe import Recipe
-from pipeline.writer import write_release
+from pipeline.engine.stage import Graph
+from pipeline.graph import GRAPH
+from pipeline.options import Options
+from pipeline.settings import start_run
+from pipeline.sources import roster
+from rota import RotaError
 
 # Published icons that also pass the filter of a custom build.
 PLAIN_ICONS = [
@@ -47,22 +51,68 @@ class InlineWorkers:
         pass
 
 
-def open_build(folder, *icons, out="release", inline=True, **settings):
-    recipe = Recipe.model_validate({"name": "custom" if icons else "published"} | settings)
-    build = Build(BuildOptions(recipe, icons, out=folder / out, cache=folder / "cache", workers=2))
+def write_recipe(folder, name, settings):
+    lines = [f'name = "{name}"']
+    for key, value in settings.items():
+        for inner, setting in value.items() if isinstance(value, dict) else [(None, value)]:
+            lines.append(f"{'.'.join(filter(None, (key, inner)))} = {json.dumps(setting)}")
+    (folder / "recipe.toml").write_text("\n".join(lines))
+    return str(folder / "recipe.toml")
+
+
+def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, **settings):
+    config = write_recipe(folder, "custom" if icons else "published", settings)
+    places = {"out": str(folder / out), "cache": str(folder / "cache")}
+    build = start_run(graph, Options(list(map(str, icons)), config=config, workers=2, **places))
     if inline:
         build.workers = InlineWorkers()
     return build
 
 
-def build_release(folder, *icons, **settings):
-    with closing(open_build(folder, *icons, **settings)) as build:
-        write_release(build)
+def run_stages(build, names=None, checks=True):
+    """Does what Dagster would, without the seconds that it takes."""
+    for name in names or build.graph.stages:
+        build.store(build.materialize(name, tables_for(build, build.graph.stages[name])))
+        for check in build.graph.checks.values():
+            if checks and check.guards == name and not check.needs:
+                build.check(check.name, tables_for(build, check))
+        if build.faults:
+            raise RotaError("\n".join(build.faults))
     return build
 
 
+def tables_for(build, step):
+    return {name: build.latest(name) for name in step.inputs}
+
+
+def build_release(folder, *icons, **settings):
+    with closing(open_build(folder, *icons, **settings)) as build:
+        return run_stages(build)
+
+
+def with_function(name, function):
+    """The graph with another function for one stage or check."""
+    return Graph(replace(step, function=function) if step.name == name else step for step in GRAPH)
+
+
+def with_fault(name, spoil):
+    """The graph with a bug in one stage, whose results go through `spoil`. It needs inline workers."""
+    sound = GRAPH.stages[name].function
+
+    @wraps(sound)
+    def spoiled(**arguments):
+        return spoil(sound(**arguments))
+
+    spoiled.__qualname__ += " with a fault"
+    return with_function(name, spoiled)
+
+
 def misses(build):
-    return {stage: tally.misses for stage, tally in build.tallies.items() if tally.misses}
+    return {name: tally.misses for name, tally in build.tallies.items() if tally.misses and name != "checks"}
+
+
+def rejects_of(build):
+    return [(icon.name, stage, why.reason) for icon, stage, why in build.latest("references").rejects]
 
 
 def copy_icons(folder, numbers):

@@ -1,14 +1,19 @@
 import sys
 
+import dagster as dg
 import numpy as np
 import pytest
 import shapely
 
 import rota
-from pipeline import audit
-from pipeline.solids import build_solid
+from pipeline.stages import raycast_audit as audit
+from pipeline.stages.solids import build_solid
+from pipeline.stages.views import views_of
 from rota_cli.main import main
+from tests.building.helpers import files_of
 from tests.tools import skip_unless_in_ci
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -39,9 +44,8 @@ def test_rays_agree_with_the_renderer(open3d, release_path, capsys):
 def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monkeypatch, name, spoil):
     task, original = release["single_00001"], getattr(audit, name)
     monkeypatch.setattr(audit, name, lambda *arguments: spoil(original(*arguments)))
-    assert "rays disagree" in audit.audit_fault(
-        task.task_id, *audit.audit_task(task, task.scramble, task.reference_path)
-    )
+    (fault,) = audit.audit_faults(*audit.audit_task(task.solid.views, task.scramble, task.reference_path))
+    assert "rays disagree" in fault
 
 
 @pytest.mark.parametrize(
@@ -54,4 +58,21 @@ def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monk
 )
 def test_the_audit_raises_no_false_alarm(open3d, outline):
     solid = build_solid(shapely.multipolygons(shapely.get_parts(outline)), shrink_only=False)
-    assert audit.audit_fault("task", *audit.audit_task(solid, (0, 8, 16), (20, 12, 4))) is None
+    assert not list(audit.audit_faults(*audit.audit_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
+
+
+def test_rota_build_runs_the_audit_only_when_asked(open3d, tmp_path, capsys):
+    def audited():
+        with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
+            key = dg.AssetCheckKey(dg.AssetKey("references"), "raycast_audit")
+            record = instance.get_latest_asset_check_evaluation_record(key)
+            return record and record.evaluation.passed
+
+    assert main(["build", "--limit", "2", "--workers", "1", "--out", "out"]) == 0
+    assert "Ray-cast audit skipped" in capsys.readouterr().out
+    assert audited() is None
+    plain = files_of(tmp_path / "out")
+    assert main(["build", "--limit", "2", "--workers", "1", "--out", "out", "--raycast"]) == 0
+    assert "skipped" not in capsys.readouterr().out
+    assert audited() is True
+    assert files_of(tmp_path / "out") == plain

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from pipeline import cluster
+from pipeline.engine import cluster
 from rota import RotaError
 from tests.building.helpers import files_of, start_build, wait_for
 
@@ -38,6 +38,7 @@ def free_port():
         return server.getsockname()[1]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, first_24):
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
@@ -63,10 +64,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, first_24)
 
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(RotaError, match="other code or library versions"):
-        cluster._run_checked("another version", print)
+        cluster._run_checked(["pipeline.graph"], "another version", print)
 
 
 def test_without_dask_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(RotaError, match=r"\.\[cluster\]"):
-        cluster.ClusterWorkers("tcp://127.0.0.1:1")
+        cluster.ClusterWorkers("tcp://127.0.0.1:1", [])

@@ -42,6 +42,7 @@ def test_format_1_verifies(release_path, capsys):
     assert "all 12 reference paths replay" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_paths_replay_on_a_generic_cpu(tmp_path, release_path):
     features = " ".join(np._core._multiarray_umath.__cpu_dispatch__)
     result = run_rota(
@@ -68,6 +69,7 @@ def test_paths_replay_on_a_generic_cpu(tmp_path, release_path):
         (lambda row: {"solid_id": "gone"}, "no solid gone"),
         (lambda row: {"target_image": row["initial_image"]}, "target_image"),
         (lambda row: {"reference_length": None}, "not its length"),
+        (lambda row: {"front_iou": 0.97}, "front_iou is under 0.98"),
     ],
 )
 def test_verify_finds_wrong_content(copy, capsys, change, fault):
@@ -116,6 +118,7 @@ def test_diff_names_tasks_and_columns(copy, release_path, capsys):
         assert line in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["glb", "stl"])
 def test_show_writes_a_picture_and_an_upright_solid(release, suffix):
     task = release["single_00001"]
@@ -128,6 +131,7 @@ def test_show_writes_a_picture_and_an_upright_solid(release, suffix):
     assert solid.center_mass == pytest.approx(ours.center_mass * (1, -1, 1), abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -149,9 +153,29 @@ def test_bad_input_gets_one_clear_error(copy, capsys, arguments, message):
     assert "Traceback" not in errors
 
 
+@pytest.mark.slow
 def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
     icons = copy_icons(tmp_path / "icons", [0])
     (icons / "猫.svg").touch()
     result = run_rota(tmp_path, "build", "--icons", icons, "--workers", 1, PYTHONIOENCODING="ascii")
     assert result.returncode == 0, result.stderr
     assert r"icons/\u732b: The file is empty" in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("out", ["loop", "loop/release", "file/release", "file/deeper/release", "x" * 250])
+def test_an_out_that_cannot_be_written_is_refused_before_any_work(tmp_path, capsys, out):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "file").write_text("mine")
+    assert main(["build", "--limit", "1", "--out", out]) == 1
+    assert f"Cannot write the release to {out}: " in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "loop"]
+
+
+@pytest.mark.slow
+def test_the_summary_has_times_with_progress_bars_off(tmp_path):
+    result = run_rota(tmp_path, "build", "--limit", 2, "--workers", 1, TQDM_DISABLE="1")
+    (row,) = (line.split() for line in result.stdout.splitlines() if line.startswith("outlines"))
+    assert row[1:3] == ["0", "2"]
+    assert float(row[3]) > 0
+    assert "%|" not in result.stderr

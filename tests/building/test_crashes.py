@@ -7,21 +7,26 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import publish, stages, writer
-from pipeline.runner import Stage
-from pipeline.workers import LocalWorkers, map_items
+from pipeline.engine.workers import Workers, map_items
+from pipeline.release import writer
+from pipeline.release.folder import check_replaceable
 from rota import RotaError
 from rota_cli.main import main
+from rota_files import swap
 from tests.building import faulty
 from tests.building.helpers import (
     build_release,
     copy_icons,
     files_of,
     misses,
+    rejects_of,
     start_build,
     wait_for,
+    with_function,
     write_svg,
 )
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
@@ -58,21 +63,21 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch, place, name):
     def full(*arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    earlier = files_of(build_release(tmp_path, limit=1).options.folder)
+    earlier = files_of(build_release(tmp_path, limit=1).settings["folder"])
     with monkeypatch.context() as patch:
         patch.setattr(place, name, full)
         with pytest.raises(RotaError, match="No space left on device"):
             build_release(tmp_path, limit=2)
     assert files_of(tmp_path / "release") == earlier
-    assert len(build_release(tmp_path, limit=2).references) == 2
+    assert len(build_release(tmp_path, limit=2).items("references")) == 2
 
 
 def test_where_folders_cannot_be_exchanged_a_half_done_swap_is_undone(tmp_path, monkeypatch):
-    monkeypatch.setattr(publish, "_exchange", lambda *folders: False)
+    monkeypatch.setattr(swap, "_exchange", lambda *folders: False)
     build_release(tmp_path, limit=1)
-    earlier = files_of(build_release(tmp_path, limit=2).options.folder)
+    earlier = files_of(build_release(tmp_path, limit=2).settings["folder"])
     (tmp_path / "release").rename(tmp_path / ".release.earlier")
-    with pytest.raises(KeyboardInterrupt), publish.replacing(tmp_path / "release"):
+    with pytest.raises(KeyboardInterrupt), swap.replacing(tmp_path / "release", check_replaceable):
         raise KeyboardInterrupt
     assert files_of(tmp_path / "release") == earlier
 
@@ -100,19 +105,18 @@ def test_out_never_drops_a_file_kept_in_a_release(tmp_path, release_path, capsys
         (faulty.solid_that_raises_on_triangles, "internal_error"),
     ],
 )
-def test_an_icon_that_breaks_a_library_becomes_a_reject(tmp_path, monkeypatch, function, reason):
-    monkeypatch.setattr(stages, "SOLIDS", Stage("solids", function))
+def test_an_icon_that_breaks_a_library_becomes_a_reject(tmp_path, function, reason):
     write_svg(copy_icons(tmp_path / "icons", range(4)) / "wedge.svg", '<path d="M10 10H90L30 90Z"/>')
-    build = build_release(tmp_path, tmp_path / "icons", inline=reason != "crashed")
-    assert [(row["icon"], row["stage"], row["reason"]) for row in build.rejects()] == [
-        ("wedge", "solids", reason)
-    ]
-    assert len(build.references) == 4
+    build = build_release(
+        tmp_path, tmp_path / "icons", inline=reason != "crashed", graph=with_function("solids", function)
+    )
+    assert rejects_of(build) == [("wedge", "solids", reason)]
+    assert len(build.items("references")) == 4
 
 
 def test_a_worker_that_dies_once_costs_no_item(tmp_path):
     items = [(number, (str(tmp_path / "crashed"), number)) for number in range(40)]
-    with closing(LocalWorkers(2)) as workers:
+    with closing(Workers(2)) as workers:
         assert dict(map_items(workers, faulty.square_after_one_crash, items, 3)) == {
             n: n**2 for n in range(40)
         }

@@ -5,13 +5,10 @@ import zipfile
 import pytest
 
 import rota
-from pipeline import stages
-from pipeline.outlines import Outline
-from pipeline.runner import Stage
-from pipeline.summary import summarise
-from pipeline.svg import read_outline
+from pipeline.results import Outline
+from pipeline.tools.summary import summarise
 from rota_cli.main import main
-from tests.building.helpers import build_release, copy_icons, files_of, write_svg
+from tests.building.helpers import build_release, copy_icons, files_of, rejects_of, with_fault, write_svg
 
 HOOK = '<path d="M20 10H80V35H50V90H20Z"/>'
 LINE_ICON = '<path d="M10 10H90V90H10V50" fill="none" stroke="black" stroke-width="5"/>'
@@ -47,23 +44,22 @@ def test_the_advice_admits_a_line_icon(tmp_path):
     assert not (tmp_path / "release").exists()
     settings = tomllib.loads(str(refusal.value).partition("--config:\n")[2])
     assert list(settings["filter"]) == ["min_circle_fill"]
-    assert len(build_release(tmp_path, tmp_path / "icons", **settings).references) == 1
+    assert len(build_release(tmp_path, tmp_path / "icons", **settings).items("references")) == 1
 
 
-def test_a_misread_becomes_a_reject(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        stages, "OUTLINES", Stage("outlines", lambda data: Outline(read_outline(data).convex_hull))
-    )
+def test_a_misread_becomes_a_reject(tmp_path):
+    graph = with_fault("outlines", lambda outline: Outline(outline.area.convex_hull))
     write_svg(tmp_path / "icons/hook.svg", HOOK)
     write_svg(tmp_path / "icons/wedge.svg", '<path d="M10 10H90L30 90Z"/>')
-    (reject,) = build_release(tmp_path, tmp_path / "icons").rejects()
-    assert (reject["icon"], reject["stage"], reject["reason"]) == ("hook", "fidelity", "low_fidelity")
+    build = build_release(tmp_path, tmp_path / "icons", graph=graph)
+    assert rejects_of(build) == [("hook", "fidelity", "low_fidelity")]
 
 
+@pytest.mark.slow
 def test_scrambles_depend_on_the_seed_and_on_no_other_icon(tmp_path):
     def scrambles(numbers, seed):
         build = build_release(tmp_path, copy_icons(tmp_path / "icons", numbers), seed=seed)
-        return {task.task_id: task.scramble for task in rota.load(build.options.folder).values()}
+        return {task.task_id: task.scramble for task in rota.load(build.settings["folder"]).values()}
 
     few, reseeded, more = scrambles([1, 3], 0), scrambles([], 1), scrambles([0, 4], 0)
     assert few.items() < more.items()
@@ -71,6 +67,7 @@ def test_scrambles_depend_on_the_seed_and_on_no_other_icon(tmp_path):
     assert all(few[task_id] != reseeded[task_id] for task_id in few)
 
 
+@pytest.mark.slow
 def test_many_scrambles_share_one_solid_and_one_side(tmp_path):
     build = build_release(
         tmp_path, copy_icons(tmp_path / "icons", range(10)), scramble={"per_icon": 3}, split={"test_size": 7}
@@ -102,6 +99,7 @@ def test_without_the_search_the_other_methods_stand_in(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_credits_reach_the_rows_and_stay_text_in_the_card(tmp_path):
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
         write_svg(tmp_path / "hook.svg", HOOK)

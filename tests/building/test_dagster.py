@@ -1,3 +1,4 @@
+import inspect
 import sys
 from pathlib import Path
 
@@ -6,10 +7,13 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 import rota
-from assets_defs.definitions import ASSETS, defs
+from assets_defs.definitions import ASSETS, CHECKS, defs
 from assets_defs.launch import materialize
-from pipeline import guarantees
+from pipeline.graph import GRAPH
+from rota_cli.main import main, make_parser
 from tests.building.helpers import files_of, open_build, run_rota
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,7 +26,7 @@ def test_the_code_location_loads_and_is_described():
         assert spec.metadata["dagster/column_schema"].columns
     specs = [spec for check in defs.asset_checks for spec in check.check_specs]
     assert all(spec.blocking and spec.description for spec in specs)
-    assert len(specs) == 11
+    assert len(specs) == len(GRAPH.checks)
 
 
 def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24):
@@ -52,26 +56,53 @@ def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, mon
     assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
     assert "Skipped" in audit.description
     assert ".[audit]" in audit.description
-    assert len(checks) == 10
+    assert len(checks) == len(GRAPH.checks) - 1
     assert all(check.passed for check in checks.values())
     assert len(rota.load(tmp_path / "out")) == 3
 
 
-def test_a_failed_check_blocks_the_release(tmp_path, monkeypatch):
-    monkeypatch.setattr(guarantees, "inverse_restores_identity", lambda path: False)
-    build = open_build(tmp_path, limit=2)
-    with pytest.raises(
-        rota.RotaError, match=r"(?s)A check stopped the build.*single_00000: its inverse misses"
-    ):
-        materialize(build)
-    assert "bfs" not in build.tallies
-    assert not (tmp_path / "release").exists()
+def test_dagsters_edges_and_code_versions_are_those_of_the_functions():
+    for spec in (spec for asset in ASSETS for spec in asset.specs):
+        stage = GRAPH.stages[spec.key.to_user_string()]
+        read = set(inspect.signature(stage.function).parameters) & set(GRAPH.stages)
+        assert {dep.asset_key.to_user_string() for dep in spec.deps} == read
+        assert spec.code_version == stage.code_version
 
 
-def test_the_published_release_is_whole_or_not_written(tmp_path):
-    with pytest.raises(rota.RotaError, match=r"\.svg must make a task"):
-        materialize(open_build(tmp_path, limit=12, fidelity={"min_front_iou": 0.999}))
-    assert not (tmp_path / "release").exists()
+def test_the_launchpad_takes_the_commands_options():
+    flags = set(vars(make_parser().parse_args(["build"]))) - {"run", "raycast"}
+    assert set(defs.resources["build"].config_schema.as_field().config_type.fields) == flags
+
+
+def launch(*names, instance=None, **options):
+    """Materialize some assets with their checks, as the UI does."""
+    config = {"resources": {"build": {"config": {"limit": 2, "out": "out", "workers": 1} | options}}}
+    selection = dg.AssetSelection.assets(*names)
+    return dg.materialize(
+        [*ASSETS, *CHECKS], config, instance, defs.resources, selection=selection, raise_on_error=False
+    )
+
+
+def failure_of(result):
+    (event,) = result.get_step_failure_events()
+    return event.step_failure_data.error.cause.message
+
+
+def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp_path):
+    assert "Materialize `icons` first" in failure_of(launch("release"))
+    assert launch("icons").success
+    assert "Materialize `outlines` first" in failure_of(launch("solids"))
+    assert not (tmp_path / "build/cache/outlines").exists()
+    assert main(["build", "--limit", "2", "--out", "out", "--workers", "1"]) == 0
+    result = launch("release", out="again")
+    assert [event.asset_key for event in result.get_asset_materialization_events()] == [
+        dg.AssetKey("release")
+    ]
+    assert files_of(tmp_path / "again") == files_of(tmp_path / "out")
+    assert "`icons` first, and then the assets after it: it was made with other settings (limit)" in (
+        failure_of(launch("release", limit=3, out="other"))
+    )
+    assert not (tmp_path / "other").exists()
 
 
 def test_a_broken_history_does_not_stop_a_build(tmp_path, capsys):
@@ -86,11 +117,14 @@ def test_nor_does_one_that_runs_out_of_room_on_the_way(tmp_path, capsys, monkeyp
     record, room = dg.DagsterInstance.handle_new_event, iter(range(30))
 
     def record_until_full(*arguments, **keywords):
-        if next(room, None) is None:
+        if not arguments[0].is_ephemeral and next(room, None) is None:
             raise OperationalError("INSERT", (), Exception("database or disk is full"))
         record(*arguments, **keywords)
 
     monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", record_until_full)
     materialize(open_build(tmp_path, limit=1))
-    assert capsys.readouterr().err.count("disk is full") == 1
+    errors = capsys.readouterr().err
+    assert errors.count("left out of Dagster's history") == 1
+    assert "Traceback" not in errors
+    print(errors)
     assert len(rota.load(tmp_path / "release")) == 1

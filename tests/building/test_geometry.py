@@ -6,14 +6,13 @@ import shapely
 import trimesh
 from shapely import affinity
 
-from pipeline import filter as shape_filter
-from pipeline.fidelity import check_fidelity
-from pipeline.outlines import Outline
 from pipeline.recipe import FilterSettings
-from pipeline.shapes import measure_shape
-from pipeline.solids import build_solid
+from pipeline.results import Outline
+from pipeline.stages.fidelity import fidelity
+from pipeline.stages.filtered_outlines import filtered_outlines, judge
+from pipeline.stages.solids import build_solid
+from pipeline.stages.targets import targets
 from pipeline.svg import read_outline
-from pipeline.targets import make_target
 
 DISC = shapely.Point(500, 400).buffer(300, quad_segs=64)
 SQUARE = shapely.box(0, 0, 600, 600)
@@ -61,11 +60,11 @@ def test_fidelity_tells_a_right_solid_from_a_mirrored_or_filled_one():
         b'<path d="M2 2H22L2 22ZM5 5V11L11 5Z"/></svg>'
     )
     area = read_outline(data)
-    assert check_fidelity(data, build_solid(area, False)).front_iou > 0.995
-    assert check_fidelity(data, build_solid(area.convex_hull, False)).front_iou == pytest.approx(
+    assert fidelity(data, build_solid(area, False)).front_iou > 0.995
+    assert fidelity(data, build_solid(area.convex_hull, False)).front_iou == pytest.approx(
         182 / 200, abs=0.005
     )
-    assert check_fidelity(data, build_solid(affinity.scale(area, 1, -1), False)).front_iou < 0.5
+    assert fidelity(data, build_solid(affinity.scale(area, 1, -1), False)).front_iou < 0.5
 
 
 @pytest.mark.parametrize(
@@ -78,7 +77,7 @@ def test_fidelity_tells_a_right_solid_from_a_mirrored_or_filled_one():
     ],
 )
 def test_symmetries_are_those_of_the_outline(area, count):
-    symmetries = make_target(build_solid(area, False)).symmetries
+    symmetries = targets(build_solid(area, False), None).symmetries
     assert len(symmetries) == count
     assert np.array_equal(symmetries[0], np.eye(3))
     assert np.allclose(np.linalg.det(symmetries), 1)
@@ -99,5 +98,5 @@ def test_symmetries_are_those_of_the_outline(area, count):
     ],
 )
 def test_the_filter_on_each_side_of_its_thresholds(area, reason):
-    verdict = shape_filter.judge(measure_shape(Outline(area), join_gap=0.01), FilterSettings())
+    verdict = judge(filtered_outlines(Outline(area), filter_join_gap=0.01), FilterSettings())
     assert (verdict and verdict.reason) == reason

@@ -1,14 +1,16 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
-from pipeline import code_version, writer
+from pipeline.engine import code_version
+from pipeline.release import writer
 from rota_cli.main import main
 from tests.building.helpers import build_release, copy_icons, files_of, misses, write_svg
 
-ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.slow
+
 EACH_ICON = [
+    "icons",
     "outlines",
     "filter",
     "solids",
@@ -28,6 +30,7 @@ def rebuild(tmp_path):
     icons = copy_icons(tmp_path / "icons", range(4))
     assert misses(build_release(tmp_path, icons)) == dict.fromkeys(EACH_ICON, 4) | {
         "families": 1,
+        "splits": 1,
         "release": 1,
     }
     return lambda **settings: build_release(tmp_path, icons, **settings)
@@ -39,7 +42,7 @@ def test_a_second_build_computes_nothing(rebuild):
 
 def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V35H50V90H20Z"/>')
-    assert misses(rebuild()) == dict.fromkeys([*EACH_ICON, "families", "release"], 1)
+    assert misses(rebuild()) == dict.fromkeys([*EACH_ICON, "families", "splits", "release"], 1)
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V45H50V90H20Z"/>')
     assert set(misses(rebuild()).values()) == {1}
 
@@ -47,11 +50,12 @@ def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
 @pytest.mark.parametrize(
     ("settings", "stages"),
     [
-        ({"split": {"test_size": 1}}, []),
+        ({"split": {"test_size": 1}}, ["splits"]),
         ({"filter": {"max_aspect": 3.0}}, []),
+        ({"fidelity": {"min_front_iou": 0.9}}, []),
         ({"family": {"iou": 0.9}}, ["families"]),
         ({"search": {"pose_budget": 39_000}}, ["shortest"]),
-        ({"seed": 1}, ["scrambles", "bfs", "beam", "shortest", "references"]),
+        ({"seed": 1}, ["scrambles", "bfs", "beam", "shortest", "references", "splits"]),
     ],
 )
 def test_a_setting_recomputes_only_what_depends_on_it(rebuild, settings, stages):
@@ -61,22 +65,15 @@ def test_a_setting_recomputes_only_what_depends_on_it(rebuild, settings, stages)
 @pytest.mark.parametrize(
     ("edited", "stages"),
     [
-        ("pipeline/bfs.py", {"bfs"}),
-        ("rota/search/join.py", {"shortest"}),
-        ("pipeline/solids.py", {"solids", "fidelity"}),
-        ("rota/env.py", set()),
+        ("rota.search.bfs", {"bfs"}),
+        ("rota.search.join", {"shortest"}),
+        ("pipeline.stages.solids", {"solids"}),
+        ("rota.env", set()),
     ],
 )
-def test_edited_code_recomputes_only_the_stages_that_run_it(
-    rebuild, tmp_path, monkeypatch, request, edited, stages
-):
-    for package in ("pipeline", "rota"):
-        shutil.copytree(
-            ROOT / package, tmp_path / "code" / package, ignore=shutil.ignore_patterns("__pycache__")
-        )
-    with (tmp_path / "code" / edited).open("a") as file:
-        file.write("EDITED = True\n")
-    monkeypatch.setattr(code_version, "_ROOT", tmp_path / "code")
+def test_edited_code_recomputes_only_the_stages_that_run_it(rebuild, monkeypatch, request, edited, stages):
+    source = code_version._source
+    monkeypatch.setattr(code_version, "_source", lambda name: source(name) + b"EDITED = 1" * (name == edited))
     for forget in (code_version.code_version.cache_clear, code_version._inspect.cache_clear):
         forget()
         request.addfinalizer(forget)
@@ -102,7 +99,7 @@ def test_input_order_folder_and_cache_state_change_no_byte(tmp_path):
     moved = shutil.copytree(tmp_path / "here", tmp_path / "there")
     build_release(moved, moved / "b")
     one, other = build_release(tmp_path / "here", *sources), build_release(moved, moved / "b", moved / "a")
-    assert files_of(one.options.folder) == files_of(other.options.folder)
+    assert files_of(one.settings["folder"]) == files_of(other.settings["folder"])
 
 
 def test_shards_hold_the_same_tasks(tmp_path, monkeypatch):

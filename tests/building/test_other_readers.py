@@ -17,6 +17,7 @@ print(json.dumps([sizes, *images, row["scramble"][0], len(meshes[0]["faces"][0])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "sizes"), [(3, {"train": 2, "test": 1}), (1, {"train": 1})])
 def test_hugging_face_datasets_opens_a_release(tmp_path, limit, sizes):
     build_release(tmp_path, limit=limit)

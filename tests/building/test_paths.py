@@ -5,13 +5,14 @@ import pytest
 import shapely
 
 import rota
-from pipeline.bfs import bfs_path
-from pipeline.references import choose_reference
 from pipeline.rejection import Rejection
-from pipeline.scrambles import Draw, _hashed_numbers, make_scramble
-from pipeline.solids import build_solid
+from pipeline.results import Found, Scramble
+from pipeline.stages.references import references
+from pipeline.stages.scrambles import Draw, _hashed_numbers, scrambles
+from pipeline.stages.solids import build_solid
 from rota.actions import COARSE_ACTIONS, ROTATIONS, apply_path, inverse_action, inverse_path
 from rota.scramble import draw_scramble
+from rota.search.bfs import bfs_path
 from tests.shapes import published_solid, published_views
 
 LEAF = "delapouite/chestnut-leaf"
@@ -30,9 +31,8 @@ def test_scrambles_follow_the_protocols_rule():
 
 def test_a_disc_is_too_round():
     with pytest.raises(Rejection, match="too round: 20 scrambles"):
-        make_scramble(
-            build_solid(shapely.Point(0, 0).buffer(9), False), Draw((0, "a", "b", 0), (6, 16), 20, 0.9)
-        )
+        disc = build_solid(shapely.Point(0, 0).buffer(9), False)
+        scrambles(Draw((0, "a", "b", 0), (6, 16), 20, 0.9), disc, None)
 
 
 def test_bfs_equals_a_plain_breadth_first_search():
@@ -60,6 +60,10 @@ def test_bfs_meets_in_the_middle_on_long_scrambles():
     path = bfs_path(tuple(scramble))
     assert len(path) <= 11
     assert np.allclose(apply_path(path, apply_path(scramble)), np.eye(3))
+
+
+def choose_reference(solid, scramble, *paths):
+    return references(solid, Scramble(scramble, 0.0, b"", None), *map(Found, paths))
 
 
 def test_a_reference_is_cut_at_its_first_success_and_failures_are_passed_over():

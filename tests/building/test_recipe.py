@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.options import BuildOptions
-from pipeline.recipe import Recipe, make_recipe
+from pipeline.options import Options
+from pipeline.recipe import make_recipe
+from pipeline.settings import settings_of
 from rota import RotaError
 
 
@@ -53,12 +54,17 @@ def test_a_mistake_names_the_file_and_the_key(text, message):
         recipe_from(text)
 
 
+def folder_of(**options):
+    return settings_of(Options(**options))["folder"]
+
+
 def test_only_the_full_published_build_goes_to_the_default_folder():
-    assert BuildOptions(Recipe()).folder == Path("build/release")
-    custom = make_recipe(own_icons=True)
-    others = [
-        BuildOptions(make_recipe(**flag))
-        for flag in ({"limit": 3}, {"seed": 0}, {"seed": 1}, {"test_size": 9})
-    ]
-    others += [BuildOptions(custom, (Path(folder),)) for folder in ("a/release", "b/release")]
-    assert len({options.folder for options in others} | {Path("build/release")}) == len(others) + 1
+    assert folder_of() == Path("build/release")
+    others = [folder_of(**flag) for flag in ({"limit": 3}, {"seed": 0}, {"seed": 1}, {"test_size": 9})]
+    others += [folder_of(icons=[folder]) for folder in ("a/release", "b/release")]
+    assert len({*others, Path("build/release")}) == len(others) + 1
+
+
+def test_default_folders_keep_the_names_that_scripts_know():
+    assert folder_of(limit=3) == Path("build/published-896c39f2")
+    assert folder_of(seed=7, author="A") == Path("build/custom-fa93a08b")

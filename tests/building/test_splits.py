@@ -7,9 +7,9 @@ import pytest
 import shapely
 from shapely import affinity
 
-from pipeline import roster
-from pipeline.families import group_families, overlap
-from pipeline.splits import choose_test_tasks, hamilton_quotas
+from pipeline.sources import roster
+from pipeline.stages.families import group_families
+from pipeline.stages.splits import choose_test_tasks, hamilton_quotas
 from rota import RotaError
 from rota.search.polar import rolled_poses, signatures
 from tests.shapes import published_views, views_of_area
@@ -18,7 +18,7 @@ TEST_IDS = Path(__file__).parents[1] / "data/published/test_ids.txt"
 
 
 def test_the_published_split_is_the_papers():
-    lengths = {task.task_id: task.length for task in roster.read_roster()}
+    lengths = {task.task_id: task.length for task in roster.read_roster().values()}
     chosen = choose_test_tasks(lengths, {name: name for name in lengths}, 100, roster.SPLIT_SEED, 4)
     assert chosen == set(TEST_IDS.read_text().split())
 
@@ -60,6 +60,10 @@ def test_sizes_that_cannot_be_had():
         choose_test_tasks(lengths, one_family, 4, "0", 4)
 
 
+def overlap(pictures, target):
+    return np.bitwise_count(pictures & target).sum(axis=1) / np.bitwise_count(pictures | target).sum(axis=1)
+
+
 def families_of(views, iou=0.95):
     return group_families((signatures(one.target[None]) for one in views), views.__getitem__, iou)
 
@@ -72,18 +76,19 @@ def test_turned_and_mirrored_copies_are_one_family():
         affinity.rotate(hook, 37.3),
         affinity.rotate(affinity.scale(hook, -3, 3), 200),
     ]
-    assert families_of([views_of_area(area) for area in areas]).first_member == [0, 1, 0, 0]
+    assert families_of([views_of_area(area) for area in areas])[0] == [0, 1, 0, 0]
 
 
 def test_families_are_connected_groups_at_the_chosen_threshold():
     boxes = [views_of_area(shapely.box(0, 0, 100, height)) for height in (60, 62, 64, 66, 85)]
     assert overlap(boxes[0].target[None], boxes[3].target)[0] < 0.95
-    assert families_of(boxes).first_member == [0, 0, 0, 0, 4]
-    assert families_of(boxes, 0.99).first_member == [0, 1, 2, 3, 4]
+    assert families_of(boxes)[0] == [0, 0, 0, 0, 4]
+    assert families_of(boxes, 0.99)[0] == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_grouping_equals_comparing_all_pairs_but_compares_few():
-    tasks = roster.read_roster()
+    tasks = list(roster.read_roster().values())
     icons = [task.icon for task in tasks[:24]] + [task.icon for task in tasks if "/dice-" in task.icon][:6]
     icons += [task.icon for task in tasks[24:] if "/card-" in task.icon][:6]
     views = [published_views(icon) for icon in icons]
@@ -95,6 +100,6 @@ def test_grouping_equals_comparing_all_pairs_but_compares_few():
             if overlap(pictures, views[other].target).max() >= 0.95:
                 low, high = sorted((expected[one], expected[other]))
                 expected = [low if first == high else first for first in expected]
-    found = families_of(views)
-    assert found.first_member == expected != list(range(len(views)))
-    assert found.pairs_compared < len(views) * (len(views) - 1) / 2 / 5
+    first_members, pairs_compared = families_of(views)
+    assert first_members == expected != list(range(len(views)))
+    assert pairs_compared < len(views) * (len(views) - 1) / 2 / 5

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import rota
-from pipeline import roster
+from pipeline.sources import roster
 from rota.actions import ROTATIONS, apply_path
 from rota.episode import replay
 from rota.search import tables
@@ -34,7 +34,7 @@ def brute_force(views, pose):
 
 
 def published_start(task_id):
-    task = next(task for task in roster.read_roster() if task.task_id == task_id)
+    task = next(task for task in roster.read_roster().values() if task.task_id == task_id)
     return published_views(task.icon), apply_path(task.scramble)
 
 

@@ -1,0 +1,66 @@
+"""The factory that makes an asset of each stage, and a blocking asset check of each check."""
+
+import inspect
+
+import dagster as dg
+
+from assets_defs.metadata import column_schema, describe
+from pipeline.engine.run import Run
+from pipeline.engine.stage import Step
+from pipeline.engine.tables import Table
+from rota.errors import RotaError
+
+_FAULTS_SHOWN = 20
+
+
+def asset_of(stage: Step) -> dg.AssetsDefinition:
+    """Make the asset whose edges, code version and columns are the stage's own."""
+
+    @dg.asset(
+        name=stage.name,
+        group_name="rota",
+        description=inspect.getdoc(stage.function),
+        ins={name: dg.AssetIn() for name in stage.inputs},
+        code_version=stage.code_version,
+        metadata={"dagster/column_schema": column_schema(stage)},
+        kinds={"parquet"} if stage.name == "release" else None,
+    )
+    def asset(build: dg.ResourceParam[Run], **tables: Table | None) -> dg.MaterializeResult[Table]:
+        table = build.materialize(stage.name, tables)
+        # Dagster's own data version would ignore the settings, so it is a hash of the content.
+        version = dg.DataVersion(table.version)
+        return dg.MaterializeResult(value=table, metadata=describe(build, table), data_version=version)
+
+    return asset
+
+
+def check_of(check: Step) -> dg.AssetChecksDefinition:
+    """Make the asset check that stops a run if the check finds a fault."""
+
+    @dg.asset_check(
+        asset=str(check.guards),
+        name=check.name,
+        description=inspect.getdoc(check.function),
+        blocking=True,
+        additional_deps=[name for name in check.inputs if name != check.guards],
+    )
+    def asset_check(build: dg.ResourceParam[Run]) -> dg.AssetCheckResult:
+        try:
+            if check.needs:
+                check.needs()
+        except RotaError as error:
+            # A warning, because Dagster has no "skipped" result and a pass would claim too much.
+            build.remarks.append(f"The check {check.name} was skipped. {error}")
+            return dg.AssetCheckResult(
+                passed=False,
+                severity=dg.AssetCheckSeverity.WARN,
+                description=f"Skipped. {error}",
+                metadata={"status": "skipped"},
+            )
+        faults = build.check(check.name, {name: build.latest(name) for name in check.inputs})
+        shown = {"first_faults": "\n".join(faults[:_FAULTS_SHOWN])} if faults else {}
+        return dg.AssetCheckResult(
+            passed=not faults, severity=dg.AssetCheckSeverity.ERROR, metadata={"faults": len(faults), **shown}
+        )
+
+    return asset_check

@@ -1,0 +1,84 @@
+"""Workers on a Dask cluster. Inputs and results travel over its connections, so no disk is shared."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+from pipeline.engine.code_version import code_version
+from pipeline.engine.workers import Workers
+from rota.errors import RotaError
+
+_CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 60
+_CHECK_SECONDS = 2
+
+
+def _run_checked(modules: Sequence[str], version: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Results are cached under this machine's code version, so other code must not produce them."""
+    if code_version(*modules) != version:
+        raise RotaError(
+            "A Dask worker has other code or library versions than this machine. "
+            "Install the same checkout, with its lock file, on every worker."
+        )
+    return function(*arguments)
+
+
+class ClusterWorkers(Workers):
+    """The workers of a Dask scheduler. They must have this machine's version of `modules`."""
+
+    def __init__(self, address: str, modules: Sequence[str]) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise RotaError('--scheduler needs Dask. In a clone, run: pip install -e ".[cluster]"') from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._address, self._code = address, (modules, code_version(*modules))
+        self.crash_errors = (distributed.KilledWorker,)
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise RotaError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        self._executor = self._client.get_executor(pure=False)
+        self._last_seen_workers = time.monotonic()
+        self.count = 1
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(_run_checked, *self._code, function, *arguments)
+        return future
+
+    def wait(self, futures: Iterable[Future[Any]]) -> set[Future[Any]]:
+        while True:
+            self._count_workers()
+            if done := wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done:
+                if any(future.cancelled() for future in done):
+                    raise self._lost()
+                return done
+
+    def _count_workers(self) -> None:
+        """Dask would wait for ever on a cluster with no workers."""
+        if time.monotonic() - self._last_seen_workers < _CHECK_SECONDS and self.count > 1:
+            return
+        try:
+            threads = sum(self._client.nthreads().values())
+        except (OSError, RuntimeError, AttributeError):
+            raise self._lost() from None
+        if threads:
+            self.count, self._last_seen_workers = threads, time.monotonic()
+        elif time.monotonic() - self._last_seen_workers > _PATIENCE_SECONDS:
+            raise RotaError(
+                f"The Dask scheduler at {self._address} has had no workers for {_PATIENCE_SECONDS} s. "
+                "Start some with `dask worker`; the same command then carries on."
+            )
+
+    def _lost(self) -> RotaError:
+        return RotaError(
+            f"Lost the Dask scheduler at {self._address}. The same command carries on from here."
+        )
+
+    def recover(self) -> None:
+        """Dask's nannies restart workers by themselves."""
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,94 @@
+"""A hash of the code that a stage runs, so that an edit recomputes that stage and no other."""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+# Asking the metadata which distribution holds a package takes a second, so these few are spelled out.
+_DISTRIBUTIONS = {"PIL": ("pillow",), "pathops": ("skia-pathops",), "open3d": ("open3d", "open3d-cpu")}
+_all_distributions = cache(metadata.packages_distributions)
+
+
+@cache
+def code_version(*modules: str) -> str:
+    """Hash these modules and whatever they import, at any depth and also inside functions.
+
+    An installed library counts by its version, and any other code by its text.
+    """
+    versions, waiting = {}, list(modules)
+    while waiting:
+        if (name := waiting.pop()) not in versions:
+            versions[name], imports = _inspect(name)
+            waiting += imports
+    return hashlib.sha256(repr(sorted(versions.items())).encode()).hexdigest()
+
+
+@cache
+def library_version(name: str) -> str | None:
+    """The version of the distribution of this name, or of the one that holds this package."""
+    for distribution in _DISTRIBUTIONS.get(name, (name,)):
+        for found in metadata.distributions(name=distribution):
+            return found.version
+    return next(map(metadata.version, _all_distributions().get(name, ())), None) if _find(name) else None
+
+
+@cache
+def _inspect(module: str) -> tuple[str | None, list[str]]:
+    """A module's own version, and the modules that it imports."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return None, []
+    if not _is_ours(top):
+        return (library_version(top), []) if module == top else (None, [top])
+    is_package = getattr(_find(module), "submodule_search_locations", None)
+    imports = list(_imports(ast.parse(_source(module)), module if is_package else module.rpartition(".")[0]))
+    # The packages above it run too, but what they import is only there for others to use.
+    above = [_source(module[:end]) for end, letter in enumerate(module) if letter == "."]
+    return hashlib.sha256(b"".join([*above, _source(module)])).hexdigest(), imports
+
+
+def _imports(parent: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            for name in (f"{base}.{alias.name}" for alias in node.names):
+                # `from package import module` depends on that module alone.
+                yield name if _is_ours(base.partition(".")[0]) and _find(name) else base
+        elif isinstance(node, ast.If) and ast.unparse(node.test).removeprefix("typing.") == "TYPE_CHECKING":
+            yield from _imports(ast.Module(node.orelse, []), package)
+        elif not isinstance(node, ast.expr):
+            yield from _imports(node, package)
+
+
+@cache
+def _is_ours(top: str) -> bool:
+    """Whether a top-level package can change with no new version: this project's, or a user's own."""
+    if top in sys.stdlib_module_names or not (spec := _find(top)):
+        return False
+    places = [spec.origin] if spec.origin else spec.submodule_search_locations or []
+    if not any({"site-packages", "dist-packages"} & set(Path(place).parts) for place in places):
+        return True
+    installed = (file for found in metadata.distributions(name="rota-bench") for file in found.files or ())
+    return any(file.parts[0] == top for file in installed) if "-packages" in __file__ else False
+
+
+def _find(module: str) -> ModuleSpec | None:
+    """Find a module without importing it or the packages above it."""
+    parent, _, name = module.rpartition(".")
+    if not parent:
+        return getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+    folders = (above := _find(parent)) and above.submodule_search_locations
+    return PathFinder.find_spec(name, list(folders)) if folders else None
+
+
+def _source(module: str) -> bytes:
+    spec = _find(module)
+    return Path(spec.origin).read_bytes() if spec and spec.origin and spec.origin.endswith(".py") else b""

@@ -1,0 +1,162 @@
+"""One run of some stages and checks. It refuses inputs that are missing or stale, and keeps the score."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pipeline.engine.cache import Cache, pack, unpack
+from pipeline.engine.calls import Calls, Tally, fingerprint
+from pipeline.engine.stage import Graph, Step
+from pipeline.engine.tables import WHOLE, Handle, Items, Reject, Table
+from pipeline.engine.workers import Workers
+from pipeline.rejection import Rejection, explain_rejects
+from rota.errors import RotaError
+
+_TABLES, _VERDICTS, _CODE = "latest", "verdicts", "code version"
+
+
+class Run:
+    """Runs the steps of `graph` that it is asked to, and never one more."""
+
+    def __init__(self, graph: Graph, settings: Mapping[str, Any], cache: Cache, workers: Workers) -> None:
+        for step in graph:
+            for name in set(step.settings) - set(settings):
+                raise TypeError(f"`{step.name}` takes `{name}`, which is no setting and no earlier stage.")
+        self.graph, self.settings, self.cache, self.workers = graph, settings, cache, workers
+        self.tallies: dict[str, Tally] = defaultdict(Tally)
+        self.faults: list[str] = []
+        self.remarks: list[str] = []
+        self._fingerprints = {name: fingerprint(value) for name, value in settings.items()}
+        self._tables: dict[str, Table] = {}
+
+    def close(self) -> None:
+        """Stop the workers."""
+        self.workers.close()
+
+    def is_on(self, name: str) -> bool:
+        """Whether the settings leave a stage switched on."""
+        return not (switch := self.graph.stages[name].when) or bool(self.settings[switch])
+
+    def store(self, table: Table) -> None:
+        """Keep a table as its stage's latest, for later runs."""
+        self.cache.write(_TABLES, table.stage, pack(table))
+
+    def latest(self, name: str) -> Table | None:
+        """The table that this run made or first saw, so that a build beside it cannot change its inputs."""
+        if name not in self._tables and (packed := self.cache.read(_TABLES, name)):
+            self._tables[name] = unpack(packed)
+        return self._tables.get(name)
+
+    def items(self, name: str) -> Items[Any]:
+        """The results of a stage that this run has made or read."""
+        return Items(self._tables[name], self.cache)
+
+    def materialize(self, name: str, tables: Mapping[str, Table | None]) -> Table:
+        """Run one stage on the tables of its inputs, computing only what the cache does not hold."""
+        stage = self.graph.stages[name]
+        inputs, label = self._current_inputs(stage, tables), stage.label or name
+        refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
+        rows: dict[str, Handle] = {}
+        if stage.holds:
+            self._require_passed(self._require_current(inputs))
+        if self.is_on(name):
+            with self._timed(label) as tally:
+                for item, origin, result in Calls(self, stage, inputs, tally).results():
+                    if isinstance(result, Rejection):
+                        refusals.setdefault(origin.id, Reject(origin, label, result))
+                    else:
+                        rows[item] = result
+        else:
+            rows = next(iter(inputs.values())).rows
+        table = Table(name, rows, dict(sorted(refusals.items())), self._made_with(stage))
+        if not rows:
+            reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
+            raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons]))
+        self._tables[name] = table
+        return table
+
+    def check(self, name: str, tables: Mapping[str, Table | None]) -> list[str]:
+        """Run one check, record its verdict on exactly these inputs, and return its faults."""
+        check = self.graph.checks[name]
+        inputs, faults = self._current_inputs(check, tables), []
+        outside_the_cache = any(self.graph.stages[name].holds for name in inputs)
+        with self._timed("checks") as tally:
+            if not self.is_on(str(check.guards)) or (self._verdict(check) == [] and not outside_the_cache):
+                tally.hits += 1
+            else:
+                faults = Calls(self, check, inputs, Tally()).faults()
+                self.cache.write(_VERDICTS, fingerprint((name, self._made_with(check))), pack(faults))
+                tally.misses += 1
+        self.faults += faults
+        return faults
+
+    def require_checked(self, arguments: Mapping[str, Any]) -> None:
+        """Raise unless a whole stage's arguments are current, and their lineage has passed its checks."""
+        tables: dict[str, Table | None] = {}
+        for name, given in arguments.items():
+            if name not in self.graph.stages:
+                is_current = given == self.settings[name]
+            elif not self.is_on(name):
+                is_current = given is None
+            else:
+                table = tables[name] = given.table if isinstance(given, Items) else self.latest(name)
+                is_current = isinstance(given, Items) or not table or given == self.items(name).get(WHOLE.id)
+            if not is_current:
+                raise RotaError(f"`{name}` is not what this run has made and checked.")
+        self._require_passed(self._require_current(tables))
+
+    def _require_passed(self, lineage: set[str]) -> None:
+        for check in (check for check in self.graph.checks.values() if check.guards in lineage):
+            faults = self._verdict(check)
+            if faults or (faults is None and not check.needs):
+                cause = f"failed: {faults[0]}" if faults else "has not passed on what is stored."
+                raise RotaError(f"The check {check.name} {cause} Materialize `{check.guards}` with it.")
+
+    def _verdict(self, check: Step) -> list[str] | None:
+        packed = self.cache.read(_VERDICTS, fingerprint((check.name, self._made_with(check))))
+        return None if packed is None else list(unpack(packed))
+
+    def _made_with(self, step: Step) -> dict[str, str]:
+        """The hash of each thing that a step's result would depend on if it ran now."""
+        tables = ((name, self.latest(name)) for name in step.inputs if self.is_on(name))
+        return {
+            **{name: self._fingerprints[name] for name in step.settings},
+            _CODE: step.code_version,
+            **{name: table.version for name, table in tables if table},
+        }
+
+    def _current_inputs(self, step: Step, tables: Mapping[str, Table | None]) -> dict[str, Table]:
+        inputs = {name: tables.get(name) for name in step.inputs if self.is_on(name)}
+        self._require_current(inputs)
+        return {name: table for name, table in inputs.items() if table}
+
+    def _require_current(self, given: Mapping[str, Table | None]) -> set[str]:
+        """Name the first asset among these and their ancestors that is out of date. Return them all."""
+        lineage = set(given)
+        for stage in reversed(self.graph.stages.values()):
+            lineage.update(filter(self.is_on, stage.inputs) if stage.name in lineage else ())
+        for name, stage in self.graph.stages.items():
+            if name in lineage and (cause := self._why_stale(stage, given.get(name, self.latest(name)))):
+                raise RotaError(f"Materialize `{name}` first, and then the assets after it: {cause}.")
+        return lineage
+
+    def _why_stale(self, stage: Step, table: Table | None) -> str | None:
+        if table is None or (latest := self.latest(stage.name)) is None:
+            return f"the cache at {self.cache.folder} does not hold it"
+        now, then = self._made_with(stage), table.made_with
+        changed = [name for name in now | then if now.get(name) != then.get(name)]
+        if settings := [name for name in changed if name in stage.settings]:
+            return f"it was made with other settings ({', '.join(settings)})"
+        if _CODE in changed:
+            return "its code has changed since it was made"
+        if changed:
+            return f"it was made from another version of `{changed[0]}`"
+        return None if table.version == latest.version else "this is not its latest result"
+
+    @contextmanager
+    def _timed(self, label: str) -> Iterator[Tally]:
+        began = time.perf_counter()
+        yield self.tallies[label]
+        self.tallies[label].seconds += time.perf_counter() - began

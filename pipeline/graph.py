@@ -1,0 +1,23 @@
+"""The build, in order. Each file holds a stage and its checks, and their parameters are the edges."""
+
+from pipeline.engine.stage import Graph, steps_in
+
+MODULES = (
+    "pipeline.stages.icons",
+    "pipeline.stages.outlines",
+    "pipeline.stages.filtered_outlines",
+    "pipeline.stages.solids",
+    "pipeline.stages.fidelity",
+    "pipeline.stages.targets",
+    "pipeline.stages.scrambles",
+    "pipeline.stages.paths.bfs",
+    "pipeline.stages.paths.beam",
+    "pipeline.stages.paths.shortest",
+    "pipeline.stages.references",
+    "pipeline.stages.raycast_audit",
+    "pipeline.stages.families",
+    "pipeline.stages.splits",
+    "pipeline.stages.release",
+)
+
+GRAPH = Graph(steps_in(*MODULES))

@@ -1,0 +1,1 @@
+"""Writing a release, putting it in place, and verifying it."""

@@ -1,0 +1,64 @@
+"""Where a release may go: never in place of files that are not ours."""
+
+import json
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rota import schema
+from rota.errors import RotaError
+from rota.manifest import RELEASE_FILE
+
+_ALWAYS_OURS = (schema.MANIFEST, schema.TASKS_FOLDER, schema.MESHES_FOLDER)
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def check_replaceable(folder: Path) -> None:
+    """Raise unless a release can go here: in place of nothing, an empty folder, or a release and no more."""
+    advice = "Nothing was changed. Choose another --out, or move it away."
+    try:
+        with suppress(FileNotFoundError):
+            folder.stat()  # unlike exists(), it reports a loop of links and a file on the way
+        real = Path(os.path.realpath(folder))
+        nearest = next((above for above in real.parents if above.exists()), real)
+        with tempfile.TemporaryFile(prefix=f".{real.name}", dir=nearest):
+            pass
+    except OSError as error:
+        raise RotaError(f"Cannot write the release to {folder}: {error.strerror}. {advice}") from None
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise RotaError(f"{folder} is a file, not a release. {advice}")
+    if not any(path.name not in _LITTER for path in folder.iterdir()):
+        return
+    version, listed = _identify(folder)
+    if version is None:
+        raise RotaError(f"{folder} is not a release, so it is not replaced. {advice}")
+    if version > schema.FORMAT_VERSION:
+        raise RotaError(f"{folder} is a release of a newer format ({version}). {advice}")
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        ours = name in listed if listed else RELEASE_FILE.fullmatch(name)
+        if not (ours or name in _ALWAYS_OURS or path.name in _LITTER):
+            raise RotaError(
+                f"{folder} holds {name}, which is no part of the release and would be lost. {advice}"
+            )
+
+
+def _identify(folder: Path) -> tuple[int | None, set[str]]:
+    """The format version and files of the release here. One with a broken manifest is known by its tables."""
+    try:
+        manifest = json.loads((folder / schema.MANIFEST).read_bytes())
+        if manifest["format"] == schema.FORMAT_NAME:
+            return int(manifest["format_version"]), set(manifest["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    try:
+        marked = (pq.read_schema(folder / schema.REJECTS_FILE).metadata or {}).get(b"format")
+    except (OSError, pa.ArrowException):
+        marked = None
+    return (schema.FORMAT_VERSION if marked == schema.FORMAT_NAME.encode() else None), set()

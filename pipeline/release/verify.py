@@ -1,0 +1,130 @@
+"""Check a release from its files alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rota import schema
+from rota.actions import apply_path
+from rota.episode import replay
+from rota.errors import ReleaseError
+from rota.images import from_png
+from rota.manifest import file_sha256, read_manifest, task_digest
+from rota.parquet import open_parquet, reading
+from rota.progress import progress
+from rota.protocol import SUCCESS_IOU
+from rota.release import Release
+from rota.task import Task
+
+_ROUNDING = 1e-9
+
+
+def file_faults(folder: Path) -> list[str]:
+    """Check the files' hashes and schemas, and look for tables that the manifest does not list."""
+    listed, faults = read_manifest(folder)["files"], []
+    for name, sha256 in listed.items():
+        path = folder / name
+        if not path.is_file():
+            faults.append(f"{path} is missing.")
+        elif file_sha256(path) != sha256:
+            faults.append(f"{path} does not have the SHA-256 that the manifest gives.")
+        elif name.endswith(".parquet"):
+            faults += _schema_faults(
+                path, {"tasks": schema.TASKS, "meshes": schema.MESHES}.get(name.split("/")[0], schema.REJECTS)
+            )
+    # A query's wildcard would read these as part of the release.
+    present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.parquet")}
+    strays = sorted(name for name in present - set(listed) if name.startswith(("tasks/", "meshes/")))
+    return faults + [f"{folder / name} is not in the manifest." for name in strays]
+
+
+def _schema_faults(path: Path, expected: pa.Schema) -> list[str]:
+    try:
+        with reading(path), open_parquet(path) as file:
+            found = {field.name: field.type for field in file.schema_arrow}
+    except ReleaseError as error:
+        return [str(error)]
+    return [
+        f"{path} has no column {f.name} of type {f.type}." for f in expected if found.get(f.name) != f.type
+    ]
+
+
+def table_faults(release: Release) -> list[str]:
+    """Check the manifest's counts and digest, the recipe's fidelity threshold, and the split."""
+    table = release.table(["task_id", "icon_sha256", "split", "scramble", "solid_id", "family", "front_iou"])
+    ids, splits, families = (table[name].to_pylist() for name in ("task_id", "split", "family"))
+    counts = {**Counter(splits), "tasks": len(ids), "solids": len(table["solid_id"].unique())}
+    counts["rejects"] = len(release.rejects())
+    faults = [
+        f"The manifest counts {stated} {name}, but there are {counts.get(name, 0)}."
+        for name, stated in release.manifest["counts"].items()
+        if counts.get(name, 0) != stated
+    ]
+    with reading(release.path / schema.TASKS_FOLDER):
+        rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())
+        definitions = (
+            (r["task_id"], r["icon_sha256"], r["split"], schema.decode_path(r["scramble"])) for r in rows
+        )
+        if task_digest(definitions, release.manifest["protocol"]) != release.digest:
+            faults.append("The tasks do not have the digest that the manifest gives.")
+    recipe = release.manifest["recipe"]
+    least = recipe.get("fidelity", {}).get("min_front_iou", 0)
+    matches = zip(ids, table["front_iou"].to_pylist(), strict=True)
+    faults += [f"{name}: front_iou is under {least:g}." for name, iou in matches if not (iou or 0) >= least]
+    if recipe.get("name") != "published":
+        faults += leakage_faults(families, splits)
+    elif counts["rejects"]:
+        faults.append(f"A published release has no rejects, but this has {counts['rejects']}.")
+    return faults
+
+
+def leakage_faults(families: Iterable[str], splits: Iterable[str]) -> list[str]:
+    """Name the families that are in both splits, given each task's family and split."""
+    sides = defaultdict(set)
+    for family, split in zip(families, splits, strict=True):
+        sides[family].add(split)
+    return [f"The family {family} is in both splits." for family, found in sides.items() if len(found) > 1]
+
+
+def task_faults(release: Release) -> list[str]:
+    """Replay every task, and compare what it stores with what its mesh gives."""
+    faults = []
+    for file_split, row in progress(_stored_rows(release), "replay", len(release)):
+        try:
+            faults += [
+                f"{row['task_id']}: {fault}" for fault in _faults_of(release[row["task_id"]], file_split, row)
+            ]
+        except (ReleaseError, ValueError, OSError, TypeError) as error:
+            faults.append(f"{row['task_id']}: {error}")
+    return faults
+
+
+def _stored_rows(release: Release) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name in release.manifest["files"]:
+        if name.startswith(schema.TASKS_FOLDER):
+            with reading(release.path / name), open_parquet(release.path / name) as file:
+                for batch in file.iter_batches(256, columns=["task_id", "target_image", "initial_image"]):
+                    yield from ((Path(name).name.partition("-")[0], row) for row in batch.to_pylist())
+
+
+def _faults_of(task: Task, file_split: str, row: dict[str, Any]) -> Iterator[str]:
+    if task.split != file_split:
+        yield f"it is a {task.split} task in a {file_split} file."
+    if not np.abs(apply_path(task.scramble) - task.initial_pose).max() < _ROUNDING:
+        yield "the initial pose is not the scramble's."
+    if not abs(task.iou(task.initial_pose) - task.initial_iou) < _ROUNDING or task.initial_iou >= SUCCESS_IOU:
+        yield "the initial IoU is wrong."
+    episode = replay(task.solid.views, task.initial_pose, task.reference_path)
+    if not episode.success:
+        yield f"the reference path does not succeed (it ends at IoU {episode.iou:.4f})."
+    elif not episode.rotations == len(task.reference_path) == task.reference_length:
+        yield f"the reference path succeeds after {episode.rotations} rotations, which is not its length."
+    elif not abs(episode.iou - task.reference_iou) < _ROUNDING:
+        yield "the reference IoU is wrong."
+    for column, pose in (("target_image", np.eye(3)), ("initial_image", task.initial_pose)):
+        if not np.array_equal(from_png(row[column]["bytes"]), task.silhouette(pose)):
+            yield f"{column} is not the mesh's silhouette."

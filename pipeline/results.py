@@ -1,0 +1,81 @@
+"""What the stages return. It stands apart so that a stage depends on its inputs, not on their code."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+from rota.arrays import Floats, Floats32, Ints32
+
+if TYPE_CHECKING:
+    from shapely import MultiPolygon
+
+    from rota.search.polar import Signatures
+
+Moves: TypeAlias = tuple[int, ...]
+# Each solid's family, and each task's split.
+Families: TypeAlias = dict[str, str]
+Splits: TypeAlias = dict[str, str]
+
+METHODS = ("shortest", "beam", "bfs")
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An icon as polygons."""
+
+    area: Annotated["MultiPolygon", "The painted area, with its holes."]
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A mesh, and where it came from: a point of the icon's canvas is `centre` + (x, y) / `scale`."""
+
+    vertices: Annotated[Floats32, "(V, 3) points: x right, y down, z toward the viewer."]
+    faces: Annotated[Ints32, "(F, 3) triangles."]
+    centre: Annotated[tuple[float, float], "The point of the icon's canvas that became the origin."]
+    scale: Annotated[float, "Units of the solid for each unit of the canvas."]
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """How well a solid matches its icon."""
+
+    front_iou: Annotated[float, "IoU of the front view with resvg's picture."]
+    png: Annotated[bytes, "resvg's picture of the file."]
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a solid's front view gives."""
+
+    png: Annotated[bytes, "The silhouette at the target pose."]
+    pixels: Annotated[int, "Its area."]
+    signature: Annotated["Signatures", "The silhouette in rings, for finding look-alikes."]
+    symmetries: Annotated[Floats, "(S, 3, 3) poses that look like the target."]
+
+
+@dataclass(frozen=True)
+class Scramble:
+    """Where a task starts."""
+
+    path: Annotated[Moves, "30-degree rotations from the target pose."]
+    iou: Annotated[float, "IoU at the initial pose."]
+    png: Annotated[bytes, "The silhouette there."]
+    published_length: Annotated[int | None, "The length of the paper's path, if it is the paper's task."]
+
+
+@dataclass(frozen=True)
+class Found:
+    """What one search found."""
+
+    path: Annotated[Moves | None, "Rotations from the initial pose, or None."]
+    finished: Annotated[bool, "False if it stopped at its budget or depth limit."] = True
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The path that a release stores for a task."""
+
+    path: Annotated[Moves, "The shortest path found, cut at its first success."]
+    iou: Annotated[float, "IoU at its end."]
+    method: Annotated[str, "The search that found it."]
+    lengths: Annotated[tuple[int | None, ...], "The length that shortest, beam and bfs each gave."]

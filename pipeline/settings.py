@@ -1,0 +1,61 @@
+"""From a build's options to the settings that stages can name, and to a run."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from pipeline.engine.cache import Cache
+from pipeline.engine.cluster import ClusterWorkers
+from pipeline.engine.run import Run
+from pipeline.engine.stage import Graph
+from pipeline.engine.workers import Workers
+from pipeline.options import Options
+from pipeline.recipe import Recipe, Section, make_recipe
+from pipeline.release.folder import check_replaceable
+from pipeline.sources.roster import read_roster
+from rota.errors import RotaError
+from rota.release import DEFAULT_RELEASE
+
+
+def settings_of(options: Options) -> dict[str, Any]:
+    """Every setting by name. A recipe's `split.test_size` is `split_test_size`, and part of `split`."""
+    flags = {name: getattr(options, name) for name in ("seed", "limit", "test_size", "scrambles_per_icon")}
+    config = Path(options.config) if options.config else None
+    recipe = make_recipe(config, own_icons=bool(options.icons), **flags)
+    sections = {name: section for name, section in recipe if isinstance(section, Section)}
+    return {
+        **dict(recipe),
+        **{f"{name}_{key}": value for name, section in sections.items() for key, value in section},
+        "recipe": recipe.model_dump(),
+        "published": recipe.published,
+        "custom": not recipe.published,
+        "roster": read_roster() if recipe.published else None,
+        "icon_paths": sorted(map(Path, options.icons)),
+        "author": options.author,
+        "license": options.license,
+        "folder": Path(options.out) if options.out else _default_folder(recipe, options),
+    }
+
+
+def _default_folder(recipe: Recipe, options: Options) -> Path:
+    """Only the full published release goes to build/release. Any other gets a name of its own."""
+    if recipe == Recipe():
+        return Path(DEFAULT_RELEASE)
+    sources = sorted(Path(os.path.realpath(path)) for path in options.icons)
+    label = re.sub(r"\W+", "-", sources[0].stem).strip("-")[:40] if sources else ""
+    identity = repr((recipe, sources, options.author, options.license)).encode(errors="backslashreplace")
+    name = f"{label or recipe.name}-{hashlib.sha256(identity).hexdigest()[:8]}"
+    return Path(DEFAULT_RELEASE).with_name(name)
+
+
+def start_run(graph: Graph, options: Options) -> Run:
+    """Check the options, and above all the release's folder, before any work. Close the run when done."""
+    settings, cache = settings_of(options), Path(options.cache or "build/cache")
+    check_replaceable(settings["folder"])
+    if Path(os.path.realpath(cache)).is_relative_to(settings["folder"].resolve()):
+        raise RotaError(f"The cache {cache} is inside the release folder. Choose another --out or --cache.")
+    modules = [step.function.__module__ for step in graph]
+    workers = ClusterWorkers(options.scheduler, modules) if options.scheduler else Workers(options.workers)
+    return Run(graph, settings, Cache(cache), workers)

@@ -1,0 +1,41 @@
+"""The icons of a build, with their ids."""
+
+import hashlib
+import heapq
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pipeline.engine.stage import stage
+from pipeline.engine.tables import Origin
+from pipeline.rejection import Rejection
+from pipeline.sources import Icon, read_sources
+from pipeline.sources.roster import SOURCE, Roster, read_roster
+
+
+@stage()
+def icons(
+    roster: Roster | None, icon_paths: list[Path], limit: int | None, author: str | None, license: str | None
+) -> Iterator[tuple[Origin, bytes | Rejection]]:
+    """The SVG files with their credits: the published roster's, or the user's own."""
+    found: Iterable[Icon]
+    if icon_paths:
+        found = read_sources(icon_paths, author, license)
+    else:
+        tasks = list(roster.values())[:limit] if roster else read_roster().values()
+        found = (Icon(SOURCE, task.icon, task.file.read_bytes(), task.author, task.license) for task in tasks)
+    if limit is not None:
+        found = heapq.nsmallest(limit, found, key=lambda icon: (icon.source, icon.name))
+    for icon in found:
+        sha256 = hashlib.sha256(icon.data).hexdigest()
+        origin = Origin(solid_id(icon), icon.source, icon.name, icon.author, icon.license, sha256)
+        yield origin, icon.rejection or icon.data
+
+
+def solid_id(icon: Icon) -> str:
+    """Make an id that is readable and safe in a URL. Its hash keeps apart names that give the same slug."""
+    plain = unicodedata.normalize("NFKD", icon.name.rsplit("/", 1)[-1]).encode("ascii", "ignore").decode()
+    slug = re.sub(r"[^a-z0-9]+", "-", plain.lower())[:40].strip("-") or "icon"
+    return f"{slug}-{hashlib.sha256(json.dumps([icon.source, icon.name]).encode()).hexdigest()[:12]}"

@@ -1,0 +1,1 @@
+"""The searches for a path from the start of a task to its target."""

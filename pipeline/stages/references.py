@@ -1,0 +1,48 @@
+"""The reference path: the best of the searches' paths, each replayed under the episode's rules."""
+
+from collections.abc import Iterator
+
+from pipeline.engine.stage import check, stage
+from pipeline.engine.tables import Items
+from pipeline.rejection import Rejection
+from pipeline.results import METHODS, Found, Reference, Scramble, Solid
+from pipeline.stages.views import views_of
+from rota.actions import apply_path
+from rota.episode import replay
+
+
+@stage()
+def references(solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found) -> Reference:
+    """The best path of the searches, replayed under the episode's rules and cut at its first success."""
+    views, pose = views_of(solids), apply_path(scrambles.path)
+    episodes = (replay(views, pose, found.path or ()) for found in (shortest, beam, bfs))
+    solved = {method: episode for method, episode in zip(METHODS, episodes, strict=True) if episode.success}
+    if not solved:
+        raise Rejection(
+            "no_path",
+            "No path that succeeds under the episode's rules was found; "
+            "raise search.pose_budget or search.beam_width.",
+        )
+    best = min(solved, key=lambda method: (solved[method].rotations, -solved[method].iou))
+    lengths = tuple(solved[method].rotations if method in solved else None for method in METHODS)
+    return Reference(tuple(solved[best].actions), solved[best].iou, best, lengths)
+
+
+@check()
+def references_replay_to_success(references: Reference, solids: Solid, scrambles: Scramble) -> Iterator[str]:
+    """Played afresh, each stored path succeeds on its last rotation and not before, at the stored IoU."""
+    episode = replay(views_of(solids), apply_path(scrambles.path), references.path)
+    if not episode.success or (episode.rotations, episode.iou) != (len(references.path), references.iou):
+        yield "the reference path does not replay to success as it is stored."
+
+
+@check()
+def every_icon_is_accounted_for(
+    references: Items[Reference], icons: Items[bytes], published: bool
+) -> Iterator[str]:
+    """Each icon is a task or a reject, and the published recipe has no rejects."""
+    rejects = references.table.rejects
+    for lost in sorted(set(icons) - references.table.icon_ids - {reject.origin.id for reject in rejects}):
+        yield f"{lost}: the icon is neither a task nor a reject."
+    for origin, _, why in rejects if published else ():
+        yield f"raw_icons/{origin.name}.svg must make a task. {why}"

@@ -1,0 +1,40 @@
+"""The last stage, which writes the release."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pipeline.engine.run import Run
+from pipeline.engine.stage import check, stage
+from pipeline.engine.tables import Items
+from pipeline.release.contents import Contents
+from pipeline.release.verify import file_faults, table_faults
+from pipeline.release.writer import Written, write_release
+from pipeline.results import Families, Fidelity, Found, Reference, Scramble, Solid, Splits, Target
+from rota.release import Release
+
+
+@stage(holds=Written.is_in_place, figures=Written.figures)
+def release(
+    icons: Items[bytes],
+    solids: Items[Solid],
+    fidelity: Items[Fidelity],
+    targets: Items[Target],
+    scrambles: Items[Scramble],
+    shortest: Items[Found],
+    references: Items[Reference],
+    families: Families,
+    splits: Splits,
+    recipe: dict[str, Any],
+    folder: Path,
+    run: Run,
+) -> Written:
+    """The Parquet release, with its manifest, card and rejects. Its inputs must have passed all checks."""
+    results = icons, solids, fidelity, targets, scrambles, shortest, references, families, splits
+    return write_release(Contents(*results, recipe), folder, run)
+
+
+@check()
+def release_verifies(release: Written) -> Iterator[str]:
+    """The files in place have the manifest's hashes, counts and digest, and the format's schemas."""
+    yield from file_faults(release.folder) or table_faults(Release(release.folder))

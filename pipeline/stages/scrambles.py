@@ -1,0 +1,82 @@
+"""A task's starting pose: pinned by the roster, or drawn from a seed."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from pipeline.engine.stage import Passed, check, stage
+from pipeline.engine.tables import Origin
+from pipeline.rejection import Rejection
+from pipeline.results import Scramble, Solid
+from pipeline.sources.roster import PublishedTask, Roster
+from pipeline.stages.views import views_of
+from rota.actions import apply_path
+from rota.images import to_png
+from rota.protocol import SUCCESS_IOU
+from rota.scramble import draw_scramble
+from rota.silhouette import unpack
+
+if TYPE_CHECKING:
+    from pipeline.recipe import ScrambleSettings
+
+
+@dataclass(frozen=True)
+class Draw:
+    """How to draw a scramble. `identity` is the seed, source, icon and index, so no other icon affects it."""
+
+    identity: tuple[int, str, str, int]
+    lengths: tuple[int, int]
+    draws: int
+    max_iou: float
+
+
+def _plan_tasks(
+    origin: Origin, roster: Roster | None, seed: int, scramble: "ScrambleSettings"
+) -> dict[str, Draw | PublishedTask]:
+    if roster:
+        return {roster[origin.name].task_id: roster[origin.name]}
+    rule = (scramble.min_length, scramble.max_length), scramble.draws, scramble.max_initial_iou
+    return {
+        f"{origin.id}-{index}": Draw((seed, origin.source, origin.name, index), *rule)
+        for index in range(scramble.per_icon)
+    }
+
+
+def _hashed_numbers(identity: tuple[int, str, str, int]) -> Callable[[int], int]:
+    """Uniform draws from SHA-256, which, unlike NumPy's methods, never changes between versions."""
+    counter = count()
+
+    def below(limit: int) -> int:
+        text = json.dumps(["scramble", *identity, next(counter)])
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()) % limit
+
+    return below
+
+
+@stage(plan=_plan_tasks, figures=lambda rows: {"mean_initial_iou": fmean(row.iou for row in rows.values())})
+def scrambles(plan: Draw | PublishedTask, solids: Solid, targets: Passed) -> Scramble:
+    """Each task's starting pose: pinned by the roster, or drawn from the seed."""
+    views = views_of(solids)
+    if isinstance(plan, Draw):
+        path = draw_scramble(views, _hashed_numbers(plan.identity), plan.lengths, plan.draws, plan.max_iou)
+        if path is None:
+            cause = f"{plan.draws} scrambles all began at IoU >= {plan.max_iou:g}"
+            raise Rejection("too_round", f"It is too round: {cause}.")
+    else:
+        path = plan.scramble
+    pictures, scores = views.render(apply_path(path))
+    return Scramble(path, float(scores[0]), to_png(unpack(pictures[0])), getattr(plan, "length", None))
+
+
+@check()
+def no_task_starts_solved(scrambles: Scramble, solids: Solid) -> Iterator[str]:
+    """Drawn afresh from the stored mesh and scramble, each start has the stored IoU, which is under 0.9."""
+    iou = views_of(solids).iou(apply_path(scrambles.path))[0]
+    if iou >= SUCCESS_IOU:
+        yield "it starts solved."
+    elif iou != scrambles.iou:
+        yield f"it starts at IoU {iou:.4f}, not at the stored {scrambles.iou:.4f}."

@@ -1,0 +1,10 @@
+"""The runtime's renderer for a solid that is still in the pipeline."""
+
+from pipeline.results import Solid
+from rota.mesh import Mesh
+from rota.silhouette import Silhouettes
+
+
+def views_of(solid: Solid) -> Silhouettes:
+    """Prepare a solid for drawing its silhouettes."""
+    return Silhouettes(Mesh(solid.vertices, solid.faces))

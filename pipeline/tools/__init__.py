@@ -1,0 +1,1 @@
+"""Tools that read a build or a release, and make no task."""

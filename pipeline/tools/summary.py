@@ -1,0 +1,41 @@
+"""What a build says at its end."""
+
+from collections import Counter
+
+from pipeline.engine.run import Run
+from pipeline.engine.tables import WHOLE
+from pipeline.rejection import explain_rejects
+from pipeline.stages.splits import wanted_test_size
+
+
+def summarise(run: Run) -> str:
+    """The cache's hits and misses by stage, what came out, and what the maintainer may want to change."""
+    references, searches = run.items("references"), run.items("shortest")
+    lengths = [len(reference.path) for reference in references.values()]
+    sides, rejects = Counter(run.items("splits")[WHOLE.id].values()), references.table.rejects
+    icons = {references.origin(task_id) for task_id in references}
+    unfinished = sum(not searches[task_id].finished for task_id in references)
+    names = [*(stage.label or stage.name for stage in run.graph.stages.values()), "checks"]
+    tallies = [(name, run.tallies[name]) for name in names if name in run.tallies]
+    lines = [
+        f"{'stage':<11}{'hits':>8}{'misses':>8}{'seconds':>9}",
+        *(f"{name:<11}{t.hits:>8}{t.misses:>8}{t.seconds:>9.1f}" for name, t in tallies),
+        "",
+        f"{len(lengths)} tasks ({sides['train']} train, {sides['test']} test) "
+        f"from {len(icons) + len(rejects)} icons; {len(rejects)} rejects.",
+        *explain_rejects((f"{icon.source}/{icon.name}", why) for icon, _, why in rejects),
+        f"Reference paths: mean {sum(lengths) / len(lengths):.2f} rotations, longest {max(lengths)}; "
+        + (f"{unfinished} searches stopped early." if unfinished else "every search finished."),
+    ]
+    if uncredited := sum(not (icon.author and icon.license) for icon in icons):
+        lines.append(
+            f"{uncredited} icons lack an author or licence: add a credits.csv, or --author and --license."
+        )
+    rule = run.settings["split"]
+    wanted, least = wanted_test_size(rule.test_size, len(lengths)), rule.min_length
+    if run.settings["custom"] and sides["test"] < wanted:
+        lines.append(
+            f"The test split has {sides['test']} tasks, not {wanted}: a family goes there whole or not "
+            f"at all, and only if all its paths have split.min_length ({least}) rotations."
+        )
+    return "\n".join([*lines, *run.remarks, f"Release: {run.settings['folder']}"])
