@@ -1,5 +1,6 @@
 """The 25 actions, their names, and what they do to a pose."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -21,19 +22,27 @@ _COSINE_AND_SINE = {
 }
 
 
+def _not_a_move(text: str) -> ValueError:
+    return ValueError(
+        f"{text!r} is not a move. Write STOP, or DIRECTION:ANGLE with one of {', '.join(DIRECTIONS)} "
+        f"and one of {', '.join(map(str, ANGLES))}."
+    )
+
+
 def action_index(direction: str, angle: int | None = None) -> int:
-    """The index of a direction and angle, or of "STOP". Raises ValueError for any other move."""
+    """Give the index of a move, as in `action_index("YAW_POS", 30)` or `action_index("STOP")`.
+
+    Anything that is not one of the 25 actions raises a ValueError.
+    """
     if direction == "STOP":
         return STOP
     if direction not in DIRECTIONS or angle is None or angle not in ANGLES:
-        raise ValueError(
-            f"{direction}:{angle} is not a move; directions are {', '.join(DIRECTIONS)}, angles {ANGLES}"
-        )
+        raise _not_a_move(f"{direction}:{angle}")
     return len(ANGLES) * DIRECTIONS.index(direction) + ANGLES.index(angle)
 
 
 def action_parts(action: int) -> tuple[str, int]:
-    """The direction and angle of an action; ("STOP", 0) for STOP."""
+    """Give the direction and angle of an action. For STOP they are "STOP" and 0."""
     if not 0 <= action <= STOP:
         raise ValueError(f"an action is a whole number from 0 to {STOP}, not {action}")
     if action == STOP:
@@ -43,23 +52,36 @@ def action_parts(action: int) -> tuple[str, int]:
 
 
 def inverse_action(action: int) -> int:
-    """The rotation that undoes this one."""
+    """Give the rotation that undoes this one."""
     return action ^ len(ANGLES)
 
 
 def inverse_path(path: Iterable[int]) -> tuple[int, ...]:
+    """Give the path that undoes this one."""
     return tuple(inverse_action(action) for action in reversed(list(path)))
 
 
 def format_path(path: Iterable[int]) -> str:
-    """Actions as text, such as "ROLL_NEG:30 YAW_POS:5"."""
+    """Write actions as text, such as "ROLL_NEG:30 YAW_POS:5"."""
     return " ".join("STOP" if a == STOP else "{}:{}".format(*action_parts(a)) for a in path)
 
 
 def parse_path(text: str) -> list[int]:
-    """The reverse of `format_path`. A direction with no angle means 30 degrees, as in a scramble."""
-    moves = (word.partition(":") for word in text.split())
-    return [action_index(direction, int(angle or ANGLES[0])) for direction, _, angle in moves]
+    """Read the actions of a text such as "YAW_POS:30 ROLL_NEG:5" or "YAW_POS:30, ROLL_NEG:5".
+
+    Spaces, commas or semicolons separate the moves, and case does not matter. A direction with no angle means
+    30 degrees, as in a scramble. A word that is not a move raises a ValueError that quotes it.
+    """
+    words = re.findall(r"[^\s,;]+", re.sub(r"\s*:\s*", ":", text))
+    return [_parse_move(word) for word in words]
+
+
+def _parse_move(word: str) -> int:
+    direction, _, angle = word.upper().partition(":")
+    try:
+        return action_index(direction, int(angle or ANGLES[0]))
+    except ValueError:
+        raise _not_a_move(word) from None
 
 
 def _matrix(action: int) -> list[list[float]]:
@@ -79,13 +101,13 @@ ROTATIONS.flags.writeable = False
 
 
 def compose(after: Floats, before: Floats) -> Floats:
-    """`after @ before` for stacks of poses, in a fixed order of plain operations. BLAS gives neither."""
+    """Compute `after @ before` for poses or stacks of them. Unlike BLAS, it rounds alike on every CPU."""
     terms = after[..., :, :, None] * before[..., None, :, :]
     return terms[..., 0, :] + terms[..., 1, :] + terms[..., 2, :]
 
 
 def apply_path(path: Iterable[int], pose: Floats | None = None) -> Floats:
-    """The pose after these rotations, from `pose` or from the identity."""
+    """Give the pose after these rotations, starting from `pose` or from the identity."""
     result = np.eye(3) if pose is None else pose
     for action in path:
         result = compose(ROTATIONS[action], result)

@@ -28,7 +28,20 @@ def test_paths_survive_text_and_are_undone_by_their_inverse():
         assert np.allclose(apply_path(inverse_path(path), apply_path(path)), np.eye(3))
 
 
-@pytest.mark.parametrize("text", ["YAW_POS:15", "SPIN:30", "YAW_POS:x"])
-def test_an_illegal_move_is_refused(text):
-    with pytest.raises(ValueError, match=r"not a move|invalid literal"):
-        rota.parse_path(text)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "YAW_POS:30, ROLL_NEG:5",
+        "YAW_POS:30,ROLL_NEG:5,",
+        "yaw_pos; Roll_Neg : 5",
+        " YAW_POS:30\r\nROLL_NEG:5\n",
+    ],
+)
+def test_paths_are_read_as_people_write_them(text):
+    assert rota.parse_path(text) == [8, 22]
+
+
+@pytest.mark.parametrize("word", ["YAW_POS:15", "SPIN:30", "YAW_POS:x", "YAW_POS:-30", "YAW_POS:5.5", "10"])
+def test_an_illegal_move_is_quoted(word):
+    with pytest.raises(ValueError, match=f"'{word}' is not a move"):
+        rota.parse_path(f"ROLL_POS:1, {word}, ROLL_POS:1")
