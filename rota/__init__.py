@@ -1,4 +1,4 @@
-"""The RoTA-Bench runtime. Importing it registers the Gymnasium env `rota/Align-v0`.
+"""The RoTA-Bench runtime. Importing it registers the Gymnasium envs `rota/Align-v0` and `rota/AlignVec-v0`.
 
 The public API is the names below and `rota.wrappers`. Other modules may change between releases.
 """
@@ -8,6 +8,7 @@ import gymnasium
 from rota.actions import STOP, action_index, format_path, parse_path
 from rota.errors import ReleaseError, RotaError
 from rota.images import panel
+from rota.observations import shrink
 from rota.release import Release, load
 from rota.search.teacher import shortest_path
 from rota.task import Task
@@ -24,6 +25,9 @@ __all__ = [
     "panel",
     "parse_path",
     "shortest_path",
+    "shrink",
 ]
 
 gymnasium.register(id="rota/Align-v0", entry_point="rota.env:AlignEnv")
+# This has an id of its own because Gymnasium refuses `make_vec(wrappers=...)` for an id with a vector env.
+gymnasium.register(id="rota/AlignVec-v0", vector_entry_point="rota.vector:AlignVectorEnv")

@@ -2,51 +2,59 @@
 
 import operator
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from rota.actions import STOP, apply_path
-from rota.arrays import Bytes, Floats
+from rota.actions import STOP
+from rota.arrays import Bytes
 from rota.episode import Episode
-from rota.errors import RotaError
+from rota.guidance import teacher_actions
 from rota.images import VIEWS, panel
+from rota.observations import Layout, Painter
 from rota.protocol import IMAGE_SIZE
 from rota.release import DEFAULT_RELEASE, Release
-from rota.scramble import draw_scramble
+from rota.starts import Starts
 from rota.task import Task
 
 Observation = dict[str, Bytes]
 
-_TASK_DRAWS = 100
+_ONLY_ROW = np.zeros(1, np.int64)
 
 
-class AlignEnv(gym.Env[Observation, int]):
+class AlignEnv(gym.Env[Any, int]):
     """Turn a solid, one rotation at a time, until its silhouette matches the target.
 
-    Observation: `target`, `shaded` and `current`, each (320, 320) uint8.
+        env = gym.make("rota/Align-v0", split="train", size=64, stack=True)
+        pictures, info = env.reset(seed=0)
+        pictures, reward, terminated, truncated, info = env.step(rota.action_index("YAW_POS", 30))
 
-    Action: `4 * direction + angle`, with the directions PITCH_POS, PITCH_NEG, YAW_POS, YAW_NEG, ROLL_POS,
-    ROLL_NEG and the angles 30, 10, 5, 1 degrees. 24 is STOP.
+    The observation is a dict of `target`, `shaded` and `current`, each (320, 320) uint8, unless `size`,
+    `views` or `stack` say otherwise. Those change only what is shown: success is judged at full size.
 
-    Reward: 1 on success, an IoU of at least 0.9; else 0.
+    An action is `4 * direction + angle`. The directions are PITCH_POS, PITCH_NEG, YAW_POS, YAW_NEG, ROLL_POS
+    and ROLL_NEG, and the angles are 30, 10, 5 and 1 degrees. Action 24 is STOP.
 
-    End: `success`, `stop` and `stagnation` (12 rotations without a new best IoU) terminate; `budget`
-    (48 decisions) truncates.
+    The reward is 1 on success, which is an IoU of at least 0.9, and 0 otherwise. Success, STOP and stagnation
+    (12 rotations without a new best IoU) terminate the episode. The budget of 48 decisions truncates it.
 
-    Info: `task_id`, `iou`, `pose`, `success` and `end_reason` (None until the end). It is privileged:
-    do not show it to a player that is being evaluated.
+    The info has `task_id`, `iou`, `pose`, `success` and `end_reason`, which is None until the end. Do not
+    show it to a player that is being evaluated.
 
     Arguments:
         release: a release folder, or what `rota.load` returned.
-        split: `train`, `test`, or None for all tasks. `reset` draws from it with the env's generator.
+        split: `train`, `test`, or `all` (or None). `reset` draws from it with the env's generator.
         scramble_lengths: (shortest, longest). If given, each reset draws a fresh scramble of that many
             30-degree rotations, in place of the task's own.
-        render_mode: `rgb_array` renders the panel.
-
-    Options of `reset`: `task_id`, any task of the release; `scramble_lengths`, for this episode alone.
+        render_mode: `rgb_array` renders the full-size panel.
+        task_ids: the tasks to draw from, in place of the split. Use it to hold some out.
+        size: the width and height of each view, from 24 to 320.
+        views: which of the three views to draw.
+        stack: if true, the observation is one (views, size, size) array, in the order of `views`.
+        teacher: if true, the info also has `teacher_action`, the rotation that most lowers the pose error.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012 (Gymnasium's own attribute)
@@ -57,22 +65,20 @@ class AlignEnv(gym.Env[Observation, int]):
         split: str | None = "test",
         scramble_lengths: tuple[int, int] | None = None,
         render_mode: str | None = None,
+        *,
+        task_ids: Sequence[str] | None = None,
+        size: int = IMAGE_SIZE,
+        views: Sequence[str] = VIEWS,
+        stack: bool = False,
+        teacher: bool = False,
     ) -> None:
-        if render_mode not in (None, "rgb_array"):
-            raise ValueError(f"render_mode is 'rgb_array' or None, not {render_mode!r}")
-        self.release = release if isinstance(release, Release) else Release(release)
-        self.render_mode = render_mode
-        self._scramble_lengths = _checked_lengths(scramble_lengths)
-        self._task_ids = self.release.task_ids(split)
-        if not self._task_ids:
-            raise RotaError(
-                f"{self.release.path} has no {split} tasks. Pass split=None to use all its tasks."
-            )
-        shape = (IMAGE_SIZE, IMAGE_SIZE)
-        self.observation_space: gym.Space[Any] = spaces.Dict(
-            {name: spaces.Box(0, 255, shape, np.uint8) for name in VIEWS}
-        )
+        self.render_mode = checked_render_mode(render_mode)
+        self._layout = Layout(size, views, stack)
+        self._starts = Starts(release, split, task_ids, scramble_lengths)
+        self.release = self._starts.release
+        self.observation_space: gym.Space[Any] = self._layout.space()
         self.action_space: gym.Space[Any] = spaces.Discrete(STOP + 1)
+        self._painter, self._teacher = Painter(self._layout, 1), teacher
         self._playing: tuple[str, Episode] | None = None
 
     @property
@@ -82,66 +88,59 @@ class AlignEnv(gym.Env[Observation, int]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode. `options` may set its `task_id`, from any split, and its `scramble_lengths`."""
         super().reset(seed=seed)
-        chosen = dict(options or {})
-        task_id = chosen.pop("task_id", None)
-        lengths = _checked_lengths(chosen.pop("scramble_lengths", self._scramble_lengths))
-        if chosen:
-            raise ValueError(
-                f"unknown reset options {sorted(chosen)}; there are task_id and scramble_lengths"
-            )
-        task, pose = self._draw_start(task_id, lengths)
-        episode = Episode(task.solid.views, pose)
-        self._playing = task.task_id, episode
-        return episode.observation(), self._info()
+        task, pose = self._starts.draw(self.np_random, self._starts.read_options(options))
+        self._playing = task.task_id, Episode(task.solid.views, pose)
+        self._painter.place(0, task.solid.views)
+        return self._observation(), self._info()
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play one action, and return the observation, reward, terminated, truncated and info."""
         episode = self._current()[1]
         episode.step(operator.index(action))
         truncated = episode.end_reason == "budget"
         terminated = episode.end_reason is not None and not truncated
-        return episode.observation(), float(episode.success), terminated, truncated, self._info()
+        return self._observation(), float(episode.success), terminated, truncated, self._info()
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            return None
-        return np.repeat(panel(self._current()[1].observation())[..., None], 3, axis=2)
-
-    def _draw_start(self, task_id: str | None, lengths: tuple[int, int] | None) -> tuple[Task, Floats]:
-        def below(count: int) -> int:
-            return int(self.np_random.integers(count))
-
-        for _ in range(_TASK_DRAWS):
-            task = self.release[self._task_ids[below(len(self._task_ids))] if task_id is None else task_id]
-            if lengths is None:
-                return task, task.initial_pose
-            scramble = draw_scramble(task.solid.views, below, lengths)
-            if scramble is not None:
-                return task, apply_path(scramble)
-        raise RotaError(
-            f"{task.task_id} is too round: every scramble of {lengths} rotations leaves it solved."
-        )
+        """Draw the full-size panel in RGB, if `render_mode` is `rgb_array`."""
+        return None if self.render_mode is None else rgb_panel(self._current()[1])
 
     def _current(self) -> tuple[str, Episode]:
         if self._playing is None:
             raise gym.error.ResetNeeded("call reset() first")
         return self._playing
 
+    def _observation(self) -> Any:
+        episode, pictures = self._current()[1], self._layout.empty(1)
+        self._painter.draw(_ONLY_ROW, episode.pose[None], episode.silhouette[None], pictures)
+        return self._layout.present(pictures[0])
+
     def _info(self) -> dict[str, Any]:
         task_id, episode = self._current()
-        return {
+        info = {
             "task_id": task_id,
             "iou": episode.iou,
             "pose": episode.pose.copy(),
             "success": episode.success,
             "end_reason": episode.end_reason,
         }
+        if self._teacher:
+            symmetries = np.array([self.task.symmetries])
+            counts = np.array([symmetries.shape[1]])
+            info["teacher_action"] = int(teacher_actions(episode.pose[None], symmetries, counts)[0])
+        return info
 
 
-def _checked_lengths(lengths: Any) -> tuple[int, int] | None:
-    if lengths is None:
-        return None
-    if np.shape(lengths) != (2,) or not 1 <= lengths[0] <= lengths[1]:
-        raise ValueError(f"scramble_lengths is (shortest, longest), both at least 1, not {lengths!r}")
-    return operator.index(lengths[0]), operator.index(lengths[1])
+def checked_render_mode(render_mode: str | None) -> str | None:
+    """Return `render_mode` if the envs have it, and raise a ValueError if not."""
+    if render_mode not in (None, "rgb_array"):
+        raise ValueError(f"render_mode is 'rgb_array' or None, not {render_mode!r}")
+    return render_mode
+
+
+def rgb_panel(episode: Episode) -> Bytes:
+    """Draw an episode's panel with three equal channels, as Gymnasium's video recorder expects."""
+    return np.repeat(panel(episode.observation())[..., None], 3, axis=2)

@@ -45,11 +45,11 @@ class Release(Mapping[str, Task]):
         return str(self.manifest["digest"])
 
     def task_ids(self, split: str | None = None) -> list[str]:
-        """The ids of `train` or `test`, or of all tasks, in order."""
-        if split is not None and split not in schema.SPLITS:
-            raise ValueError(f"split is 'train', 'test' or None, not {split!r}")
+        """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""
+        if split not in (*schema.SPLITS, "all", None):
+            raise ValueError(f"split is 'train', 'test' or 'all', not {split!r}")
         splits = self._table["split"].to_pylist()
-        return [task_id for task_id, row in self._rows.items() if split in (None, splits[row])]
+        return [task_id for task_id, row in self._rows.items() if split in (None, "all", splits[row])]
 
     def table(self, columns: Sequence[str]) -> pa.Table:
         """These columns of `tasks/`, in the files' order."""

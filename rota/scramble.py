@@ -9,6 +9,8 @@ from rota.silhouette import Silhouettes
 LENGTHS = (6, 16)
 DRAWS = 20
 
+_MAY_FOLLOW = {last: [a for a in COARSE_ACTIONS if a != inverse_action(last)] for last in COARSE_ACTIONS}
+
 
 def draw_scramble(
     views: Silhouettes,
@@ -17,14 +19,14 @@ def draw_scramble(
     draws: int = DRAWS,
     max_iou: float = SUCCESS_IOU,
 ) -> tuple[int, ...] | None:
-    """30-degree rotations that leave the solid unsolved, or None if it is too round for that.
+    """Draw 30-degree rotations that leave the solid unsolved. Return None if `draws` tries all fail.
 
     `below(n)` gives a uniform whole number from 0 to n - 1.
     """
     for _ in range(draws):
         path: list[int] = []
         for _ in range(lengths[0] + below(lengths[1] - lengths[0] + 1)):
-            choices = [a for a in COARSE_ACTIONS if not path or a != inverse_action(path[-1])]
+            choices = _MAY_FOLLOW[path[-1]] if path else COARSE_ACTIONS
             path.append(choices[below(len(choices))])
         if views.iou(apply_path(path))[0] < max_iou:
             return tuple(path)

@@ -84,7 +84,13 @@ class _Attempt:
             last_try = not 0 < 2 * price <= left
             allowance = (left if last_try else price // 2) * _STEPS_A_RENDER
             listing = list_sequences(
-                self._start, moves, cells.balls(), cells.lookup, (BLOCK_ROWS, ROLL_GROUPS), allowance, _MOST_LISTED
+                self._start,
+                moves,
+                cells.balls(),
+                cells.lookup,
+                (BLOCK_ROWS, ROLL_GROUPS),
+                allowance,
+                _MOST_LISTED,
             )
             self.work += -(-listing.steps // _STEPS_A_RENDER)
             if listing.complete:

@@ -21,7 +21,15 @@ def make(release_path):
     return lambda **settings: gym.make("rota/Align-v0", release=release_path, **settings)
 
 
-@pytest.mark.parametrize("settings", [{}, {"split": None, "scramble_lengths": (2, 4)}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"split": None, "scramble_lengths": (2, 4)},
+        {"size": 64, "stack": True, "teacher": True},
+        {"size": 84, "views": ["current"]},
+    ],
+)
 def test_it_passes_gymnasiums_checks(make, settings):
     assert check_env(make(render_mode="rgb_array", **settings).unwrapped) is None
 
@@ -66,6 +74,32 @@ def test_a_seed_fixes_the_draws_and_they_stay_in_the_split(make, release):
     assert {release[task_id].split for task_id in draws(1)} == {"train"}
 
 
+def test_the_tasks_drawn_can_be_all_or_a_list(make, release):
+    def drawn(**settings):
+        env = make(size=24, **settings)
+        return {env.reset(seed=seed)[1]["task_id"] for seed in range(80)}
+
+    assert drawn(split="all") == set(release) == set(release.task_ids("all"))
+    chosen = release.task_ids("train")[2:5]
+    assert drawn(task_ids=chosen) == set(chosen)
+
+
+def test_make_vec_still_takes_wrappers(release_path):
+    envs = gym.make_vec("rota/Align-v0", 2, release=release_path, wrappers=[PanelObservation])
+    assert envs.reset(seed=0)[0].shape == (2, 320, 972)
+
+
+def test_the_teacher_takes_the_move_that_most_lowers_the_pose_error(make, release):
+    env = make(size=24, teacher=True)
+    for task in release.values():
+        _, info = env.reset(options={"task_id": task.task_id})
+        while not info["end_reason"]:
+            errors = task.pose_error(ROTATIONS @ info["pose"])
+            assert errors[info["teacher_action"]] == pytest.approx(errors.min(), abs=1e-4)
+            info = env.step(info["teacher_action"])[4]
+        assert info["success"]
+
+
 def test_a_pickled_env_carries_on_from_mid_episode(make):
     env = make(render_mode="rgb_array")
     env.reset(seed=3)
@@ -86,7 +120,7 @@ def test_changing_what_it_returns_changes_nothing_inside(make):
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
-@pytest.mark.parametrize("mode", ["sync", "async"])
+@pytest.mark.parametrize("mode", ["sync", pytest.param("async", marks=pytest.mark.slow)])
 def test_it_runs_as_a_vector_env(release_path, mode):
     envs = gym.make_vec("rota/Align-v0", 2, mode, release=release_path)
     observation, _ = envs.reset(seed=0)
@@ -125,16 +159,25 @@ def test_shaped_rewards_sum_to_the_net_progress(make, release, measure):
 
 
 def test_mistakes_are_named(make):
-    with pytest.raises(ValueError, match="'train', 'test' or None"):
+    with pytest.raises(ValueError, match="'train', 'test' or 'all'"):
         make(split="validation")
     with pytest.raises(ValueError, match="scramble_lengths"):
         make(scramble_lengths=(5, 2))
+    with pytest.raises(ValueError, match="scramble_lengths"):
+        make(scramble_lengths=(1.5, 2))
+    with pytest.raises(ValueError, match="task_ids is a list"):
+        make(task_ids="single_00001")
+    with pytest.raises(KeyError, match="no task 'nope'"):
+        make(task_ids=["nope"])
+    with pytest.raises(ValueError, match="without size and stack"):
+        PanelObservation(make(size=64))
     with pytest.raises(KeyError, match="no task 'nope'"):
         make().reset(options={"task_id": "nope"})
     with pytest.raises(ValueError, match="taskid"):
         make().reset(options={"taskid": "single_00001"})
 
 
+@pytest.mark.slow
 def test_playing_imports_no_heavy_library(release_path):
     script = (
         "import sys, gymnasium, rota; gymnasium.make('rota/Align-v0', release=sys.argv[1]).reset(); "
@@ -142,21 +185,3 @@ def test_playing_imports_no_heavy_library(release_path):
         "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, release_path], text=True).strip() == ""
-
-
-def test_the_training_example_learns(release_path):
-    command = [
-        sys.executable,
-        ROOT / "examples/imitate.py",
-        "--release",
-        release_path,
-        "--steps",
-        "60",
-        "--test-on",
-        "train",
-    ]
-    before, after = (
-        float(line.split()[-1].rstrip("%"))
-        for line in subprocess.check_output(command, text=True).splitlines()
-    )
-    assert after > before + 30

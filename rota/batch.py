@@ -1,0 +1,101 @@
+"""Many episodes held in arrays, which compiled code scores and draws on several threads."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rota.actions import ROTATIONS, STOP, compose
+from rota.arrays import Bytes, Floats, Ints, Words
+from rota.episode import PLAYING, judge_rows
+from rota.observations import Layout, Painter
+from rota.ragged import Ragged
+from rota.silhouette import WORDS, render_each
+from rota.task import Solid, Task
+
+# A thread takes this many rows at a time. Their full silhouettes stay in its cache until they are shrunk.
+_CHUNK = 16
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _helpers(count: int, process: int) -> ThreadPoolExecutor:
+    """Batches share their threads. A forked child has none of its parent's, so `process` is in the key."""
+    return ThreadPoolExecutor(count, "rota")
+
+
+def _share_out(rows: Ints, threads: int, work: Callable[[Iterator[Ints]], None]) -> None:
+    """Run `work` on up to `threads` threads, this one included. Each takes the next chunk when it is free."""
+    chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
+    if len(chunks) < threads:
+        chunks = [chunk for chunk in np.array_split(rows, threads) if len(chunk)]
+    queue = iter(chunks)
+    helping = [_helpers(threads - 1, os.getpid()).submit(work, queue) for _ in chunks[1:threads]]
+    try:
+        work(queue)
+    finally:
+        wait(helping)
+    for helper in helping:
+        helper.result()
+
+
+class Batch:
+    """The state of `count` episodes, one in each row of its arrays. It is `Episode` for the vector env."""
+
+    def __init__(self, count: int, layout: Layout, threads: int) -> None:
+        self.task_ids = np.full(count, None, object)
+        self.poses: Floats = np.zeros((count, 3, 3))
+        self.ious: Floats = np.zeros(count)
+        self.ends: Ints = np.zeros(count, np.int64)
+        self.symmetries = Ragged(count, (3, 3), np.float64)
+        self._best_ious = np.zeros(count)
+        self._since_best, self._decisions = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        self._painter, self._threads = Painter(layout, count), threads
+        # A handle holds addresses, so its solid is kept alive beside it.
+        self._solids: dict[int, Solid] = {}
+        self._handles: Words | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_handles": None}
+
+    def start(self, row: int, task: Task, pose: Floats) -> None:
+        """Begin an episode in this row. Its IoU is known after the next `look`."""
+        solid = self._solids[row] = task.solid
+        self.task_ids[row], self.poses[row], self.symmetries[row] = task.task_id, pose, solid.symmetries
+        self.ends[row], self._since_best[row], self._decisions[row] = PLAYING, 0, 0
+        self._best_ious[row] = np.nan
+        self._painter.place(row, solid.views)
+        if self._handles is not None:
+            self._handles[row] = solid.views.handle
+
+    def step(self, rows: Ints, actions: Ints, out: Bytes) -> None:
+        """Play `actions[rows]`, and draw every row of the batch into `out`."""
+        turning = rows[actions[rows] != STOP]
+        self.poses[turning] = compose(ROTATIONS[actions[turning]], self.poses[turning])
+        self.look(np.arange(len(self.poses)), out)
+        judge_rows(rows, actions, self.ious, self._best_ious, self._since_best, self._decisions, self.ends)
+
+    def look(self, rows: Ints, out: Bytes) -> None:
+        """Score these rows at full size, and draw their observations into `out[rows]`."""
+        if self._handles is None:
+            self._handles = np.array([self._solids[row].views.handle for row in range(len(self.poses))])
+        handles = self._handles
+
+        def work(chunks: Iterator[Ints]) -> None:
+            room = np.zeros((_CHUNK, WORDS), np.uint64)
+            for chunk in chunks:
+                silhouettes, scores = room[: len(chunk)], np.empty(len(chunk))
+                render_each(handles[chunk], self.poses[chunk], silhouettes, scores)
+                self.ious[chunk] = scores
+                self._painter.draw(chunk, self.poses, silhouettes, out)
+
+        _share_out(rows, self._threads, work)
+        # An episode's initial IoU is its first best.
+        np.copyto(self._best_ious, self.ious, where=np.isnan(self._best_ious))

@@ -1,0 +1,181 @@
+import multiprocessing
+import pickle
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+import rota
+from rota.actions import ROTATIONS
+from rota.wrappers import ShapedReward
+
+ENVS = 6
+
+
+@pytest.fixture
+def make(release):
+    return lambda count=ENVS, **settings: gym.make_vec(
+        "rota/AlignVec-v0", count, release=release, **{"split": "all", "size": 32} | settings
+    )
+
+
+def assert_same(ours, theirs):
+    if isinstance(theirs, dict):
+        assert set(ours) == set(theirs)
+        for key in theirs:
+            assert_same(ours[key], theirs[key])
+    elif isinstance(theirs, tuple) or (isinstance(theirs, np.ndarray) and theirs.dtype == object):
+        for our_item, their_item in zip(ours, theirs, strict=True):
+            assert_same(our_item, their_item)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def varied_actions(release, info, step, random):
+    """Env 0 dawdles uphill until the budget ends, env 1 may stop, 2 and 3 wander, and the rest are taught."""
+    actions, fine = info["teacher_action"].copy(), np.arange(3, 24, 4)
+    climb = fine[release[info["task_id"][0]].iou(ROTATIONS[fine] @ info["pose"][0]).argmax()]
+    actions[:4] = [climb, 3, 7][step % 3], random.integers(18, 25), *random.integers(24, size=2)
+    return actions
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("mode", "shaping", "threads", "settings"),
+    [
+        ("NextStep", None, 1, {"size": 64, "stack": True}),
+        ("NextStep", "pose_error", 2, {"size": 50, "scramble_lengths": (2, 9)}),
+        ("SameStep", "iou", 2, {"size": 50, "scramble_lengths": (2, 9)}),
+        ("SameStep", "pose_error", 3, {"size": 320, "views": ("shaded", "current"), "split": "train"}),
+        ("Disabled", "iou", 1, {"size": 64, "stack": True, "scramble_lengths": (6, 16)}),
+    ],
+)
+def test_it_equals_single_envs_step_by_step(make, release, mode, shaping, threads, settings):
+    settings = {"split": "all", "teacher": True} | settings
+    ours = make(autoreset_mode=mode, shaping=shaping, shaping_weight=2, threads=threads, **settings)
+    wrappers = [partial(ShapedReward, measure=shaping, weight=2)] if shaping else []
+    theirs = gym.make_vec(
+        "rota/Align-v0", ENVS, "sync", {"autoreset_mode": mode}, wrappers, release=release, **settings
+    )
+    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert ours.metadata["autoreset_mode"].value == mode
+    _, info = first = ours.reset(seed=7)
+    assert_same(first, theirs.reset(seed=7))
+    random, ends = np.random.default_rng(0), set()
+    for step in range(150):
+        actions = varied_actions(release, info, step, random)
+        pictures, rewards, terminated, truncated, info = ours.step(actions)
+        expected = theirs.step(actions)
+        assert_same((pictures, terminated, truncated, info), (expected[0], *expected[2:]))
+        assert rewards == pytest.approx(expected[1], abs=1e-7)
+        ends |= set(info.get("final_info", info)["end_reason"])
+        if mode == "Disabled" and (ended := terminated | truncated).any():
+            fresh = ours.reset(options={"reset_mask": ended})
+            assert_same(fresh, theirs.reset(options={"reset_mask": ended}))
+            for key in ("task_id", "pose", "teacher_action"):
+                info[key][ended] = fresh[1][key][ended]
+    assert ends == {None, "success", "stop", "stagnation", "budget"}
+
+
+def test_threads_change_nothing(make):
+    alone, together = make(70, threads=1), make(70, threads=4)
+    assert_same(alone.reset(seed=1), together.reset(seed=1))
+    for actions in np.random.default_rng(0).integers(25, size=(8, 70)):
+        assert_same(alone.step(actions), together.step(actions))
+
+
+def test_each_env_can_be_given_its_task_and_seed(make, release):
+    task_ids = list(release)[:ENVS]
+    assert make().reset(options={"task_id": task_ids})[1]["task_id"].tolist() == task_ids
+    assert set(make().reset(options={"task_id": task_ids[3]})[1]["task_id"]) == {task_ids[3]}
+    poses = make(scramble_lengths=(6, 16)).reset(seed=[1, 2, 1, 2, 1, 2])[1]["pose"]
+    assert np.array_equal(poses[:2], poses[4:])
+    assert not np.array_equal(poses[0], poses[1])
+
+
+def test_what_it_returned_stays_as_it_was_and_may_be_changed(make):
+    envs, twin = make(stack=True), make(stack=True)
+    first, expected = envs.reset(seed=0), twin.reset(seed=0)
+    envs.step([0] * ENVS)
+    assert_same(first, expected)
+    pictures, *_, info = twin.step([0] * ENVS)
+    pictures[:], info["pose"][:], info["iou"][:], info["_iou"][:] = 0, 0, 1, False
+    assert_same(envs.step([8] * ENVS), twin.step([8] * ENVS))
+
+
+def test_a_pickled_env_carries_on_after_the_first_is_gone(release_path):
+    envs = gym.make_vec("rota/AlignVec-v0", ENVS, release=release_path, size=32, render_mode="rgb_array")
+    envs.reset(seed=0)
+    saved, moves = pickle.dumps(envs), np.random.default_rng(0).integers(25, size=(20, ENVS))
+    expected = [envs.step(actions) for actions in moves]
+    del envs
+    twin = pickle.loads(saved)
+    for actions, result in zip(moves, expected, strict=True):
+        assert_same(twin.step(actions), result)
+    assert [frame.shape for frame in twin.render()] == [(320, 972, 3)] * ENVS
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_child_gets_threads_of_its_own(make):
+    envs = make(threads=2)
+    envs.reset(seed=0)
+    child = multiprocessing.get_context("fork").Process(target=envs.step, args=([0] * ENVS,), daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_gymnasiums_vector_wrappers_work_on_it(make):
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(make(teacher=True))
+    _, info = envs.reset(seed=0)
+    while "episode" not in info:
+        info = envs.step(info["teacher_action"])[4]
+    assert data_equivalence(info["_episode"], info["success"])
+    assert set(info["episode"]["r"][info["success"]]) == {1}
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        ([0, 0, 25, 0, 0, 0], r"not 25 \(env 2\)"),
+        ([-1] * 6, "not -1"),
+        ([0] * 5, "shape"),
+        ([0.5] * 6, "float"),
+    ],
+)
+def test_a_bad_step_or_reset_changes_nothing(make, actions, message):
+    envs, twin = make(), make()
+    envs.reset(seed=0), twin.reset(seed=0)
+    with pytest.raises(ValueError, match=message):
+        envs.step(actions)
+    with pytest.raises(KeyError, match="no task 'nope'"):
+        envs.reset(options={"task_id": ["single_00001"] * 5 + ["nope"]})
+    assert_same(envs.step([1] * ENVS), twin.step([1] * ENVS))
+
+
+def test_mistakes_are_named(make):
+    for settings, message in (
+        ({"count": 0}, "num_envs"),
+        ({"threads": 0}, "threads"),
+        ({"shaping": "angle"}, "shaping is 'iou' or 'pose_error'"),
+        ({"autoreset_mode": "same"}, "'NextStep', 'SameStep', 'Disabled'"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            make(**settings)
+    envs = make(autoreset_mode="Disabled")
+    with pytest.raises(gym.error.ResetNeeded):
+        envs.step([0] * ENVS)
+    with pytest.raises(gym.error.ResetNeeded):
+        envs.reset(options={"reset_mask": np.arange(ENVS) < 2})
+    with pytest.raises(ValueError, match="seed has 2 entries"):
+        envs.reset(seed=[1, 2])
+    with pytest.raises(ValueError, match="reset_mask is 6 bools"):
+        envs.reset(options={"reset_mask": [0, 1]})
+    envs.reset(seed=0)
+    envs.step([0, rota.STOP, 0, 0, 0, 0])
+    with pytest.raises(gym.error.ResetNeeded, match=r"envs \[1\] have ended"):
+        envs.step([0] * ENVS)
