@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import trange
 
 import rota
-from pipeline.audit import make_rays, make_scene, pixel_centres
+from pipeline.stages.raycast_audit import make_rays, make_scene, pixel_centres
 
 ENVS, STEPS, WARM_STEPS = 256, 25, 15
 FOR_TRAINING = {
