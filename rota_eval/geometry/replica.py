@@ -19,6 +19,7 @@ from rota.silhouette import Silhouettes
 _SPREAD = 2
 _TOUCH = 0.45
 _SMOOTHING = 0.6
+_HAIRLINE = 0.3
 _SIMPLIFICATION = 0.3
 _BALL_SEGMENTS = 64
 
@@ -57,5 +58,6 @@ def _signed_distance(touched: Flags) -> Floats32:
     # The edge lies half way between a pixel that is set and one that is not.
     pixels = np.where(touched, 0.5 - inside, outside - 0.5) + _TOUCH
     # Smoothing takes the stairs out of the outline, but it must not wipe out a hairline.
-    smooth = np.minimum(ndimage.gaussian_filter(pixels, _SMOOTHING), pixels + _TOUCH / 2)
+    smooth = ndimage.gaussian_filter(pixels, _SMOOTHING)
+    smooth[touched & (ndimage.minimum_filter(smooth, 3) > -_HAIRLINE)] = -_HAIRLINE
     return np.asarray(smooth / SILHOUETTE_SCALE, np.float32)

@@ -77,7 +77,18 @@ def test_the_replica_scores_poses_as_the_true_solid_does(tasks):
     poses = random_poses(50, seed=1)
     for task in tasks:
         replica = rebuild(task.silhouette(np.eye(3)))
-        assert np.abs(replica.views.iou(poses) - task.iou(poses)).max() < 0.015
+        errors = np.abs(replica.views.iou(poses) - task.iou(poses))
+        # The target's margin fills the narrowest slits, which leaves an intricate icon a little off.
+        assert errors.max() < 0.025
+        assert errors.mean() < 0.01
+
+
+@pytest.mark.parametrize("width", [0.05, 0.2, 0.5])
+def test_the_replica_keeps_hairlines(width):
+    spokes = shapely.MultiLineString([[(0, 0), corner] for corner in CORNERS])
+    target = unpack(views_of_area(shapely.MultiPolygon([spokes.buffer(width / 2)])).target)
+    copy = unpack(rebuild(target).views.target)
+    assert (copy & target).sum() / (copy | target).sum() > 0.9
 
 
 def test_clues_lie_where_they_claim_to(dart):
