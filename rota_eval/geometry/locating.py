@@ -1,4 +1,4 @@
-"""Where the solid stands now, judged from the pictures of the last few turns."""
+"""Where the solid stands now, judged from the pictures of this turn and a few earlier ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from rota_eval.geometry.fitting import fit_poses
 from rota_eval.geometry.replica import Replica
 from rota_eval.turns import Turn
 
-_TURNS_RECALLED = 4
+_GLIMPSES = 4
 _CLUES = 1200
 _FINALISTS = 4
 _SAME_POSE_DEGREES = 4
@@ -66,11 +66,12 @@ def _guess_tilt(pose: Floats, steps_used: int) -> Floats:
 
 
 def _recall(turn: Turn) -> list[Glimpse]:
-    """This turn and the few before it, newest first."""
+    """This turn, the oldest in the history and a few between, as far apart as may be."""
     glimpses = [Glimpse(turn.observation, np.eye(3))]
-    for frame, decision in reversed(turn.history[-_TURNS_RECALLED:]):
+    for frame, decision in reversed(turn.history):
         glimpses.append(Glimpse(frame.observation, ROTATIONS[decision.action].T @ glimpses[-1].back))
-    return glimpses
+    chosen = np.linspace(0, len(glimpses) - 1, min(len(glimpses), _GLIMPSES))
+    return [glimpses[round(index)] for index in chosen]
 
 
 def _gather_clues(glimpses: list[Glimpse], rng: np.random.Generator) -> Clues:

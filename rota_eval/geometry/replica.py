@@ -19,8 +19,8 @@ from rota.silhouette import Silhouettes
 _SPREAD = 2
 _TOUCH = 0.45
 _SMOOTHING = 0.6
-_HAIRLINE = 0.3
-_SIMPLIFICATION = 0.3
+_HAIRLINE = 0.15
+_SIMPLIFICATION = 0.15
 _BALL_SEGMENTS = 64
 
 
