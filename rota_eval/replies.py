@@ -80,8 +80,8 @@ def quote_replies(replies: list[str]) -> str:
 
 
 def as_sent_back(text: str) -> str:
-    """Return a reply as the next request quotes it. Providers refuse an empty message."""
-    return storable(text) if text.strip() else "(nothing)"
+    """Return a reply as the next request quotes it: without its thinking, and never empty."""
+    return storable(split_off_thinking(text)[0]).strip() or "(nothing)"
 
 
 def _direction(fields: dict[str, Any]) -> str:

@@ -136,10 +136,8 @@ class Dialogue:
                 break
             messages.append(output.message)
             messages.extend((await execute_tools(messages, tools)).messages)
-        # Providers refuse a conversation with a tool call that got no answer.
-        text = as_sent_back(reply.text)
-        is_plain = text == output.completion and not output.message.tool_calls
-        messages.append(output.message if is_plain else ChatMessageAssistant(content=text))
+        # Only the text goes on, because providers refuse a tool call that got no answer.
+        messages.append(ChatMessageAssistant(content=as_sent_back(reply.text)))
         return reply
 
     async def _generate(

@@ -11,7 +11,7 @@ _LONGEST_WAIT = 60
 _FAILED = re.compile("error|abort|cancel|fail|timeout|insufficient|^other$", re.IGNORECASE)
 _TOO_MANY_IMAGES = re.compile(
     r"(?:at most|up to|more than|only (?:supports?|accepts?)|max(?:imum)? of) (\d+|one|a single) image"
-    r"|(?:too many images|image count|number of images).*?(?:limit|max(?:imum)?)\D{0,20}(\d+)"
+    r"|(?:too many images|image count|number of images).*?(?:limit|max(?:imum)?|up to|at most)\D{0,20}(\d+)"
     r"|too many images|multiple images|limit.mm.per.prompt",
     re.IGNORECASE,
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inspect_ai
-from inspect_ai.model import GenerateConfig
+from inspect_ai.model import GenerateConfig, Model
 
 from rota.errors import RotaError
 from rota_eval.evaluation import Evaluation, Plan, evaluating
@@ -18,6 +18,9 @@ from rota_eval.runs import Run
 
 LOG_FOLDER = "logs"
 _ERRORS_BEFORE_GIVING_UP = 10
+# Inspect writes its whole log again after every few samples, so a long run is given to it in batches. Slots
+# stand idle while a batch ends, so each slot gets many episodes.
+_LEAST_BATCH, _BATCH_PER_SLOT = 200, 25
 
 
 class _SavedGames(Games):
@@ -78,20 +81,30 @@ def run_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
             evaluation.notes["addresses"] = list(dict.fromkeys(addresses))
             evaluation.notes["inspect"] = inspect_ai.__version__
             games = _SavedGames(evaluation, restart_errors=setup.protocol == "paper")
-            logs = inspect_ai.eval(
-                make_task(games, evaluation.pending, setup, GenerateConfig()),
-                model=model,
-                log_dir=str((folder / LOG_FOLDER).absolute()),
-                max_samples=setup.limits.concurrency,
-                display="none",
-                log_level="critical",
-                log_realtime=False,
-                ctl_server=False,
-            )
-            if games.failure is not None:
-                raise games.failure
-            if not logs or logs[0].status == "cancelled":
-                raise KeyboardInterrupt
-            if logs[0].error is not None:
-                raise RotaError(f"Inspect stopped: {logs[0].error.message}. The same command carries on.")
+            size = max(_LEAST_BATCH, _BATCH_PER_SLOT * setup.limits.concurrency)
+            for first in range(0, len(evaluation.pending), size):
+                # A client belongs to the event loop that first used it, and each batch has its own loop.
+                model = connect(setup, address) if first else model
+                _play(games, evaluation.pending[first : first + size], setup, model, folder / LOG_FOLDER)
     return evaluation.run
+
+
+def _play(
+    games: _SavedGames, episodes: list[tuple[str, int]], setup: ModelSetup, model: Model, log_folder: Path
+) -> None:
+    logs = inspect_ai.eval(
+        make_task(games, episodes, setup, GenerateConfig()),
+        model=model,
+        log_dir=str(log_folder.absolute()),
+        max_samples=setup.limits.concurrency,
+        display="none",
+        log_level="critical",
+        log_realtime=False,
+        ctl_server=False,
+    )
+    if games.failure is not None:
+        raise games.failure
+    if not logs or logs[0].status == "cancelled":
+        raise KeyboardInterrupt
+    if logs[0].error is not None:
+        raise RotaError(f"Inspect stopped: {logs[0].error.message}. The same command carries on.")

@@ -66,3 +66,30 @@ def run_policy(cli, release_path, out):
     return lambda name, *options: cli(
         "eval", "--policy", name, "--release", release_path, "--out", out, *options
     )
+
+
+@pytest.fixture
+def run_hosted(run_model, server, monkeypatch):
+    """Like `run_model`, for a model whose provider's client is pointed at the scripted server."""
+
+    def run(model, *options):
+        provider = model.partition("/")[0]
+        monkeypatch.setenv(f"{provider.upper()}_API_KEY", "scripted-key")
+        address = server.root if provider in ("anthropic", "google") else server.url
+        return run_model("--model", model, "--base-url", address, *options)
+
+    return run
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """Retries follow at once. The list gets the seconds that each would have waited."""
+    from rota_eval.models.failures import seconds_before_retry
+
+    waits = []
+    for module in ("connection", "paper"):
+        monkeypatch.setattr(
+            f"rota_eval.models.{module}.seconds_before_retry",
+            lambda error, attempt: waits.append(seconds_before_retry(error, attempt)) or 0,
+        )
+    return waits

@@ -43,6 +43,11 @@ class ScriptedServer(ThreadingHTTPServer):
         left = iter(answers)
         self.script = lambda request: next(left, move("STOP"))
 
+    def play_repeats(self, *scripts):
+        """Give each repeat of a task its own answers in order, then STOP. The seed tells the repeat."""
+        left = [iter(script) for script in scripts]
+        self.script = lambda request: next(left[request["seed"] - 42], move("STOP"))
+
     def close(self):
         self.closing.set()
         self.shutdown()
@@ -93,6 +98,26 @@ def _chat(answer):
     choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
     head = {"id": "1", "object": "chat.completion", "created": 0, "model": "scripted"}
     return Raw(200, head | {"choices": choices, "usage": usage})
+
+
+def chat(content, finish="stop", tokens=OUTPUT_TOKENS, read=INPUT_TOKENS, error=None, **message):
+    """A chat completion with any ending, token counts, or further fields in its message."""
+    answer = _chat(content)
+    (choice,) = answer.body["choices"]
+    choice |= {"finish_reason": finish} | ({"error": error} if error else {})
+    choice["message"] |= message
+    answer.body["usage"] = {"prompt_tokens": read, "completion_tokens": tokens, "total_tokens": read + tokens}
+    return answer
+
+
+def gemini(text, finish):
+    answer = _google(text)
+    answer.body["candidates"][0]["finishReason"] = finish
+    return answer
+
+
+def refusal(message, status=400):
+    return Raw(status, {"error": {"message": message}})
 
 
 def _responses(text):

@@ -14,6 +14,8 @@ from rota_eval.models.addresses import resolve_address
 from tests.evaluation.scripted import Look, move
 from tests.evaluation.support import images_of, pngs_of, reference_replies, text_of
 
+pytestmark = pytest.mark.slow
+
 
 def panel_at(task, path):
     pose = apply_path(path, task.initial_pose)

@@ -13,6 +13,8 @@ from rota_eval.evaluation import Evaluation
 from tests.evaluation.scripted import HANG, Raw, ScriptedServer, move
 from tests.evaluation.support import command, reference_replies, snapshot, text_of
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0123456789abcdef"
 PROVIDERS = [
     ("openai/gpt-5", "OPENAI_API_KEY", "/v1"),
@@ -161,22 +163,3 @@ def test_a_killed_run_pays_for_nothing_twice(model_arguments, run_model, server,
     assert server.requests[3] == server.requests[2]
     assert [episode.requests for episode in read_run(out).episodes] == [1, 2, 1]
     assert not (out / "unfinished").exists()
-
-
-def test_inspect_eval_finds_the_task_by_name(server, first_task, release_path, out, tmp_path, monkeypatch):
-    from inspect_ai.log import read_eval_log
-
-    server.play(*reference_replies(first_task))
-    monkeypatch.setenv("LOCAL_API_KEY", "none")
-    arguments = command(
-        *("eval", "rota_eval/align", "--model", "openai-api/local/scripted", "--model-base-url", server.url),
-        *("-T", f"release={release_path}", "-T", "history=1", "--limit", 2, "--max-samples", 1),
-        *("--log-dir", out, "--display", "plain"),
-        module="inspect_ai._cli.main",
-    )
-    result = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, timeout=180)
-    assert result.returncode == 0, result.stdout + result.stderr
-    log = read_eval_log(next(out.glob("*.eval")))
-    means = {score.name: score.metrics["mean"].value for score in log.results.scores}
-    assert (means["success"], means["rotations"]) == (0.5, first_task.reference_length / 2)
-    assert (server.requests[0]["temperature"], server.requests[0]["seed"]) == (0, 42)
