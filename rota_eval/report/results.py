@@ -15,8 +15,7 @@ from rota_eval.report.statistics import Interval, detectable_difference
 from rota_eval.report.table import Column, Table
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
 
-_MARKS = {WORSE: "< blind", UNCLEAR: "≈ blind"}
-_PAPER_MARK = "≤ blind"
+_MARKS = {WORSE: "worse than blind", UNCLEAR: "≈ blind"}
 _UNPLAYED = ("invalid_reply", "error")
 _COMPARABLE = Column("comparable_with_paper", "Comparable with the paper")
 # SPL is not one of the paper's metrics. It stands last in the CSV file, where the others have their places.
@@ -88,9 +87,9 @@ class Standing:
         blind = self.floor.blind.metrics if self.floor else dict.fromkeys(METRICS, Interval(None))
         for method, values in _paper_rows().items() if with_paper else ():
             flags = {
-                name: _PAPER_MARK
+                name: _bare_mark(metric, values[name].value, blind[name].value)
                 for name, metric in DEFINITIONS.items()
-                if name not in UNCHECKED and _is_no_better(metric, values[name].value, blind[name].value)
+                if name not in UNCHECKED
             }
             yield "paper", method, None, values, flags
 
@@ -216,7 +215,10 @@ def _csv_row(entry: Entry, source: str) -> list[Any]:
     return [entry.label, source, len(entry.task_ids), len(entry.episodes), *values]
 
 
-def _is_no_better(metric: Metric, value: float | None, blind: float | None) -> bool:
+def _bare_mark(metric: Metric, value: float | None, blind: float | None) -> str:
+    """The mark of a value that has no interval."""
     if value is None or blind is None or metric.better is None:
-        return False
-    return value <= blind if metric.better == "higher" else value >= blind
+        return ""
+    if round(value - blind, metric.digits) == 0:
+        return _MARKS[UNCLEAR]
+    return _MARKS[WORSE] if (value < blind) == (metric.better == "higher") else ""

@@ -118,10 +118,20 @@ def test_scores_no_better_than_blind_are_marked_for_runs_and_for_the_paper():
     standing = make_standing(judged(*runs)[0][0], {paper.RELEASE_DIGEST: floor})
     table = standing.table
     assert table.rows[3][0] == "blind" and table.rows[3][1].value == 10  # on these 100 tasks, not its 120
-    assert [marks_of(table, row).get("success_pct") for row in range(3)] == ["< blind", "≈ blind", None]
-    assert marks_of(table, 0)["angle_loss_deg"] == "< blind" and "rotations" not in marks_of(table, 0)
+    assert [marks_of(table, row).get("success_pct") for row in range(3)] == [
+        "worse than blind",
+        "≈ blind",
+        None,
+    ]
+    assert marks_of(table, 0)["angle_loss_deg"] == "worse than blind" and "rotations" not in marks_of(
+        table, 0
+    )
     by_method = {row[0]: marks_of(table, index).get("success_pct") for index, row in enumerate(table.rows)}
-    assert (by_method["GPT-5.6-Sol"], by_method["GPT-5.6-Terra"]) == (None, "≤ blind")
+    assert [by_method[f"GPT-{name}"] for name in ("5.6-Sol", "6-Astra", "5.6-Terra")] == [
+        None,
+        "≈ blind",
+        "worse than blind",
+    ]
     assert standing.floor_sentences[0].startswith(
         "solves 0 is no better than blind in places: it is worse on su"
     )
