@@ -20,7 +20,7 @@ from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.layout import render_page
 from rota_eval.report.page import write_report
 from rota_eval.report.table import Column, Table
-from rota_eval.report.tables import ablations
+from rota_eval.report.tables import ablations, iou_by_step
 from rota_eval.runs import open_run, write_run
 from rota_eval.turns import Sight
 from tests.evaluation.support import command, reference_replies, snapshot
@@ -231,10 +231,13 @@ def test_each_scheme_has_its_ground_and_all_text_stands_out_from_it(visit, schem
     assert (corner.getpixel((3, 3)) < 50) == (scheme == "dark")
 
 
-def test_the_threshold_is_drawn_over_the_grid(report):
-    chart = np.asarray(Image.open(report / "figures/iou_by_step.png").convert("RGB"))
-    inked = (np.abs(chart.astype(int) - (0x1C, 0x23, 0x30)).max(axis=2) < 10).mean(axis=1)
-    assert 0.5 < inked[: len(chart) // 3].max() < 0.8  # dashed, and in the ink's own colour
+def test_the_threshold_is_drawn_over_the_grid(runs, tmp_path):
+    entries = make_entries(runs[2:])
+    figures.write_figures(entries, {"iou_by_step": iou_by_step(entries)}, tmp_path)
+    chart = np.asarray(Image.open(tmp_path / "iou_by_step.png").convert("L"))
+    across = np.flatnonzero((chart[: len(chart) // 3] < 60).mean(axis=1) > 0.5)
+    # The line is four pixels thick. A grid line on top of it would leave only its edges.
+    assert len(across) >= 3 and np.ptp(across) == len(across) - 1
 
 
 def test_back_from_a_figure_restores_the_list_with_the_filters(visit):
