@@ -62,11 +62,19 @@ def _from_pictures(new_player: Callable[[], Player]) -> Policy:
     return decide
 
 
+def _geometry() -> Player:
+    # Imported on demand, because its libraries are slow to load.
+    from rota_eval.geometry import play
+
+    return play
+
+
 BASELINES: dict[str, Policy] = {
     "random": _random,
     "random-rollback": _random_rollback,
     "blind": _blind,
     "probe": _from_pictures(Probe),
+    "geometry": _from_pictures(_geometry),
     "iou-greedy": _iou_greedy,
     "pose-greedy": _pose_greedy,
     "reference": _reference,

@@ -78,6 +78,15 @@ def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pi
     assert angles >= {30, 10, 5}
 
 
+@pytest.mark.slow
+def test_the_geometry_policy_solves_a_task_from_its_turns_alone(first_task):
+    game = Game(first_task, Sight())
+    screen = PicturesOnly(game)
+    while not game.over:
+        game.play(BASELINES["geometry"](screen))
+    assert game.episode.success
+
+
 def test_random_play_depends_on_the_seed_the_task_and_the_repeat_alone(run_policy, tmp_path):
     def paths(name, *options):
         run_policy("random", "--repeats", 4, "--out", tmp_path / name, *options)
