@@ -12,7 +12,7 @@ import numpy as np
 from rota.arrays import Flags, Floats, Ints
 from rota.proof.bound import Bound, Detail
 from rota.proof.outline import outline_of
-from rota.proof.sequences import Lookup
+from rota.proof.sequences import BLOCK_ROWS, ROLL_GROUPS, Lookup
 from rota.protocol import SUCCESS_IOU
 from rota.search.quaternions import multiply
 from rota.silhouette import Silhouettes
@@ -21,8 +21,6 @@ from rota.silhouette import Silhouettes
 ROWS = 16
 DETAILS = (Detail(8.0, 256, 1.0), Detail(4.0, 256, 1.0), Detail(2.0, 512, 1.0), Detail(1.0, 1024, 0.5))
 FINEST = len(DETAILS) - 1
-# A block is two by two squares of level 0, a side, and one of 32 ranges of roll.
-BLOCK_ROWS, ROLL_GROUPS = ROWS // 2, 32
 
 # Added to a ball's radius, for rounding in the quaternions and in the start.
 _BALL_SLACK = 1e-5
@@ -111,7 +109,9 @@ class Cells:
             grouped = alive.reshape(-1, steps)
             rows = np.flatnonzero(grouped.any(axis=1))
             square, group = np.divmod(rows, 2 * ROLL_GROUPS)
-            blocks.append((squares[square] >> level + 1) @ (BLOCK_ROWS, 1) * 2 * ROLL_GROUPS + group)
+            blocks.append(
+                (squares[square] * BLOCK_ROWS // (ROWS << level)) @ (BLOCK_ROWS, 1) * 2 * ROLL_GROUPS + group
+            )
             first, end = grouped[rows].argmax(axis=1), steps - grouped[rows, ::-1].argmax(axis=1)
             low, high = _corners(level, squares[square])
             lows.append(np.column_stack([low, (group % ROLL_GROUPS + first / steps) / ROLL_GROUPS]))

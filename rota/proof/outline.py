@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from rota.arrays import Floats, Floats32
 from rota.jit import kernel
 from rota.mesh import Mesh
-from rota.protocol import SILHOUETTE_SCALE
+from rota.search.prism import WALL_THICKNESS, measure_prism
 
 # A map of clearances reaches this far from the origin along both axes.
 MAP_EXTENT = 160.0
 
-# Rounding to 32 bits leans a wall a little. Seen from the front, it is still thinner than this.
-_WALL_THICKNESS = 0.002
 # Clearances are cut off at this many squares of the map.
 _FARTHEST = 24
 
@@ -27,9 +25,8 @@ _FARTHEST = 24
 class Outline:
     """A mesh seen along z. Edges are (N, 4) arrays of x and y at the tail, then at the head.
 
-    The outline is where `border` winds around a point. `walls` are the edges of the faces that are seen
-    edge-on. Every other face's plane is at least `inner_radius` from the origin, and faces away from it.
-    No vertex is farther from the origin than `outer_radius`.
+    The outline is where `border` winds around a point. `walls` has the edges of the walls, and the radii are
+    those of the two balls, as `rota.search.prism.Prism` describes them.
     """
 
     border: Floats
@@ -47,7 +44,7 @@ class Outline:
         border, walls = ((edges + MAP_EXTENT) / side for edges in (self.border, self.walls))
         crossings, squared = np.zeros((size, size), np.int32), np.full((size, size), _FARTHEST**2, np.int16)
         _count_crossings(border, crossings)
-        _mark_near(np.concatenate([border, walls]), _WALL_THICKNESS / side, squared)
+        _mark_near(np.concatenate([border, walls]), WALL_THICKNESS / side, squared)
         for _ in range(2):
             squared = np.ascontiguousarray(_nearest_in_column(squared, squared.copy()).T)
         distances = np.sqrt(squared, dtype=np.float32) * np.float32(side)
@@ -55,29 +52,24 @@ class Outline:
 
 
 def outline_of(mesh: Mesh) -> Outline:
-    """Sort a mesh's faces into walls and caps, and find the border of the caps that face the viewer."""
-    points = mesh.vertices.T.astype(np.float64, order="C") * SILHOUETTE_SCALE
-    a, b, c = (points.take(corner, axis=1) for corner in mesh.faces.T)
-    normals = np.cross(b - a, c - a, axis=0)
-    sizes = np.sqrt((normals * normals).sum(axis=0))
-    offsets = np.divide((normals * a).sum(axis=0), sizes, out=np.full(len(sizes), -np.inf), where=sizes > 0)
-    longest = np.sqrt(np.max([(edge[:2] ** 2).sum(axis=0) for edge in (b - a, c - b, a - c)], axis=0))
-    outer_radius = float(np.sqrt((points * points).sum(axis=0).max()))
-    inner_radius = float(offsets[np.abs(normals[2]) > _WALL_THICKNESS * longest].min(initial=outer_radius))
-    caps = offsets >= inner_radius
-
-    def edges_of(faces: NDArray[np.bool_]) -> Floats:
-        """The edges of these faces, without those that run both ways between them."""
-        tails, heads = mesh.faces[faces].ravel(), mesh.faces[faces][:, [1, 2, 0]].ravel()
-        keys = np.minimum(tails, heads).astype(np.int64) * points.shape[1] + np.maximum(tails, heads)
-        keys, which = np.unique(keys, return_inverse=True)
-        net = np.bincount(which, np.sign(heads - tails), len(keys)).astype(np.int64)
-        ends = np.stack(np.divmod(keys, points.shape[1]), axis=1)
-        ends = np.repeat(np.where(net[:, None] > 0, ends, ends[:, ::-1]), np.abs(net), axis=0)
-        return np.reshape(points[:2].T[ends], (-1, 4))
-
-    walls = points[:2].T[mesh.faces[~caps][:, [0, 1, 1, 2, 2, 0]]].reshape(-1, 4)
-    return Outline(edges_of(caps & (normals[2] > 0)), walls, max(inner_radius, 0.0), outer_radius)
+    """Find the walls of a mesh, and the border of the caps that face the viewer."""
+    prism = measure_prism(mesh)
+    flat, upper = prism.points[:2].T, mesh.faces[prism.upper].astype(np.int64)
+    tails, heads = upper.ravel(), upper[:, [1, 2, 0]].ravel()
+    # An edge that runs both ways, between two upper caps, is no part of the border.
+    keys, which = np.unique(
+        np.minimum(tails, heads) * len(flat) + np.maximum(tails, heads), return_inverse=True
+    )
+    net = np.bincount(which, np.sign(heads - tails), len(keys)).astype(np.int64)
+    ends = np.stack(np.divmod(keys, len(flat)), axis=1)
+    border = np.repeat(np.where(net[:, None] > 0, ends, ends[:, ::-1]), np.abs(net), axis=0)
+    walls = mesh.faces[prism.walls][:, [0, 1, 1, 2, 2, 0]]
+    return Outline(
+        flat[border].reshape(-1, 4),
+        flat[walls].reshape(-1, 4),
+        max(prism.inner_radius, 0),
+        prism.outer_radius,
+    )
 
 
 @kernel

@@ -1,28 +1,29 @@
 """The proof itself: rule out cells, list the shorter sequences that end in the others, and render those."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rota.arrays import Flags, Floats, Ints
+from rota.arrays import Flags, Floats
 from rota.poses import as_pose
-from rota.proof.cells import BLOCK_ROWS, FINEST, ROLL_GROUPS, Cells
-from rota.proof.sequences import cells_of, list_sequences, paths_of
+from rota.proof.cells import FINEST, Cells
+from rota.proof.sequences import Listing, cells_of, list_sequences, paths_of
 from rota.protocol import STAGNATION_LIMIT, SUCCESS_IOU
-from rota.search.poses import end_poses
-from rota.search.quaternions import from_matrix
+from rota.search.poses import Scorer, end_poses
+from rota.search.quaternions import SAME, from_matrix, sort_key
 from rota.silhouette import Silhouettes
 
 # Work is counted in renders. The rest is charged at fixed prices, near to what it costs in time.
 WORK_BUDGET = 2_000_000
-_FIRST_CELLS_PRICE = 1000
-_SPLIT_PRICES = np.array([25, 70, 250, 0])
-_STEPS_A_RENDER = 8000
+_FIRST_CELLS_PRICE = 2000
+_SPLIT_PRICES = np.array([25, 80, 400, 0])
+_STEPS_A_RENDER = 5000
+_SEQUENCES_A_RENDER = 8
 
-# A split is worth its price when the square holds this many times as many sequences.
-_CROWDED = 1.5
+# Sequences often share a picture, so a split pays when a square holds this many times its price in them.
+_CROWDED = 2
 _MOST_LISTED = 4_000_000
 _BATCH = 4096
 _START_TOLERANCE = 1e-6
@@ -59,8 +60,7 @@ def prove(views: Silhouettes, start: ArrayLike, length: int, budget: int = WORK_
         # Past this limit an episode can stagnate, so a sequence's last pose no longer says if it succeeds.
         if moves > STAGNATION_LIMIT:
             return Proof("undecided", None, attempt.work)
-        codes, listed_all = attempt.sequences(moves)
-        path, rendered_all = attempt.best_success(codes, moves, listed_all)
+        path, rendered_all = attempt.best_success(attempt.sequences(moves), moves)
         if path or not rendered_all:
             return Proof("refuted" if path else "undecided", path, attempt.work)
     return Proof("proved", None, attempt.work)
@@ -74,29 +74,21 @@ class _Attempt:
         self._start, self._cells = from_matrix(pose), Cells(views)
         self.work = _FIRST_CELLS_PRICE
 
-    def sequences(self, moves: int) -> tuple[Ints, bool]:
-        """The sequences of this many moves that the bound leaves, and whether those are all of them."""
+    def sequences(self, moves: int) -> Listing:
+        """List the sequences of this many moves that the bound does not rule out."""
         cells = self._cells
         while True:
             coarsest = (cells.levels == cells.levels.min(initial=FINEST)) & (cells.levels < FINEST)
-            left, price = self._budget - self.work, self._price(coarsest)
+            left, price = self._left, self._price(coarsest)
             # Listing among coarse cells can cost more than splitting them, so it gets a share of that price.
             last_try = not 0 < 2 * price <= left
             allowance = (left if last_try else price // 2) * _STEPS_A_RENDER
-            listing = list_sequences(
-                self._start,
-                moves,
-                cells.balls(),
-                cells.lookup,
-                (BLOCK_ROWS, ROLL_GROUPS),
-                allowance,
-                _MOST_LISTED,
-            )
+            listing = list_sequences(self._start, moves, cells.balls(), cells.lookup, allowance, _MOST_LISTED)
             self.work += -(-listing.steps // _STEPS_A_RENDER)
             if listing.complete:
                 break
             if last_try:
-                return listing.codes, False
+                return listing
             self._split(coarsest)
         codes, ends = listing.codes, listing.ends
         while len(codes):
@@ -104,26 +96,37 @@ class _Attempt:
             codes, ends, owners = codes[owners >= 0], ends[owners >= 0], owners[owners >= 0]
             counts = np.bincount(owners, minlength=len(cells.levels))
             crowded = (counts > _CROWDED * _SPLIT_PRICES[cells.levels]) & (cells.levels < FINEST)
-            if not 0 < self._price(crowded) <= self._budget - self.work:
+            if not 0 < self._price(crowded) <= self._left:
                 break
             self._split(crowded)
-        return np.sort(codes), True
+        return replace(listing, codes=codes, ends=ends)
 
-    def best_success(self, codes: Ints, moves: int, listed_all: bool) -> tuple[tuple[int, ...] | None, bool]:
-        """The sequence of highest IoU if it succeeds, and whether every sequence was rendered."""
-        left = self._budget - self.work
-        complete = listed_all and len(codes) <= left
+    def best_success(self, listing: Listing, moves: int) -> tuple[tuple[int, ...] | None, bool]:
+        """Give the sequence of highest IoU if it succeeds, and say whether every sequence was scored."""
+        # Sequences that make the same rotation come together, so that they can share a render.
+        keys = sort_key(listing.ends.view(np.float64))
+        order = np.argsort(keys, kind="stable")
+        codes, rotations = listing.codes[order], int((np.diff(keys[order], prepend=-1) > SAME).sum())
+        complete = listing.complete and rotations + len(codes) // _SEQUENCES_A_RENDER <= self._left
         if not complete:
             # No proof can come of it, but a few sequences may still hold a refutation.
-            codes = codes[:: len(codes) // _BATCH + 1][:left]
-        self.work += len(codes)
+            codes = codes[:: len(codes) // _BATCH + 1]
         best, best_iou = None, 0.0
         for first in range(0, len(codes), _BATCH):
-            paths = paths_of(codes[first : first + _BATCH], moves)
-            scores = self._views.iou(end_poses(self._pose, paths))
+            paths, scorer = paths_of(codes[first : first + _BATCH], moves), Scorer(self._views)
+            handling = len(paths) // _SEQUENCES_A_RENDER
+            if len(paths) + handling > self._left:
+                complete = False
+                break
+            scores = scorer.iou(end_poses(self._pose, paths))
+            self.work += scorer.renders + handling
             if scores.max() > best_iou:
                 best, best_iou = tuple(paths[scores.argmax()].tolist()), scores.max()
         return (best if best_iou >= SUCCESS_IOU else None), complete
+
+    @property
+    def _left(self) -> int:
+        return self._budget - self.work
 
     def _price(self, chosen: Flags) -> int:
         return int(_SPLIT_PRICES[self._cells.levels[chosen]].sum())

@@ -21,12 +21,12 @@ SETS_WITHIN = 1.5
 BLANK_BEYOND = 3.5
 
 # The centre of that disc may also be on any corner of the 13 pixels that the margin spreads to this one.
-_CORNERS = np.array([(2.5, 0.5), (1.5, 1.5), (0.5, 2.5)])
+CORNERS = np.array([(2.5, 0.5), (1.5, 1.5), (0.5, 2.5)])
 _CORNER_DISTANCE = 2.55
 # Pixels from this radius on are anchored at a corner. Their rings are thin, since a nearly round solid
 # differs from its target in little else.
 _RIM = 137.0
-_RIM_EDGES = (_RIM - _CORNER_DISTANCE, 136.5, 138.0, 138.8, 139.25, 141.5)
+_RIM_EDGES = (_RIM - _CORNER_DISTANCE, 136.5, 138.0, 138.8, 139.3, 141.5)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def rings_of(width: float, sectors: int) -> Rings:
     """Rings at most `width` pixels wide, each cut into an even number of sectors."""
     y, x = np.indices((IMAGE_SIZE, IMAGE_SIZE)).reshape(2, -1) - float(IMAGE_CENTRE)
     centres = np.stack([x, y], axis=1)
-    corners = centres[:, None] - np.where(centres < 0, -1, 1)[:, None] * _CORNERS
+    corners = centres[:, None] - np.where(centres < 0, -1, 1)[:, None] * CORNERS
     innermost = corners[np.arange(len(corners)), (corners * corners).sum(axis=2).argmin(axis=1)]
     on_rim = x * x + y * y >= _RIM**2
     x, y = np.where(on_rim[:, None], innermost, centres).T

@@ -24,6 +24,9 @@ Pairs = NDArray[np.complex128]
 # The cell at each finest square of tilts, each cell's steps of roll, its first flag, and all the flags.
 Lookup = tuple[Ints32, Ints, Ints, Flags]
 
+# A block is a square of tilts, a side and a range of roll. These many span v from 0 to 1, and a full turn.
+BLOCK_ROWS, ROLL_GROUPS = 8, 32
+
 _LONGEST_SUFFIX = 4
 _GRID = 64
 # Angles between quaternions are half of those between rotations.
@@ -83,7 +86,7 @@ def _product(after: Pair, before: Pair) -> Pair:
 
 
 @inner
-def _place(pose: Pair, lookup: Lookup, blocks: tuple[int, int]) -> tuple[int, int]:
+def _place(pose: Pair, lookup: Lookup) -> tuple[int, int]:
     """The cell of a pose, or -1 if the pose is ruled out, and its block as `Cells.balls` numbers them."""
     owners, rolls, firsts, alive = lookup
     a, b = pose
@@ -101,9 +104,9 @@ def _place(pose: Pair, lookup: Lookup, blocks: tuple[int, int]) -> tuple[int, in
     turns = math.atan2(a.imag, a.real) / math.pi + 2 + _TIE_BREAK
     if not alive[firsts[cell] + side * rolls[cell] + int(turns * rolls[cell]) % rolls[cell]]:
         return -1, -1
-    rows, groups = blocks
-    square = column * rows // size * rows + row * rows // size
-    return cell, ((square * 2 + side) * groups + int(turns * groups) % groups) * 2 + opposite
+    square = column * BLOCK_ROWS // size * BLOCK_ROWS + row * BLOCK_ROWS // size
+    group = int(turns * ROLL_GROUPS) % ROLL_GROUPS
+    return cell, ((square * 2 + side) * ROLL_GROUPS + group) * 2 + opposite
 
 
 @kernel
@@ -114,7 +117,6 @@ def _list(
     balls: tuple[Pairs, Floats, Ints],
     limits: Floats,
     lookup: Lookup,
-    blocks: tuple[int, int],
     allowance: int,
     found: tuple[Ints, Pairs],
 ) -> tuple[int, int, bool]:
@@ -153,7 +155,7 @@ def _list(
                             steps += _STEPS_A_LOOKUP
                             end = _product((c, d), here)
                             # Balls overlap, so each one lists only the poses of its own block.
-                            if _place(end, lookup, blocks)[1] != owners[ball]:
+                            if _place(end, lookup)[1] != owners[ball]:
                                 continue
                             if count == len(codes):
                                 return count, steps, False
@@ -183,15 +185,15 @@ def _grid_range(middle: float, radius: float) -> tuple[int, int]:
 
 
 @kernel
-def _place_all(ends: Pairs, lookup: Lookup, blocks: tuple[int, int], cells: Ints) -> None:
+def _place_all(ends: Pairs, lookup: Lookup, cells: Ints) -> None:
     for i in range(len(ends)):
-        cells[i] = _place((ends[i, 0], ends[i, 1]), lookup, blocks)[0]
+        cells[i] = _place((ends[i, 0], ends[i, 1]), lookup)[0]
 
 
 def cells_of(ends: Pairs, lookup: Lookup) -> Ints:
     """The cell that each pose lies in, or -1 for a pose that is ruled out."""
     cells = np.empty(len(ends), np.int64)
-    _place_all(ends, lookup, (1, 1), cells)
+    _place_all(ends, lookup, cells)
     return cells
 
 
@@ -200,7 +202,6 @@ def list_sequences(
     length: int,
     balls: tuple[Floats, Floats, Ints],
     lookup: Lookup,
-    blocks: tuple[int, int],
     allowance: int,
     room: int,
 ) -> Listing:
@@ -230,7 +231,6 @@ def list_sequences(
         (as_pairs(centres), radii, owners),
         limits,
         lookup,
-        blocks,
         allowance,
         found,
     )

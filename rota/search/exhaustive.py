@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rota.actions import ROTATIONS, compose
 from rota.arrays import Bytes, Floats
 from rota.protocol import SUCCESS_IOU
 from rota.search.goal_map import GoalMap
 from rota.search.join import Candidates, find_candidates
+from rota.search.poses import end_poses
 from rota.search.quaternions import from_matrix
 from rota.silhouette import Silhouettes
 
@@ -53,14 +53,8 @@ def _score(views: Silhouettes, pose: Floats, candidates: Candidates, allowance: 
         if len(scores) == allowance:
             return scores, False
         end = min(max(_FIRST_BATCH, 3 * len(scores) // 2), hopeful, allowance)
-        scores = np.concatenate([scores, views.iou(_end_poses(pose, candidates.paths[len(scores) : end]))])
+        scores = np.concatenate([scores, views.iou(end_poses(pose, candidates.paths[len(scores) : end]))])
     return scores, True
-
-
-def _end_poses(pose: Floats, paths: Bytes) -> Floats:
-    for moves in paths.T:
-        pose = compose(ROTATIONS[moves], pose)
-    return pose
 
 
 def _best(paths: Bytes, scores: Floats) -> tuple[int, ...] | None:

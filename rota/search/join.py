@@ -9,7 +9,7 @@ from rota.arrays import Bytes, Floats, Floats32, Ints
 from rota.jit import inner, kernel
 from rota.protocol import SUCCESS_IOU
 from rota.search import tables
-from rota.search.goal_map import TILTS, GoalMap
+from rota.search.goal_map import AZIMUTHS, TILTS, GoalMap
 from rota.search.quaternions import first_of_each, multiply
 
 Quaternion = tuple[float, float, float, float]
@@ -51,7 +51,7 @@ def _ceiling_at(q: Quaternion, ceilings: Floats32, tilt_limits: Floats) -> float
     azimuths, rolls = ceilings.shape[2], ceilings.shape[3]
     return float(
         ceilings[
-            int(side), tilt, int((azimuth + 4) * azimuths) % azimuths, int((half_roll + 2) * rolls) % rolls
+            int(side), tilt, int((azimuth + 4) * AZIMUTHS) % azimuths, int((half_roll + 2) * rolls) % rolls
         ]
     )
 

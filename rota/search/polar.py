@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32, uint32, uint64
 from numpy.typing import ArrayLike, NDArray
 
-from rota.arrays import Floats, Floats32, Words
+from rota.arrays import Floats, Floats32, Ints, Words
 from rota.jit import kernel, popcount
 from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE
 
@@ -53,6 +53,22 @@ def _count_shared(turned: Words, targets: Words, shared: Floats32) -> None:
                 shared[n, side, roll] = count
 
 
+@kernel
+def _count_pixels(pictures: Words, areas: Ints) -> None:
+    for n in range(len(pictures)):
+        area = 0
+        for word in range(pictures.shape[1]):
+            area += popcount(pictures[n, word])
+        areas[n] = area
+
+
+def areas_of(pictures: Words) -> Ints:
+    """Count the pixels of each of (N, 1600) packed pictures."""
+    areas = np.empty(len(pictures), np.int64)
+    _count_pixels(np.ascontiguousarray(pictures), areas)
+    return areas
+
+
 @dataclass(frozen=True)
 class Signatures:
     """`words` is (N, 256). `areas` is each picture's exact area, counted in samples."""
@@ -68,7 +84,7 @@ def signatures(pictures: Words) -> Signatures:
     """Resample (N, 1600) packed pictures."""
     words = np.empty((len(pictures), ROLLS), uint64)
     _sample(np.ascontiguousarray(pictures), _SAMPLE_CELLS, words)
-    return Signatures(words, (np.bitwise_count(pictures).sum(axis=1) / _PIXELS_A_SAMPLE).astype(float32))
+    return Signatures(words, (areas_of(pictures) / _PIXELS_A_SAMPLE).astype(float32))
 
 
 def iou_by_roll(turned: Signatures, target: Signatures) -> Floats32:

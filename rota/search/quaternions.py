@@ -11,6 +11,9 @@ IDENTITY: Floats = np.array([1.0, 0.0, 0.0, 0.0])
 SAME = 1e-11
 # No special direction, so that different rotations seldom project to the same number.
 _PROBE = (0.6180339887498949, 0.3183098861837907, 0.5772156649015329, 0.4342944819032518)
+# In a product, component i of the left quaternion meets these components of the right one, with these signs.
+_FACTORS = np.array([(0, 1, 2, 3), (1, 0, 3, 2), (2, 3, 0, 1), (3, 2, 1, 0)])
+_SIGNS = np.array([(1, 1, 1, 1), (-1, 1, -1, 1), (-1, 1, 1, -1), (-1, -1, 1, 1)], np.float64)
 
 
 def from_matrix(m: Floats) -> Floats:
@@ -28,15 +31,9 @@ def from_matrix(m: Floats) -> Floats:
 
 
 def multiply(after: Floats, before: Floats) -> Floats:
-    a, b, c, d = (after[..., i] for i in range(4))
-    w, x, y, z = (before[..., i] for i in range(4))
-    parts = [
-        a * w - b * x - c * y - d * z,
-        a * x + b * w + c * z - d * y,
-        a * y - b * z + c * w + d * x,
-        a * z + b * y - c * x + d * w,
-    ]
-    return np.stack(parts, axis=-1)
+    """Compose rotations, `before` first. Stacks of quaternions broadcast against each other."""
+    terms = after[..., None] * (before[..., _FACTORS] * _SIGNS)
+    return terms[..., 0, :] + terms[..., 1, :] + terms[..., 2, :] + terms[..., 3, :]
 
 
 def sort_key(q: Floats) -> Floats:
@@ -53,11 +50,13 @@ def equal(p: Floats, q: Floats) -> Flags:
 def first_of_each(quaternions: Floats) -> Ints:
     """The index at which each distinct rotation first appears, in order."""
     keys = sort_key(quaternions)
-    order = np.argsort(keys)
-    close = np.flatnonzero(np.diff(keys[order]) < SAME)
+    order = keys.argsort()
+    keys = keys[order]
+    close = (keys[1:] - keys[:-1] < SAME).nonzero()[0]
     starts = np.ones(len(order), bool)
-    starts[close + 1] = ~equal(quaternions[order[close]], quaternions[order[close + 1]])
-    return np.sort(np.minimum.reduceat(order, np.flatnonzero(starts)))
+    if len(close):
+        starts[close + 1] = ~equal(quaternions[order[close]], quaternions[order[close + 1]])
+    return np.sort(np.minimum.reduceat(order, starts.nonzero()[0]))
 
 
 def first_of_each_new(quaternions: Floats, known: Floats) -> Ints:

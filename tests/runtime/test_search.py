@@ -1,36 +1,23 @@
-from functools import cache
-
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 import rota
 from pipeline.sources import roster
-from rota.actions import ROTATIONS, apply_path
+from rota.actions import apply_path
 from rota.episode import replay
+from rota.proof import prove
 from rota.search import tables
 from rota.search.beam import beam_search
 from rota.search.exhaustive import search
 from rota.search.goal_map import map_goals
 from rota.search.join import find_candidates
+from rota.search.prism import measure_prism
 from rota.search.quaternions import from_matrix
+from tests.runtime.solids import all_sequences, brute_force, convex_hull, solid
 from tests.shapes import published_views, random_poses
 
-
-@cache
-def all_sequences(length):
-    """Each distinct rotation that a sequence of this length makes, found without the search's tables."""
-    if length == 0:
-        return np.eye(3)[None]
-    products = (ROTATIONS[:, None] @ all_sequences(length - 1)).reshape(-1, 3, 3)
-    return products[np.unique(products.round(9).reshape(-1, 9) + 0.0, axis=0, return_index=True)[1]]
-
-
-def brute_force(views, pose):
-    for length in range(1, 5):
-        if (best := views.iou(all_sequences(length) @ pose).max()) >= 0.9:
-            return length, best
-    return None
+pytestmark = pytest.mark.slow
 
 
 def published_start(task_id):
@@ -59,16 +46,45 @@ def published_start(task_id):
         ("lorc/oat", ["YAW_POS PITCH_POS YAW_POS ROLL_POS ROLL_POS", "PITCH_POS:30 ROLL_POS:30 YAW_NEG:10"]),
     ],
 )
-def test_it_equals_brute_force_up_to_four_moves(icon, starts):
+def test_the_search_and_the_proof_equal_brute_force_up_to_four_moves(icon, starts):
     views = published_views(icon)
     goals = map_goals(views)
     nudge = Rotation.from_rotvec([0.3, -0.2, 0.4], degrees=True).as_matrix()
     for pose in (nudge @ apply_path(rota.parse_path(start)) for start in starts):
         assert views.iou(pose)[0] < 0.9
-        result = search(views, goals, pose, bound=4)
-        found = result.path and (len(result.path), replay(views, pose, result.path).iou)
+        result, proof = search(views, goals, pose, bound=4), prove(views, pose, 5)
+        expected = brute_force(views, pose)
         assert result.finished
-        assert found == pytest.approx(brute_force(views, pose), abs=1e-4)
+        assert proof.status == ("refuted" if expected else "proved")
+        for path in (result.path, proof.path):
+            assert (path and (len(path), replay(views, pose, path).iou)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_only_a_prism_cut_by_the_sphere_is_taken_for_its_own_mirror_image():
+    for name in ("thin", "hairline", "holed", "nearly round", "comb"):
+        assert measure_prism(solid(name).mesh).mirrored_in_depth
+    for name in ("hull", "half", "leaning"):
+        assert not measure_prism(solid(name).mesh).mirrored_in_depth
+
+
+def missed_successes(views):
+    """How many poses near the front and back views succeed, though the map gives them no hope."""
+    goals, random = map_goals(views), np.random.default_rng(0)
+    turns = np.column_stack([random.uniform(-15, 15, 1500), 180 * random.integers(2, size=1500)])
+    nudges = Rotation.from_rotvec(random.normal(size=(len(turns), 3)) * (0.2, 0.2, 0))
+    poses = (nudges * Rotation.from_euler("zy", turns, degrees=True)).as_matrix()
+    scores = views.iou(poses)
+    narrowest = [row for row in np.argsort(scores) if scores[row] >= 0.9][:60]
+    starts = (from_matrix(apply_path([4], poses[row])) for row in narrowest)
+    assert len(narrowest) > 20
+    return sum(0 not in find_candidates(goals, start, 1, limit=10_000).paths for start in starts)
+
+
+def test_the_map_is_right_for_solids_that_are_not_mirrored_in_depth(monkeypatch):
+    solids = [convex_hull(seed) for seed in range(3)]
+    assert [missed_successes(views) for views in solids] == [0, 0, 0]
+    monkeypatch.setattr("rota.search.prism.Prism.mirrored_in_depth", True)
+    assert all(missed_successes(views) for views in solids)
 
 
 def test_the_tables_hold_every_distinct_rotation_with_a_path_to_it():
