@@ -1,4 +1,4 @@
-"""Proofs that a path is shortest. docs/search.md gives the argument, one section for each file here."""
+"""Proves that a path is shortest. docs/search.md gives the argument, and names the file of each step."""
 
 from rota.proof.prover import WORK_BUDGET, Proof, prove
 

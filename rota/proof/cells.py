@@ -1,4 +1,4 @@
-"""All poses, divided into cells, with a flag for each that says whether it may still hold a success.
+"""Divides all poses into cells, and keeps a flag for each that says whether it may hold a success.
 
 A pose is a tilt of at most 90 degrees, then a roll, then on side 1 a half turn about y, which mirrors the
 picture. The tilt's quaternion is a multiple of (1, u, v, 0), with (u, v) in the unit disc. The two solids of
@@ -22,14 +22,14 @@ ROWS = 16
 DETAILS = (Detail(8.0, 256, 1.0), Detail(4.0, 256, 1.0), Detail(2.0, 512, 1.0), Detail(1.0, 1024, 0.5))
 FINEST = len(DETAILS) - 1
 
-# Added to a ball's radius, for rounding in the quaternions and in the start.
+# Added to a ball's radius, for rounding in the quaternions.
 _BALL_SLACK = 1e-5
 _BATCH = 256
 _QUARTERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 
 def tilts_of(low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """The quaternions (w, x, y) in the middle of rectangles of (u, v), and the distance to their farthest.
+    """Give the quaternion (w, x, y) in the middle of each rectangle of (u, v), and how far the rest are.
 
     Straight lines of (u, v) are great circles of quaternions, so the farthest is at a corner.
     """
@@ -40,7 +40,10 @@ def tilts_of(low: Floats, high: Floats) -> tuple[Floats, Floats]:
 
 
 class Cells:
-    """The squares of tilts that are still alive for one solid, each with a flag for every side and roll."""
+    """The squares of tilts that are still alive for one solid, each with a flag for every side and roll.
+
+    `levels` has the level of each square, and `lookup` is what the compiled loops need to place a pose.
+    """
 
     def __init__(self, views: Silhouettes) -> None:
         outline = outline_of(views.mesh)
@@ -93,7 +96,7 @@ class Cells:
         self._balls: tuple[Floats, Floats, Ints] | None = None
 
     def balls(self) -> tuple[Floats, Floats, Ints]:
-        """Balls of quaternions that cover all that is alive: their centres, radii and block numbers.
+        """Cover all that is alive with balls of quaternions. Returns their centres, radii and block numbers.
 
         A block has a ball around what is alive in it, and another for the opposite tilts.
         """

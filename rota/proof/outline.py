@@ -1,4 +1,4 @@
-"""Two simple solids, one inside a mesh and one around it. All lengths are in pixels of the silhouette.
+"""Finds two simple solids, one inside a mesh and one around it. Lengths are in pixels of the silhouette.
 
 Both are the prism over the mesh's outline, cut by a ball. The outline and the two radii are read from the
 mesh, so they hold for any closed mesh. One that is no prism just gets a small inner ball, or none.
@@ -35,7 +35,7 @@ class Outline:
     outer_radius: float
 
     def clearances(self, side: float) -> Floats32:
-        """A map, by y and then x, of squares with this side.
+        """Make a map, by y and then x, of squares with this side.
 
         A value c > 0 says that everything within c of the square is inside the outline and clear of the
         walls. A value -c says that everything within c of it is outside.
@@ -101,7 +101,7 @@ def _mark_near(edges: Floats, thickness: float, squared: NDArray[np.int16]) -> N
 
 @kernel
 def _nearest_in_column(squared: NDArray[np.int16], result: NDArray[np.int16]) -> NDArray[np.int16]:
-    """One of the two passes of a Euclidean distance transform."""
+    """Make one of the two passes of a Euclidean distance transform."""
     for row in range(len(squared)):
         for other in range(max(row - _FARTHEST, 0), min(row + _FARTHEST, len(squared))):
             gap = np.int16((other - row) ** 2)

@@ -1,4 +1,4 @@
-"""The picture's pixels, sorted into rings and sectors, so that a roll only shifts the sectors.
+"""Sorts the picture's pixels into rings and sectors, so that a roll only shifts the sectors.
 
 Nothing is resampled. Each pixel is counted once, in the ring and sector of its anchor. The anchor is the
 pixel's centre, but near the rim it is the innermost point at which the solid still sets the pixel.
@@ -20,7 +20,7 @@ SPOT = 0.2
 SETS_WITHIN = 1.5
 BLANK_BEYOND = 3.5
 
-# The centre of that disc may also be on any corner of the 13 pixels that the margin spreads to this one.
+# That disc's centre may also be on an outer corner of the 13 pixels that the margin spreads to this one.
 CORNERS = np.array([(2.5, 0.5), (1.5, 1.5), (0.5, 2.5)])
 _CORNER_DISTANCE = 2.55
 # Pixels from this radius on are anchored at a corner. Their rings are thin, since a nearly round solid
@@ -45,7 +45,7 @@ class Rings:
     sizes: Ints
 
     def running_counts(self, target: Words) -> Ints32:
-        """Running totals of pixels, twice around each ring, by kind, ring, side and sector.
+        """Give running totals of pixels, twice around each ring, by kind, ring, side and sector.
 
         Kind 0 counts the pixels outside the target, and kind 1 those inside. Side 1 is the mirror image.
         """
@@ -61,7 +61,7 @@ class Rings:
 
 @cache
 def rings_of(width: float, sectors: int) -> Rings:
-    """Rings at most `width` pixels wide, each cut into an even number of sectors."""
+    """Divide the picture into rings at most `width` pixels wide, each with an even number of sectors."""
     y, x = np.indices((IMAGE_SIZE, IMAGE_SIZE)).reshape(2, -1) - float(IMAGE_CENTRE)
     centres = np.stack([x, y], axis=1)
     corners = centres[:, None] - np.where(centres < 0, -1, 1)[:, None] * CORNERS

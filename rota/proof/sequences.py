@@ -1,8 +1,8 @@
-"""Every sequence of a given number of moves that ends in a cell which the bound has not ruled out.
+"""Lists every sequence of some number of moves that ends in a cell which the bound has not ruled out.
 
 A sequence is a prefix and then a suffix of up to four moves. All suffixes are in a grid, by their rotation.
 The prefixes are walked depth first, and one is dropped when no moves that are left can reach the cells.
-No two sequences are merged, even if they make the same rotation, since their poses may round differently.
+Sequences that make the same rotation are all listed, since their poses may round differently.
 
 In the compiled loops, the quaternion (w, x, y, z) is the pair of complex numbers (w + zi, x + yi).
 """
@@ -50,12 +50,12 @@ class Listing:
 
 
 def as_pairs(quaternions: Floats) -> Pairs:
-    """Quaternions (..., 4) as pairs of complex numbers (..., 2)."""
+    """Write quaternions (..., 4) as pairs of complex numbers (..., 2)."""
     return np.ascontiguousarray(quaternions[..., [0, 3, 1, 2]]).view(np.complex128)
 
 
 def paths_of(codes: Ints, length: int) -> Bytes:
-    """The moves of each numbered sequence, as (N, length)."""
+    """Give the moves of each numbered sequence, as (N, length)."""
     return (codes[:, None] // ROTATION_COUNT ** np.arange(length)[::-1] % ROTATION_COUNT).astype(np.uint8)
 
 
@@ -191,7 +191,7 @@ def _place_all(ends: Pairs, lookup: Lookup, cells: Ints) -> None:
 
 
 def cells_of(ends: Pairs, lookup: Lookup) -> Ints:
-    """The cell that each pose lies in, or -1 for a pose that is ruled out."""
+    """Give the cell that each pose lies in, or -1 for a pose that is ruled out."""
     cells = np.empty(len(ends), np.int64)
     _place_all(ends, lookup, cells)
     return cells

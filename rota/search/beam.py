@@ -1,4 +1,4 @@
-"""The paper's beam search: ranked by IoU, steered by the rotation that remains."""
+"""The paper's beam search. It ranks poses by IoU, and picks moves by the rotation that remains."""
 
 from collections import Counter
 
@@ -21,7 +21,10 @@ _FIRST_MOVES = np.array(COARSE_ACTIONS)
 
 
 def beam_search(views: Silhouettes, pose: Floats, width: int, depth: int = DEPTH) -> tuple[int, ...] | None:
-    """The first path that succeeds under the episode's rules, or None."""
+    """Return the first path that succeeds under the episode's rules, or None if `depth` moves give none.
+
+    Each step tries six moves from each of the `width` poses that it kept. The path need not be shortest.
+    """
     poses, rotations, paths = pose[None], from_matrix(pose)[None], np.empty((1, 0), np.int64)
     # A narrow beam often swings between the same few poses.
     scorer = Scorer(views)
@@ -46,7 +49,7 @@ def beam_search(views: Silhouettes, pose: Floats, width: int, depth: int = DEPTH
 
 
 def _remaining_angles(poses: Floats) -> Floats:
-    """Degrees about x, y and z, where the rotation back to the target is Rz Ry Rx."""
+    """Give the degrees about x, y and z, where the rotation back to the target is Rz Ry Rx."""
     angles = np.empty((len(poses), 3))
     angles[:, 0] = np.arctan2(poses[:, 1, 2], poses[:, 2, 2])
     angles[:, 1] = np.arcsin(np.minimum(np.maximum(-poses[:, 0, 2], -1), 1))
@@ -58,7 +61,7 @@ def _remaining_angles(poses: Floats) -> Floats:
 
 
 def _diverse(ranked_angles: Floats, width: int) -> Ints:
-    """The best few of each bucket, then the best of the rest."""
+    """Choose the best few poses of each bucket, then the best of the rest."""
     taken: Counter[tuple[float, ...]] = Counter()
     crowded = []
     for bucket in map(tuple, np.rint(ranked_angles / _BUCKET_DEGREES).tolist()):

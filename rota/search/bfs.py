@@ -1,4 +1,4 @@
-"""The fewest 30-degree moves back to the exact identity, meeting in the middle. It renders nothing."""
+"""Finds the fewest 30-degree moves back to the exact identity. It meets in the middle and renders nothing."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The search over all 24 rotations, by increasing length."""
+"""Searches all sequences of the 24 rotations, by increasing length, where the goal map has hope."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,10 @@ _FIRST_BATCH = 16
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`finished`: every length up to the path's, or up to the bound, was searched to its end."""
+    """The path that a search found, if any, and how many poses it rendered.
+
+    `finished` is true if every length up to the path's, or else up to the bound, was searched to its end.
+    """
 
     path: tuple[int, ...] | None
     finished: bool
@@ -32,7 +35,11 @@ class SearchResult:
 def search(
     views: Silhouettes, goals: GoalMap, pose: Floats, bound: int = MAX_LENGTH, budget: int = POSE_BUDGET
 ) -> SearchResult:
-    """The shortest path of at most `bound` moves from an unsolved pose; of several, that of highest IoU."""
+    """Find the shortest path of at most `bound` moves from an unsolved pose, rendering up to `budget` poses.
+
+    Of equally short paths it gives the one of highest IoU. `goals` is `map_goals(views)`. That map is an
+    estimate, so only `rota.proof.prove` makes it certain that no path is shorter.
+    """
     start, scored, finished = from_matrix(pose), 0, True
     for length in range(1, min(bound, MAX_LENGTH) + 1):
         if scored >= budget:
@@ -47,7 +54,7 @@ def search(
 
 
 def _score(views: Silhouettes, pose: Floats, candidates: Candidates, allowance: int) -> tuple[Floats, bool]:
-    """Render the most hopeful candidates until the rest cannot win. Also says whether it got that far."""
+    """Render the most hopeful candidates until the rest cannot win, and say whether it got that far."""
     scores = np.empty(0)
     while (hopeful := int((candidates.ceilings >= scores.max(initial=SUCCESS_IOU)).sum())) > len(scores):
         if len(scores) == allowance:

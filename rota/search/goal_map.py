@@ -32,7 +32,8 @@ _BALL_SPACING = 0.16
 class GoalMap:
     """`ceilings[side, tilt, azimuth, roll]` is the most IoU expected in that cell.
 
-    The balls, as quaternions and angles, cover every cell whose ceiling reaches success.
+    The azimuths span half a turn if opposite tilts look the same, and else a whole turn. Balls with these
+    `centres`, as quaternions, and `radii`, in radians, cover every cell whose ceiling reaches success.
     """
 
     ceilings: Floats32
@@ -68,7 +69,7 @@ def map_goals(views: Silhouettes, margin: float = MARGIN) -> GoalMap:
 
 
 def _hopeful_tilts(views: Silhouettes, azimuths: int, least_ratio: float) -> tuple[Ints, Signatures]:
-    """No roll can make up for a difference in area, which rules out most tilts at once."""
+    """Render all tilts, and keep those near the target in area. No roll can make up for a difference."""
     pictures, _ = views.render(_tilted_poses(azimuths))
     areas = areas_of(pictures)
     rows = np.flatnonzero(np.minimum(areas, areas[0]) / np.maximum(areas, areas[0]) >= least_ratio)

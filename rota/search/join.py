@@ -1,4 +1,4 @@
-"""Join prefixes with the table of suffixes, keeping the paths that end where the goal map has hope."""
+"""Joins prefixes with the table of suffixes, keeping the paths that end where the goal map has hope."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,10 @@ _TILT_LIMITS: Floats = np.sin(TILTS[1:-1] / 2) ** 2
 
 @dataclass(frozen=True)
 class Candidates:
-    """Paths of one length with distinct ends, the most hopeful first. `complete` unless cut short."""
+    """Paths of one length that end in distinct poses, sorted by the goal map's ceiling, highest first.
+
+    They are not `complete` if there were more than the limit.
+    """
 
     paths: Bytes
     ceilings: Floats
@@ -120,7 +123,7 @@ def _join(
 
 
 def find_candidates(goals: GoalMap, start: Floats, length: int, limit: int) -> Candidates:
-    """All paths of `length` moves from the quaternion `start` that the map cannot rule out, up to `limit`."""
+    """List up to `limit` paths of `length` moves from the quaternion `start` that the map leaves open."""
     suffix_length = min(length, _LONGEST_SUFFIX)
     middle_length = min(length - suffix_length, _LONGEST_MIDDLE)
     heads = tables.every_rotation(length - suffix_length - middle_length)

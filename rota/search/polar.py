@@ -1,4 +1,4 @@
-"""Silhouettes resampled about the centre, to estimate the IoU at every roll at once.
+"""Resamples silhouettes about the centre, to estimate the IoU at every roll at once.
 
 A signature is a word for each of 256 directions, with a bit for each of 64 rings of equal area. Rolling
 the picture rotates the words, and area is still a popcount.
@@ -71,24 +71,28 @@ def areas_of(pictures: Words) -> Ints:
 
 @dataclass(frozen=True)
 class Signatures:
-    """`words` is (N, 256). `areas` is each picture's exact area, counted in samples."""
+    """N resampled pictures. `words` is (N, 256), and `areas` has each one's exact area, in samples."""
 
     words: Words
     areas: Floats32
 
     def take(self, rows: ArrayLike) -> "Signatures":
+        """Return the signatures in these rows."""
         return Signatures(self.words[np.asarray(rows)], self.areas[np.asarray(rows)])
 
 
 def signatures(pictures: Words) -> Signatures:
-    """Resample (N, 1600) packed pictures."""
+    """Resample (N, 1600) packed pictures into rings and directions."""
     words = np.empty((len(pictures), ROLLS), uint64)
     _sample(np.ascontiguousarray(pictures), _SAMPLE_CELLS, words)
     return Signatures(words, (areas_of(pictures) / _PIXELS_A_SAMPLE).astype(float32))
 
 
 def iou_by_roll(turned: Signatures, target: Signatures) -> Floats32:
-    """(N, 2, 256): each picture rolled in 256 steps, then as it is and mirrored, against one target."""
+    """Estimate the IoU of N pictures with one target, as (N, 2, 256).
+
+    Entry [n, side, k] is for picture n rolled by k / 256 of a turn and then, on side 1, mirrored.
+    """
     words = target.words[0]
     shared = np.empty((len(turned.words), 2, ROLLS), float32)
     _count_shared(turned.words, np.tile([words, words[(ROLLS // 2 - np.arange(ROLLS)) % ROLLS]], 2), shared)
@@ -102,14 +106,14 @@ def iou_by_roll(turned: Signatures, target: Signatures) -> Floats32:
 
 
 def with_peak_allowance(by_roll: Floats32) -> Floats32:
-    """A spiky shape can peak between two rolls, by up to half of the change to the next."""
+    """Raise each estimate by half of the change to its neighbours, as a shape can peak between rolls."""
     change = np.abs(by_roll - np.roll(by_roll, 1, axis=-1))
     raised: Floats32 = by_roll + np.maximum(change, np.roll(change, -1, axis=-1)) / 2
     return raised
 
 
 def rolled_poses(sides: NDArray[np.integer], turns: Floats) -> Floats:
-    """The front view rolled by these fractions of a turn and then, on side 1, seen from behind."""
+    """Give the poses that roll by these fractions of a turn and then, on side 1, turn to the back."""
     # Rounding hides the last bit, in which the sines of different CPUs disagree.
     cosine, sine = (np.round(wave(2 * np.pi * turns), 12) for wave in (np.cos, np.sin))
     flip, zero = 1.0 - 2.0 * sides, np.zeros(len(turns))

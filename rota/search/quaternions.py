@@ -17,6 +17,7 @@ _SIGNS = np.array([(1, 1, 1, 1), (-1, 1, -1, 1), (-1, 1, 1, -1), (-1, -1, 1, 1)]
 
 
 def from_matrix(m: Floats) -> Floats:
+    """Convert one rotation matrix to a unit quaternion, of either sign."""
     products = np.array(
         [
             [1 + m[0, 0] + m[1, 1] + m[2, 2], m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]],
@@ -37,18 +38,19 @@ def multiply(after: Floats, before: Floats) -> Floats:
 
 
 def sort_key(q: Floats) -> Floats:
-    """One number a rotation, the same for q and -q. Equal rotations sort next to each other."""
+    """Give one number for each rotation, the same for q and -q, so that equal rotations sort together."""
     return np.abs(
         q[..., 0] * _PROBE[0] + q[..., 1] * _PROBE[1] + q[..., 2] * _PROBE[2] + q[..., 3] * _PROBE[3]
     )
 
 
 def equal(p: Floats, q: Floats) -> Flags:
+    """Say for each pair whether it is one rotation, but for rounding."""
     return np.asarray(np.minimum(np.abs(p - q).max(axis=-1), np.abs(p + q).max(axis=-1)) < SAME)
 
 
 def first_of_each(quaternions: Floats) -> Ints:
-    """The index at which each distinct rotation first appears, in order."""
+    """Give the index at which each distinct rotation first appears, in rising order."""
     keys = sort_key(quaternions)
     order = keys.argsort()
     keys = keys[order]
@@ -60,7 +62,7 @@ def first_of_each(quaternions: Floats) -> Ints:
 
 
 def first_of_each_new(quaternions: Floats, known: Floats) -> Ints:
-    """As `first_of_each`, without the rotations that are among `known`."""
+    """Do as `first_of_each` does, but leave out the rotations that are among `known`."""
     firsts = first_of_each(np.concatenate([known, quaternions]))
     return firsts[firsts >= len(known)] - len(known)
 

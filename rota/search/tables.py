@@ -1,4 +1,4 @@
-"""Every rotation that a few moves can make. The tables do not depend on the task.
+"""Lists every rotation that a few moves can make. The tables do not depend on the task.
 
 Relabelling or negating the axes of a path, and reversing it if that mirrors space, gives another path
 of the same length, whose rotation axis is relabelled and negated alike. So the 3.2 million rotations of
@@ -43,12 +43,16 @@ class Table:
     rotations: Floats
 
     def take(self, rows: Ints) -> "Table":
+        """Return the paths and rotations in these rows."""
         return Table(self.paths[rows], self.rotations[rows])
 
 
 @dataclass(frozen=True)
 class ClassIndex:
-    """Classes ordered by the grid cell of their folded vector; cell c is rows starts[c] to starts[c + 1]."""
+    """The classes of one length, in a grid that finds those near a rotation.
+
+    `folded` is what all images of a class share. The classes in cell c are rows starts[c] to starts[c + 1].
+    """
 
     table: Table
     folded: Floats
@@ -56,17 +60,18 @@ class ClassIndex:
 
 
 def image_paths(paths: Bytes, images: Ints) -> Bytes:
+    """Give for each path the path that makes the chosen one of its rotation's 48 images."""
     return _IMAGE_ACTIONS[images[:, None], np.where(_MIRRORS[images, None], paths[:, ::-1], paths)]
 
 
 def _fold(rotations: Floats) -> Floats:
-    """What all images of a rotation share: w, then the sizes of x, y and z from small to large."""
+    """Give what all images of a rotation share: w, then the sizes of x, y and z from small to large."""
     return np.concatenate([rotations[:, :1], np.sort(np.abs(rotations[:, 1:]), axis=1)], axis=1)
 
 
 @cache
 def classes(length: int) -> Table:
-    """One path for each class of rotations that takes exactly `length` moves, for lengths up to 5."""
+    """List one path for each class of rotations that takes exactly `length` moves, for lengths up to 5."""
     if length == 0:
         return Table(np.empty((1, 0), np.uint8), IDENTITY[None])
     shorter = classes(length - 1)
@@ -84,7 +89,7 @@ def classes(length: int) -> Table:
 
 @cache
 def every_rotation(length: int) -> Table:
-    """One path for each rotation that takes exactly `length` moves, for lengths up to 4."""
+    """List one path for each rotation that takes exactly `length` moves, for lengths up to 4."""
     members = classes(length).take(np.repeat(np.arange(len(classes(length).paths)), 48))
     images = np.tile(np.arange(48), len(members.paths) // 48)
     vectors = np.take_along_axis(members.rotations[:, 1:], IMAGE_AXES[images], axis=1) * IMAGE_SIGNS[images]
@@ -94,6 +99,7 @@ def every_rotation(length: int) -> Table:
 
 @cache
 def class_index(length: int) -> ClassIndex:
+    """Sort the classes of `length` moves into the grid."""
     folded = _fold(classes(length).rotations)
     x, y, z = (folded[:, 1:] * GRID_CELLS).astype(np.int64).T
     cells = (x * GRID_CELLS + y) * GRID_CELLS + z

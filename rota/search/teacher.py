@@ -1,4 +1,4 @@
-"""The search as library users call it."""
+"""Offers the search to users of the library, for example as a teacher of a policy."""
 
 from functools import lru_cache
 
@@ -17,11 +17,13 @@ _recent_goal_maps = lru_cache(64)(map_goals)
 
 
 def shortest_path(task: Task, pose: ArrayLike | None = None, *, budget: int = POSE_BUDGET) -> list[int]:
-    """The fewest actions that take `pose` (default: the task's initial pose) to success.
+    """Find the fewest actions that take `pose` (default: the task's initial pose) to success.
 
     Of equally short paths it is the one of highest IoU. A pose that already matches gives an empty list.
     If the search scores `budget` poses without a path, the answer is the beam's, which may be longer.
-    Raises `RotaError` if that finds none either.
+    Raises `RotaError` if that finds none either. For example:
+
+        print(rota.format_path(rota.shortest_path(task)))
     """
     views, start = task.solid.views, as_pose(task.initial_pose if pose is None else pose)
     if views.iou(start)[0] >= SUCCESS_IOU:

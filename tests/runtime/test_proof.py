@@ -208,7 +208,11 @@ def test_a_far_too_long_path_is_refuted_by_a_shortest_one(release):
 def test_the_work_is_the_same_everywhere(release):
     """A change to the prover may change these numbers. A change of CPU may not."""
     tasks = [release[f"single_0000{i}"] for i in (0, 3, 5)]
-    assert [prove(t.solid.views, t.initial_pose, t.reference_length).work for t in tasks] == [2587, 2963, 2030]
+    assert [prove(t.solid.views, t.initial_pose, t.reference_length).work for t in tasks] == [
+        2587,
+        2963,
+        2030,
+    ]
 
 
 def test_a_proof_that_runs_out_of_work_is_undecided_and_keeps_to_its_budget(release):
