@@ -35,7 +35,7 @@ Played = Counter[tuple[str | None, tuple[int, ...]]]
 
 
 def take_part(url: str, code: str, pause: float, progress: "tqdm[Any]") -> tuple[Played, list[float]]:
-    """The acknowledged moves of each episode that counts, and the seconds that every move took."""
+    """Play as one participant. Return each scored episode's acknowledged moves, and every move's seconds."""
     draw, latencies = random.Random(code), []
     played: Played = Counter()
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
@@ -62,6 +62,7 @@ def take_part(url: str, code: str, pause: float, progress: "tqdm[Any]") -> tuple
 
 
 def bare_moves(release: rota.Release, folder: Path) -> list[float]:
+    """Return the seconds that the work of each move takes with no server."""
     draw, seconds = random.Random(0), []
     with (folder / "peer").open("ab", buffering=0) as file:
         for task_id in release.task_ids("test")[:20]:
@@ -78,6 +79,7 @@ def bare_moves(release: rota.Release, folder: Path) -> list[float]:
 
 
 def main() -> int:
+    """Run the study and print its figures. The exit status is 1 if a move was lost or added."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     add_release_option(parser)
     parser.add_argument("--participants", type=int, default=20, choices=range(1, 101), metavar="1..100")
