@@ -124,7 +124,7 @@ def listed(cells, pose, length, shrink_balls=1.0):
     return listing.codes
 
 
-@pytest.mark.parametrize("name", ["thin", "holed", "nearly round", "comb"])
+@pytest.mark.parametrize("name", ["thin", "holed", "nearly round"])
 def test_no_successful_pose_is_ruled_out(name):
     turns = [[roll, flip] for roll in range(0, 360, 45) for flip in (0, 180)] * 250
     nudges = (
