@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rota.errors import RotaError
-from rota.text import decode_text
+from rota.text import decode_leniently
 from rota_play.routing import log
 
 _MAX_LENGTH = 64
 _DELIMITERS = ",;\t"
 _MAX_TITLE_ROWS = 10
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
 # What a header may call the column of codes, best first, so that "Name,Code" takes its second column.
 _HEADINGS = (
@@ -54,10 +55,10 @@ def read_codes(path: Path) -> dict[str, str]:
     The result maps the `code_key` of what a participant may type to their code. They may type the code or
     its whole line, since an organiser may have handed out either. Both are the same participant.
     """
-    try:
-        lines = decode_text(path.read_bytes()).splitlines()
-    except UnicodeDecodeError:
-        raise RotaError(f"{path} is not UTF-8 text. Save it as that, or as CSV UTF-8.") from None
+    data = path.read_bytes()
+    if data.startswith(_WORKBOOK_STARTS):
+        raise RotaError(f"{path} is a workbook, not text. Save it as CSV.")
+    lines = decode_leniently(data).splitlines()
     if lines and re.fullmatch(r"sep=.", lines[0]):  # Excel's note of the delimiter
         lines[0] = ""
     rows, column = _find_column(path, lines)

@@ -50,7 +50,7 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
     draw, path = random.Random(0), tmp_path / "codes.csv"
     for _ in range(200):
         codes, before, after = random_codes(draw), draw.randrange(3), draw.randrange(3)
-        with path.open("w", newline="", encoding=draw.choice(["utf-8-sig", "utf-16"])) as file:
+        with path.open("w", newline="", encoding=draw.choice(["utf-8-sig", "utf-16", "cp1252"])) as file:
             quoting = draw.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
             writer = csv.writer(file, delimiter=draw.choice(",;\t"), quoting=quoting)
             writer.writerows(["note"] * before + [code] + ["a, b"] * after for code in ["Code", *codes])
@@ -76,13 +76,14 @@ def test_with_no_header_a_line_is_not_cut_and_the_organiser_is_told(read, caplog
     ("text", "message"),
     [
         ("Code\n\n", "holds no codes"),
+        ("PK\x03\x04", "Save it as CSV"),
         ("Code,Name\nP001,Ada\nLee, B,Bo\n", "line 3: The row has more cells"),
         ('Code,Name\nP001,"Ada\nP002,Bo\n', "line 2: A quote is opened"),
         ("Code,code\nP001,P002\n", "line 1: Several columns"),
         (f"Name,Code\nAda,{'x' * 65}\n", "line 2: A code has"),
         ("x" * 200_000, "line 1"),
     ],
-    ids=lambda value: value[:25],
+    ids=lambda value: repr(value[:25]),
 )
 def test_a_bad_file_is_refused_by_name(read, text, message):
     with pytest.raises(RotaError, match=rf"codes\.csv.*{message}"):
