@@ -13,6 +13,7 @@ MODULES = (
     "pipeline.stages.paths.bfs",
     "pipeline.stages.paths.beam",
     "pipeline.stages.paths.shortest",
+    "pipeline.stages.paths.proofs",
     "pipeline.stages.references",
     "pipeline.stages.raycast_audit",
     "pipeline.stages.families",

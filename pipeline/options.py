@@ -20,6 +20,7 @@ class Options:
     test_size: int | None = _option(int, "N", "tasks in the test split (default: 100, or 15% if fewer)", 0)
     limit: int | None = _option(int, "N", "keep only the first N icons", 1)
     scrambles_per_icon: int | None = _option(int, "N", "tasks to make of each solid (default: 1)", 1)
+    prove: bool = _option(bool, "", "prove each reference path shortest, and record the result")
     author: str | None = _option(str, "NAME", "the author of icons that name none")
     license: str | None = _option(str, "NAME", "the licence of icons that name none")
     out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")

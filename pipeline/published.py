@@ -12,16 +12,19 @@ from pipeline.recipe import Recipe
 from rota.release import Release
 
 RECORD = Path(__file__).with_suffix(".json")
+# The settings that change no published task.
+_OPEN = {"limit": None, "proof": None}
 
 
 def record_of(release: Release) -> dict[str, Any]:
+    """What published.json would hold for this release."""
     table = release.table(["task_id", "reference_length"]).sort_by("task_id")
     lengths = dict(zip(table["task_id"].to_pylist(), table["reference_length"].to_pylist(), strict=True))
     return {"digest": release.digest, "reference_lengths": lengths}
 
 
 def compare_with_published(release: Release) -> tuple[str, list[str]]:
-    """A sentence, and the faults. Only a build of the published recipe's defaults has to match."""
+    """Return a sentence and the faults. Only a build of the published recipe's defaults has to match."""
     recipe, expected = release.manifest["recipe"], json.loads(RECORD.read_bytes())
     if recipe.get("name") != "published":
         return "This is a custom release, not the published one.", []
@@ -41,7 +44,7 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
         sentence = f"It has the published release's digest, but {len(faults)} reference lengths do not match."
     else:
         sentence = "It matches the published release: the same digest and reference lengths."
-    return sentence, faults if {**recipe, "limit": None} == Recipe().model_dump() else []
+    return sentence, faults if {**recipe, **_OPEN} == {**Recipe().model_dump(), **_OPEN} else []
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from rota import scramble
 from rota.errors import RotaError
+from rota.proof import WORK_BUDGET
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.search import beam, exhaustive
 from rota.text import decode_text
@@ -57,6 +58,11 @@ class SearchSettings(Section):
     max_length: Annotated[int, Field(ge=1, le=exhaustive.MAX_LENGTH)] = exhaustive.MAX_LENGTH
 
 
+class ProofSettings(Section):
+    enabled: bool = False
+    work_budget: Annotated[int, Field(ge=0)] = WORK_BUDGET
+
+
 class FamilySettings(Section):
     iou: Annotated[float, Field(ge=0.5, le=1)] = 0.95
 
@@ -78,6 +84,8 @@ class Recipe(Section):
     search: SearchSettings = SearchSettings()
     family: FamilySettings = FamilySettings()
     split: SplitSettings = SplitSettings()
+    # The repr names a build's default folder, and a release is the same one with or without its proofs.
+    proof: ProofSettings = Field(ProofSettings(), repr=False)
 
     @property
     def published(self) -> bool:
@@ -93,6 +101,7 @@ def make_recipe(
     limit: int | None = None,
     test_size: int | None = None,
     scrambles_per_icon: int | None = None,
+    prove: bool | None = None,
 ) -> Recipe:
     """Read the file, and override it with the arguments. Setting what the roster pins makes it custom."""
     custom = own_icons or seed is not None or scrambles_per_icon not in (None, 1)
@@ -104,6 +113,7 @@ def make_recipe(
         (settings, "limit", limit),
         (settings["split"], "test_size", test_size),
         (settings["scramble"], "per_icon", scrambles_per_icon),
+        (settings["proof"], "enabled", prove or None),
     ):
         if value is not None:
             section[key] = value

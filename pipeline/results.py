@@ -72,6 +72,15 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Proved:
+    """What the prover says of a task."""
+
+    status: Annotated[str, "proved, or undecided within the budget."]
+    length: Annotated[int, "The length that this is said of."]
+    shorter: Annotated[Moves | None, "A path of that length, if it refuted the searches' best."]
+
+
+@dataclass(frozen=True)
 class Reference:
     """The path that a release stores for a task."""
 
@@ -79,3 +88,4 @@ class Reference:
     iou: Annotated[float, "IoU at its end."]
     method: Annotated[str, "The search that found it."]
     lengths: Annotated[tuple[int | None, ...], "The length that shortest, beam and bfs each gave."]
+    proof: Annotated[str | None, "proved or undecided; None if no proof was run."]

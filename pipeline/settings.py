@@ -21,7 +21,7 @@ from rota.release import DEFAULT_RELEASE
 
 def settings_of(options: Options) -> dict[str, Any]:
     """Every setting by name. A recipe's `split.test_size` is `split_test_size`, and part of `split`."""
-    flags = {name: getattr(options, name) for name in ("seed", "limit", "test_size", "scrambles_per_icon")}
+    flags = {k: getattr(options, k) for k in ("seed", "limit", "test_size", "scrambles_per_icon", "prove")}
     config = Path(options.config) if options.config else None
     recipe = make_recipe(config, own_icons=bool(options.icons), **flags)
     sections = {name: section for name, section in recipe if isinstance(section, Section)}
@@ -41,7 +41,7 @@ def settings_of(options: Options) -> dict[str, Any]:
 
 def _default_folder(recipe: Recipe, options: Options) -> Path:
     """Only the full published release goes to build/release. Any other gets a name of its own."""
-    if recipe == Recipe():
+    if repr(recipe) == repr(Recipe()):
         return Path(DEFAULT_RELEASE)
     sources = sorted(Path(os.path.realpath(path)) for path in options.icons)
     label = re.sub(r"\W+", "-", sources[0].stem).strip("-")[:40] if sources else ""

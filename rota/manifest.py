@@ -25,12 +25,14 @@ PROTOCOL_SETTINGS = {
 
 
 def damaged(path: Path, cause: object) -> ReleaseError:
+    """Make the error for a damaged file of a release."""
     return ReleaseError(
         f"{path} is damaged: {cause}. Copy the release again, or rebuild it with `rota build`."
     )
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """Read a release's manifest. Raise `ReleaseError` if it is missing, damaged or of a newer format."""
     path = folder / schema.MANIFEST
     if not path.is_file():
         cause = f"it has no {schema.MANIFEST}" if folder.is_dir() else "no such folder"
@@ -76,5 +78,6 @@ def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: 
 
 
 def file_sha256(path: Path) -> str:
+    """Hash a file, as the manifest lists it."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

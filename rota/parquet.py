@@ -7,11 +7,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rota import schema
 from rota.manifest import damaged
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Turn any failure to read `path` inside the block into a `ReleaseError` that names it."""
     try:
         yield
     except FileNotFoundError:
@@ -21,10 +23,16 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def open_parquet(path: Path) -> pq.ParquetFile:
+    """Open a file so that each page is checked against its checksum as it is read."""
     # No read-ahead threads: they would not survive the fork of a vector env.
     return pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> pa.Table:
+    """Read these columns of a file, in this order. An optional one that the file lacks is all nulls."""
     with reading(path), open_parquet(path) as file:
-        return file.read(columns=list(columns), use_threads=False).select(list(columns))
+        table = file.read(columns=list(columns), use_threads=False)
+        for name in set(columns).intersection(schema.OPTIONAL).difference(table.column_names):
+            field = schema.TASKS.field(name)
+            table = table.append_column(field, pa.nulls(file.metadata.num_rows, field.type))
+        return table.select(list(columns))

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 
 def progress(items: Iterable[Any] | None, name: str, total: int | None = None, done: int = 0) -> "tqdm[Any]":
+    """Show a bar while `items` are iterated. With None for `items`, call the bar's `update` yourself."""
     interval = 0.1 if sys.stderr.isatty() else 10.0
     return tqdm(
         items,

@@ -37,7 +37,7 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("reference_path", PATH, "The shortest path found. It replays to success."),
     ("reference_length", pa.int32(), "Rotations in `reference_path`."),
     ("reference_iou", pa.float64(), "IoU at the end of `reference_path`."),
-    ("reference_method", pa.string(), "`shortest`, `beam` or `bfs`."),
+    ("reference_method", pa.string(), "`shortest`, `beam`, `bfs`, or `proof` if the prover beat them."),
     ("bfs_length", pa.int32(), "Length of the 30-degree path to its first success; null if it fails."),
     ("beam_length", pa.int32(), "Length of the beam's path; null if it found none."),
     ("shortest_length", pa.int32(), "Length of the exhaustive search's path; null if it found none."),
@@ -48,7 +48,11 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("icon_sha256", pa.string(), "SHA-256 of the icon's file."),
     ("target_image", IMAGE, "The target silhouette, a 320x320 PNG."),
     ("initial_image", IMAGE, "The silhouette at the initial pose, a 320x320 PNG."),
+    ("proof", pa.string(), "`proved` if no shorter path succeeds, or `undecided`; null if no proof was run."),
 )
+
+# A release may lack these columns, and the reader then gives nulls.
+OPTIONAL = ("proof",)
 
 MESH_COLUMNS: tuple[Column, ...] = (
     ("solid_id", pa.string(), "Unique and stable."),
@@ -73,8 +77,10 @@ TASKS, MESHES, REJECTS = (
 
 
 def encode_path(path: Iterable[int]) -> list[dict[str, Any]]:
+    """Turn action indices into the moves that a path column stores."""
     return [dict(zip(("action", "angle"), action_parts(action), strict=True)) for action in path]
 
 
 def decode_path(moves: Iterable[Mapping[str, Any]]) -> tuple[int, ...]:
+    """Turn the moves of a path column into action indices."""
     return tuple(action_index(move["action"], move["angle"]) for move in moves)

@@ -21,6 +21,8 @@ _SOLIDS_IN_MEMORY = 1024
 
 
 class SolidStore:
+    """Reads each solid of a release when it is first needed, and keeps the latest in memory."""
+
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
         self._folder, self._files = folder, files
         self._unindexed = sorted((name for name in files if name.startswith("meshes/")), reverse=True)
@@ -33,9 +35,11 @@ class SolidStore:
         return SolidStore, (self._folder, self._files)
 
     def solid(self, solid_id: str) -> Solid:
+        """Return a solid, ready to be drawn."""
         return self._cached(solid_id)
 
     def icon_png(self, solid_id: str) -> bytes:
+        """Return the picture of the icon that a solid was made from."""
         _, row = self._read_row(solid_id, ["icon_image"])
         return bytes(row["icon_image"][0]["bytes"].as_py())
 

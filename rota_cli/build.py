@@ -12,6 +12,7 @@ from rota_cli.arguments import Commands, at_least, new_command
 def add_command(commands: Commands) -> None:
     examples = [
         "rota build                                # the published 674 tasks, into build/release",
+        "rota build --prove                        # the same, with each path proved shortest",
         "rota build --icons my-icons/ --seed 7     # fresh tasks from your own icons",
     ]
     parser = new_command(commands, "build", "Build a release from SVG icons.", examples, run)

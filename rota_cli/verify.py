@@ -11,7 +11,7 @@ _FAULTS_SHOWN = 50
 def add_command(commands: Commands) -> None:
     summary = "Check a release: hashes, schema, and a replay of every reference path."
     parser = new_command(
-        commands, "verify", summary, ["rota verify", "rota verify build/mine --raycast"], run
+        commands, "verify", summary, ["rota verify", "rota verify build/mine --prove --raycast"], run
     )
     parser.add_argument(
         "release",
@@ -24,20 +24,22 @@ def add_command(commands: Commands) -> None:
     parser.add_argument(
         "--raycast", action="store_true", help="also re-render by rays with Open3D (the audit extra)"
     )
+    parser.add_argument("--prove", action="store_true", help="also prove each reference path shortest, anew")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from pipeline.published import compare_with_published
     from pipeline.release.verify import file_faults, table_faults, task_faults
+    from pipeline.stages.raycast_audit import import_open3d
+    from pipeline.tools.examine import audit_release, prove_release
     from rota.release import Release
 
     examinations = [compare_with_published]
     if arguments.raycast:
-        from pipeline.stages.raycast_audit import import_open3d
-        from pipeline.tools.raycast import audit_release
-
         import_open3d()
         examinations.append(audit_release)
+    if arguments.prove:
+        examinations.append(prove_release)
     faults = file_faults(arguments.release)
     if not faults:
         release = Release(arguments.release)

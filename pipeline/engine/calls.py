@@ -87,7 +87,7 @@ class Calls:
         ledger, faults = (self._step.name, self._identity), []
         passed = self._cache.marks(*ledger)
         calls = {item: call for item, call in self._joined() if call.key[:_MARK_LENGTH] not in passed}
-        for item, outcome in progress(self._computed(calls), "checks", len(calls)):
+        for item, outcome in progress(self._computed(calls), self._step.name, len(calls)):
             found = unpack(outcome) if isinstance(outcome, bytes) else outcome
             if not found:
                 self._cache.add_marks(*ledger, [calls[item].key[:_MARK_LENGTH]])

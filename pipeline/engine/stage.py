@@ -5,7 +5,7 @@ import inspect
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeVar
 
 from pipeline.engine.code_version import code_version
@@ -24,12 +24,16 @@ class Passed:
 
 @dataclass(frozen=True)
 class Step:
-    """A stage, or a check of the stage that it `guards`. The fields with comments are its options."""
+    """A stage, or a check of the stage that it `guards`. The fields with comments are its options.
+
+    The graph fills in `inputs`, and `whole`: whether it is called once with all items, not once for each.
+    """
 
     name: str
     function: Callable[..., Any]
     guards: str | None = None
     inputs: tuple[str, ...] = ()
+    whole: bool = False
     label: str | None = None  # its name in the summary and among the rejects, if not the function's
     when: str | None = None  # a setting that switches it on; while it is off, later stages get None
     plan: Callable[..., Mapping[str, Any]] | None = None  # gives each task id of an `origin` its `plan`
@@ -48,11 +52,6 @@ class Step:
         """The names of the settings that it reads."""
         names = [name for part in self._parts for name in parameters_of(part)]
         return sorted({*names, *filter(None, [self.when])} - {*self.inputs, *SUPPLIED})
-
-    @cached_property
-    def whole(self) -> bool:
-        """Whether it is called once with all items, rather than once for each."""
-        return any(typing.get_origin(self.type_of(name)) is Items for name in self.inputs)
 
     def type_of(self, parameter: str) -> Any:
         """The annotation of one of the function's parameters, or of "return"."""
@@ -104,8 +103,10 @@ class Graph:
         self.stages: dict[str, Step] = {}
         self.checks: dict[str, Step] = {}
         for step in steps:
-            names = parameters_of(step.function)
-            step = replace(step, inputs=tuple(name for name in self.stages if name in names))
+            inputs = tuple(name for name in self.stages if name in parameters_of(step.function))
+            takes_all = any(typing.get_origin(step.type_of(name)) is Items for name in inputs)
+            whole = takes_all or {self.stages[name].whole for name in inputs} == {True}
+            step = replace(step, inputs=inputs, whole=whole)
             if step.name in self.stages | self.checks or step.guards not in (None, *step.inputs):
                 raise TypeError(f"`{step.name}` is there twice, or comes before the stage that it checks.")
             for name in step.inputs:

@@ -64,6 +64,7 @@ class Contents:
             "icon_sha256": icon.sha256,
             "target_image": _image(target.png, f"{task_id}-target"),
             "initial_image": _image(start.png, f"{task_id}-initial"),
+            "proof": reference.proof,
         }
 
     def mesh_row(self, solid_id: str) -> pa.Table:

@@ -25,7 +25,7 @@ def check_replaceable(folder: Path) -> None:
             folder.stat()  # unlike exists(), it reports a loop of links and a file on the way
         real = Path(os.path.realpath(folder))
         nearest = next((above for above in real.parents if above.exists()), real)
-        with tempfile.TemporaryFile(prefix=f".{real.name}", dir=nearest):
+        with tempfile.NamedTemporaryFile(prefix=f".{real.name}", dir=nearest):
             pass
     except OSError as error:
         raise RotaError(f"Cannot write the release to {folder}: {error.strerror}. {advice}") from None

@@ -48,14 +48,15 @@ def _schema_faults(path: Path, expected: pa.Schema) -> list[str]:
             found = {field.name: field.type for field in file.schema_arrow}
     except ReleaseError as error:
         return [str(error)]
-    return [
-        f"{path} has no column {f.name} of type {f.type}." for f in expected if found.get(f.name) != f.type
-    ]
+    wanted = (field for field in expected if field.name in found or field.name not in schema.OPTIONAL)
+    return [f"{path} has no column {f.name} of type {f.type}." for f in wanted if found.get(f.name) != f.type]
 
 
 def table_faults(release: Release) -> list[str]:
     """Check the manifest's counts and digest, the recipe's fidelity threshold, and the split."""
-    table = release.table(["task_id", "icon_sha256", "split", "scramble", "solid_id", "family", "front_iou"])
+    table = release.table(
+        ["task_id", "icon_sha256", "split", "scramble", "solid_id", "family", "front_iou", "proof"]
+    )
     ids, splits, families = (table[name].to_pylist() for name in ("task_id", "split", "family"))
     counts = {**Counter(splits), "tasks": len(ids), "solids": len(table["solid_id"].unique())}
     counts["rejects"] = len(release.rejects())
@@ -75,6 +76,9 @@ def table_faults(release: Release) -> list[str]:
     least = recipe.get("fidelity", {}).get("min_front_iou", 0)
     matches = zip(ids, table["front_iou"].to_pylist(), strict=True)
     faults += [f"{name}: front_iou is under {least:g}." for name, iou in matches if not (iou or 0) >= least]
+    allowed = {"proved", "undecided"} if recipe.get("proof", {}).get("enabled") else {None}
+    if not set(table["proof"].to_pylist()) <= allowed:
+        faults.append("The column `proof` does not agree with the recipe on whether a proof was run.")
     if recipe.get("name") != "published":
         faults += leakage_faults(families, splits)
     elif counts["rejects"]:

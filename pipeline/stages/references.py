@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from pipeline.engine.stage import check, stage
 from pipeline.engine.tables import Items
 from pipeline.rejection import Rejection
-from pipeline.results import METHODS, Found, Reference, Scramble, Solid
+from pipeline.results import METHODS, Found, Proved, Reference, Scramble, Solid
 from pipeline.stages.views import views_of
 from rota.actions import apply_path
 from rota.episode import replay
 
 
 @stage()
-def references(solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found) -> Reference:
+def references(
+    solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found, proofs: Proved | None
+) -> Reference:
     """The best path of the searches, replayed under the episode's rules and cut at its first success."""
     views, pose = views_of(solids), apply_path(scrambles.path)
-    episodes = (replay(views, pose, found.path or ()) for found in (shortest, beam, bfs))
-    solved = {method: episode for method, episode in zip(METHODS, episodes, strict=True) if episode.success}
+    paths = shortest.path, beam.path, bfs.path, proofs.shorter if proofs else None
+    episodes = zip((*METHODS, "proof"), (replay(views, pose, path or ()) for path in paths), strict=True)
+    solved = {method: episode for method, episode in episodes if episode.success}
     if not solved:
         raise Rejection(
             "no_path",
@@ -25,7 +28,9 @@ def references(solids: Solid, scrambles: Scramble, shortest: Found, beam: Found,
         )
     best = min(solved, key=lambda method: (solved[method].rotations, -solved[method].iou))
     lengths = tuple(solved[method].rotations if method in solved else None for method in METHODS)
-    return Reference(tuple(solved[best].actions), solved[best].iou, best, lengths)
+    return Reference(
+        tuple(solved[best].actions), solved[best].iou, best, lengths, proofs.status if proofs else None
+    )
 
 
 @check()
@@ -34,6 +39,13 @@ def references_replay_to_success(references: Reference, solids: Solid, scrambles
     episode = replay(views_of(solids), apply_path(scrambles.path), references.path)
     if not episode.success or (episode.rotations, episode.iou) != (len(references.path), references.iou):
         yield "the reference path does not replay to success as it is stored."
+
+
+@check()
+def proofs_are_of_the_stored_paths(references: Reference, proofs: Proved | None) -> Iterator[str]:
+    """A path is called proved only if the prover ran, and said so of this very length."""
+    if references.proof != (proofs.status if proofs and proofs.length == len(references.path) else None):
+        yield f"it is called {references.proof}, which the prover did not say of this length."
 
 
 @check()

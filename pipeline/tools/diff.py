@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from pipeline.recipe import ProofSettings
 from rota import schema
 from rota.parquet import open_parquet, reading
 from rota.release import Release
@@ -28,8 +29,9 @@ def differences(old: Release, new: Release) -> list[str]:
         for release in (old, new)
     )
     lines += _changed_keys("reject", before, after)
-    for part in ("recipe", "protocol"):
-        lines += _changed_keys(part, dict(_flatten(old.manifest[part])), dict(_flatten(new.manifest[part])))
+    # A release that is older than a setting was built with its default.
+    for part, defaults in (("recipe", {"proof": ProofSettings().model_dump()}), ("protocol", {})):
+        lines += _changed_keys(part, *(dict(_flatten(defaults | r.manifest[part])) for r in (old, new)))
     return lines
 
 

@@ -27,6 +27,11 @@ def summarise(run: Run) -> str:
         f"Reference paths: mean {sum(lengths) / len(lengths):.2f} rotations, longest {max(lengths)}; "
         + (f"{unfinished} searches stopped early." if unfinished else "every search finished."),
     ]
+    if run.is_on("proofs"):
+        proved = sum(reference.proof == "proved" for reference in references.values())
+        lines.append(f"{proved} of {len(lengths)} paths proved shortest; {len(lengths) - proved} undecided.")
+        if refuted := sum(reference.method == "proof" for reference in references.values()):
+            lines.append(f"The prover refuted {refuted} paths of the searches, and its own are stored.")
     if uncredited := sum(not (icon.author and icon.license) for icon in icons):
         lines.append(
             f"{uncredited} icons lack an author or licence: add a credits.csv, or --author and --license."

@@ -11,12 +11,16 @@ from contextlib import closing
 from dataclasses import replace
 from functools import wraps
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from pipeline.engine.stage import Graph
 from pipeline.graph import GRAPH
 from pipeline.options import Options
 from pipeline.settings import start_run
 from pipeline.sources import roster
 from rota import RotaError
+from rota.manifest import file_sha256
 
 # Published icons that also pass the filter of a custom build.
 PLAIN_ICONS = [
@@ -159,3 +163,14 @@ def wait_for(path, process):
     while not path.exists():
         assert process.poll() is None, process.communicate()[1]
         time.sleep(0.002)
+
+
+def rewrite(folder, name, change):
+    """Change the first row, and keep the manifest's hash in step so that only the content gives it away."""
+    table = pq.read_table(folder / name)
+    rows = table.to_pylist()
+    rows[0] |= change(rows[0])
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), folder / name)
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["files"][name] = file_sha256(folder / name)
+    (folder / "manifest.json").write_text(json.dumps(manifest))

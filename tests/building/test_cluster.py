@@ -7,7 +7,7 @@ import pytest
 
 from pipeline.engine import cluster
 from rota import RotaError
-from tests.building.helpers import files_of, start_build, wait_for
+from tests.building.helpers import build_release, files_of, start_build, wait_for
 
 
 @contextmanager
@@ -39,7 +39,10 @@ def free_port():
 
 
 @pytest.mark.slow
-def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, first_24):
+def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(
+    tmp_path,
+):
+    (local := tmp_path / "local" / "build").mkdir(parents=True)
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     with ExitStack() as stack:
@@ -52,12 +55,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, first_24)
             "import distributed, sys; distributed.Client(sys.argv[1], timeout=120).wait_for_workers(2, 120)"
         )
         subprocess.run([sys.executable, "-c", wait, address], check=True)
-        with start_build(tmp_path, "--scheduler", address) as build:
+        with start_build(tmp_path, "--scheduler", address, "--prove") as build:
             wait_for(tmp_path / "cache/solids", build)
             workers[0].kill()
             errors = build.communicate(timeout=300)[1]
     assert build.returncode == 0, errors
-    assert files_of(tmp_path / "release") == first_24
+    assert files_of(tmp_path / "release") == files_of(
+        build_release(local, limit=24, proof={"enabled": True}).settings["folder"]
+    )
     # The cache path is relative, so a worker that used it would have left one in its own folder.
     assert not list(tmp_path.glob("*/cache"))
 

@@ -2,32 +2,18 @@ import json
 import shutil
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import trimesh
 from PIL import Image
 
 from pipeline import published
-from rota.manifest import file_sha256
 from rota_cli.main import COMMANDS, main
-from tests.building.helpers import build_release, copy_icons, run_rota
+from tests.building.helpers import build_release, copy_icons, rewrite, run_rota
 
 
 @pytest.fixture
 def copy(release_path, tmp_path):
     return shutil.copytree(release_path, tmp_path / "copy")
-
-
-def rewrite(folder, name, change):
-    """Change the first row, and keep the manifest's hash in step so that only the content gives it away."""
-    table = pq.read_table(folder / name)
-    rows = table.to_pylist()
-    rows[0] |= change(rows[0])
-    pq.write_table(pa.Table.from_pylist(rows, table.schema), folder / name)
-    manifest = json.loads((folder / "manifest.json").read_text())
-    manifest["files"][name] = file_sha256(folder / name)
-    (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
 @pytest.mark.parametrize("command", COMMANDS)

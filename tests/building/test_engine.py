@@ -19,15 +19,19 @@ def version_with(tmp_path, monkeypatch):
     """Write some files, and give the code version of `mine.sub.stage`."""
     monkeypatch.syspath_prepend(tmp_path)
 
+    def forget():
+        for remembered in (versions.code_version, versions._inspect, versions._is_ours):
+            remembered.cache_clear()
+
     def write(files):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        for remembered in (versions.code_version, versions._inspect, versions._is_ours):
-            remembered.cache_clear()
+        forget()
         return versions.code_version("mine.sub.stage")
 
-    return write
+    yield write
+    forget()
 
 
 @pytest.mark.parametrize(

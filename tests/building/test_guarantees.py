@@ -51,6 +51,7 @@ FAULTS = [
     ("no_task_starts_solved", lambda start: replace(start, iou=0.5), "not at the stored"),
     ("references_replay_to_success", lambda best: replace(best, path=best.path[:-1]), "does not replay"),
     ("references_replay_to_success", lambda best: replace(best, path=(*best.path, 3)), "does not replay"),
+    ("proofs_are_of_the_stored_paths", lambda best: replace(best, proof="proved"), "prover did not say"),
     ("split_is_sound", lambda sides: dict(list(sides.items())[1:]), "Not every task"),
     ("release_verifies", damage, "README.md does not have the SHA-256"),
 ]

@@ -63,7 +63,7 @@ def test_bfs_meets_in_the_middle_on_long_scrambles():
 
 
 def choose_reference(solid, scramble, *paths):
-    return references(solid, Scramble(scramble, 0.0, b"", None), *map(Found, paths))
+    return references(solid, Scramble(scramble, 0.0, b"", None), *map(Found, paths), None)
 
 
 def test_a_reference_is_cut_at_its_first_success_and_failures_are_passed_over():

@@ -1,0 +1,22 @@
+"""The proof that a task's best path is shortest. docs/search.md gives the argument."""
+
+from collections import Counter
+
+from pipeline.engine.stage import stage
+from pipeline.results import Found, Proved, Scramble, Solid
+from pipeline.stages.references import references
+from pipeline.stages.views import views_of
+from rota.actions import apply_path
+from rota.proof import prove
+
+
+@stage(when="proof_enabled", figures=lambda rows: Counter(row.status for row in rows.values()))
+def proofs(
+    solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found, proof_work_budget: int
+) -> Proved:
+    """Proves that no path is shorter than the searches' best, or finds one. It runs only with `prove`."""
+    views, start = views_of(solids), apply_path(scrambles.path)
+    length, shorter = len(references(solids, scrambles, shortest, beam, bfs, None).path), None
+    while (proof := prove(views, start, length, proof_work_budget)).path:
+        length, shorter = len(proof.path), proof.path
+    return Proved(proof.status, length, shorter)
