@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rota.errors import RotaError
@@ -54,6 +54,8 @@ def _publish(staging: Path, folder: Path, listing: Path, kind: str) -> None:
     write_durably(listing, "\n".join(sorted(old | new)).encode())
     for name in old - new:
         (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # its folder goes too, if that is now empty
+            (folder / name).parent.rmdir()
     for name in new:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(folder / name)
