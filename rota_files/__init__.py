@@ -30,7 +30,8 @@ def is_vacant(folder: Path, leftovers: tuple[str, ...] = ()) -> bool:
 def own_folder(folder: Path, command: str, check: Callable[[], object]) -> Iterator[None]:
     """Make `folder` if need be, and be its only writer during the block. Raise `FolderBusy` if it has one.
 
-    `check` must write nothing, and raise if `rota COMMAND` may not write to the folder. It runs before the
+    `command` is for the refusal: a command of `rota` such as "export", or a script such as "train.py".
+    `check` must write nothing, and raise if the command may not write to the folder. It runs before the
     lock is taken, so that no lock file lands among a user's own files. It runs again after, because another
     command may have filled the folder in between.
     """
@@ -39,8 +40,9 @@ def own_folder(folder: Path, command: str, check: Callable[[], object]) -> Itera
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
+        writer = command if command.endswith(".py") else f"rota {command}"
         raise FolderBusy(
-            f"Another `rota {command}` is using {folder}. Wait for it, or give --out another folder."
+            f"Another `{writer}` is using {folder}. Wait for it, or give --out another folder."
         ) from None
     with lock:
         check()
