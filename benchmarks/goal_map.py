@@ -22,7 +22,7 @@ LOOKUPS_A_SOLID = 100
 
 
 def sample_poses(task: rota.Task, count: int, random: np.random.Generator) -> np.ndarray:
-    """A third anywhere, a third near any roll of either side, and a third near the symmetries."""
+    """Draw poses: a third anywhere, a third near any roll of either side, and a third near the symmetries."""
     third = count // 3
     turns = np.column_stack([random.uniform(0, 360, third), 180 * random.integers(2, size=third)])
     rolls = Rotation.from_euler("zy", turns, degrees=True).as_matrix()
@@ -33,6 +33,7 @@ def sample_poses(task: rota.Task, count: int, random: np.random.Generator) -> np
 
 
 def main() -> int:
+    """Print how many successes the map misses, and return 1 if it misses any."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("release", nargs="?", default="build/release")
     parser.add_argument("--poses", type=int, default=3000, help="for each task (default: 3000)")

@@ -18,6 +18,7 @@ METHODS = ("published", "bfs", "beam", "shortest", "reference")
 
 
 def chart(published: list[int], ours: list[int]) -> Figure:
+    """Draw the tasks by both of their lengths, beside a histogram of each."""
     figure = Figure(figsize=(11, 4), layout="constrained")
     pairs, totals = figure.subplots(1, 2, width_ratios=(3, 2))
     for (theirs, mine), count in Counter(zip(published, ours, strict=True)).items():
@@ -38,6 +39,7 @@ def chart(published: list[int], ours: list[int]) -> Figure:
 
 
 def main() -> None:
+    """Print the table of lengths by method, and save the chart."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("release", nargs="?", default="build/release")
     parser.add_argument("--out", type=Path, default=Path("build/lengths.png"))

@@ -78,7 +78,8 @@ def _hopeful_tilts(views: Silhouettes, azimuths: int, least_ratio: float) -> tup
 
 def _cover(live: Flags) -> tuple[Floats, Floats]:
     """Group the live cells by a coarse grid, and put a ball around each group."""
-    points, reaches = _cell_balls(*np.unravel_index(np.flatnonzero(live), live.shape), live.shape[2])
+    side, tilt, azimuth, roll = np.unravel_index(np.flatnonzero(live), live.shape)
+    points, reaches = _cell_balls(side, tilt, azimuth, roll, live.shape[2])
     voxels = np.rint(points / _BALL_SPACING).astype(np.int64) @ (32 ** np.arange(4))
     order = np.argsort(voxels, kind="stable")
     points, reaches = points[order], reaches[order]
