@@ -105,7 +105,8 @@ def _repaired(text: str, start: int, end: int, key: str, exact: Sequence[str]) -
 def _field(name: str) -> re.Pattern[str]:
     """Match a key, and all that is written for it up to the next key, comment or closing brace."""
     key = rf"(?:(?<!\\)(?P<quote>{_QUOTE})|(?:[{{\n]|{_COMMA})[ \t]*+)(?P<key>{name})(?(quote){_QUOTE})"
-    return re.compile(rf"{key}\s*{_COLON}\s*+(?P<value>.{{0,200}}?(?={_VALUE_END})|.{{200}})", re.I | re.S)
+    value = rf"(?P<value>.{{0,200}}?(?={_VALUE_END})|.{{200}})"
+    return re.compile(rf"{key}\s*{_COLON}(?:\s|{_COMMENT})*+{value}", re.I | re.S)
 
 
 def _holder_of(key: str, value: Any) -> dict[str, Any]:

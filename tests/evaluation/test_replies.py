@@ -51,7 +51,7 @@ def test_each_known_form_is_its_move_or_invalid(form):
         "{'answer': {'cot': 'why', 'type': 'YAW_NEG', 'angle': 10}}",
         '{cot: "why", type: YAW_NEG, angle: 10°}',
         '{"cot": "why"\n"type": "YAW_NEG"\n"angle": 10}',
-        '{ // my move\n"cot": "why", /* so */ "type": "YAW_NEG", "angle": 10 # not 30\n}',
+        '{ // my move\n"cot": "why", /* so */ "type": "YAW_NEG", "angle": /* fine */ 10 # not 30\n}',
         '{"cot": "why", "type": "YAW\\\\_NEG", "angle": 10}',
         '{"COT": "why", "Type": " yaw_neg ", "ANGLE": 10.0}',
         '{"cot": "why", "type": "Yaw_Neg", "angle": "10 degrees"}',
