@@ -3,10 +3,13 @@ BIN := .venv/bin
 # The lock file pins versions; pyproject.toml says which packages each extra needs.
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: release test quick dev lint audit lock
+.PHONY: release prove test quick dev lint audit lock
 
 release: .venv/.core
 	$(BIN)/rota build
+
+prove: .venv/.core
+	$(BIN)/rota build --prove
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
@@ -40,6 +43,10 @@ $(BIN)/pip:
 
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) --editable '.[dev,eval,cluster]'
+	@touch $@ .venv/.core
+
+.venv/.train: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --editable '.[train,finetune]'
 	@touch $@ .venv/.core
 
 .venv/.audit: pyproject.toml requirements.lock | $(BIN)/pip

@@ -1,6 +1,7 @@
 """`rota build`"""
 
 import argparse
+import gc
 from contextlib import closing
 from dataclasses import fields
 from typing import Any
@@ -34,6 +35,8 @@ def add_command(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # Importing Dagster makes a million lasting objects, and the collector would keep going over them.
+    gc.set_threshold(100_000)
     from pipeline.engine.workers import run_aside
     from pipeline.graph import GRAPH
     from pipeline.settings import start_run

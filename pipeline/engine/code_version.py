@@ -64,7 +64,7 @@ def _imports(parent: ast.AST, package: str) -> Iterator[str]:
                 yield name if _is_ours(base.partition(".")[0]) and _find(name) else base
         elif isinstance(node, ast.If) and ast.unparse(node.test).removeprefix("typing.") == "TYPE_CHECKING":
             yield from _imports(ast.Module(node.orelse, []), package)
-        elif not isinstance(node, ast.expr):
+        elif isinstance(node, ast.stmt | ast.excepthandler | ast.match_case):
             yield from _imports(node, package)
 
 
@@ -80,6 +80,7 @@ def _is_ours(top: str) -> bool:
     return any(file.parts[0] == top for file in installed) if "-packages" in __file__ else False
 
 
+@cache
 def _find(module: str) -> ModuleSpec | None:
     """Find a module without importing it or the packages above it."""
     parent, _, name = module.rpartition(".")

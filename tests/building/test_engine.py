@@ -20,7 +20,7 @@ def version_with(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
 
     def forget():
-        for remembered in (versions.code_version, versions._inspect, versions._is_ours):
+        for remembered in (versions.code_version, versions._inspect, versions._is_ours, versions._find):
             remembered.cache_clear()
 
     def write(files):
