@@ -39,7 +39,7 @@ def parse_reply(text: str, *, cut_off: bool = False) -> Decision:
     """
     answer, has_thought = split_off_thinking(text)
     if not answer.strip():
-        raise InvalidReply("the reply was empty" + (", but for its thinking" if text.strip() else ""))
+        raise InvalidReply("the reply was empty")
     objects = list(find_objects(answer, "type", exact=("type", "angle")))
     objects = [found for found in objects if _is_meant_as_a_move(found)] or objects
     complete = [found for found in objects if found.complete]

@@ -36,7 +36,7 @@ def test_it_asks_what_rota_eval_asks_and_ends_as_it_does(
     replies = ["", move("YAW_POS", 45), f"Sure!\n```json\n{first}\n```", " no idea \n", second]
     replies += {
         "success": rest,
-        "invalid_reply": ["<think>hm</think> one", "two", "three"],
+        "invalid_reply": ["<think>hm</think> one", "<think>hm</think>", "three"],
         "stop": [move("STOP")],
         "stagnation": [move("ROLL_POS", 1), move("ROLL_NEG", 1)] * 12,
     }[ending]
