@@ -38,8 +38,8 @@ def add_command(commands: Commands) -> None:
     player.add_argument(
         "--policy",
         metavar="NAME",
-        help="random, random-rollback, blind, probe, iou-greedy, pose-greedy, reference, "
-        "or your own as module:name",
+        help="random, random-rollback, blind, probe, geometry, iou-greedy, pose-greedy, "
+        "reference, or your own as module:name",
     )
     player.add_argument(
         "--model",
