@@ -4,16 +4,17 @@ python benchmarks/geometry.py [--release build/release] [--other RELEASE] [--abl
 """
 
 import argparse
+import math
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-from measuring import Row, print_table
+from measuring import Row, describe_cpu, print_table
 
 import rota
 from rota_eval.evaluation import Plan, evaluate_policy
+from rota_eval.metrics import summarise
 from rota_eval.turns import Sight
 
 ABLATION_TASKS = 30
@@ -24,19 +25,17 @@ ABLATIONS = {
 }
 
 
-def measure(name: str, plan: Plan, solved: float = 0, spl: float = 0, seconds: float = np.inf) -> Row:
+def measure(name: str, plan: Plan, solved: float = 0, spl: float = 0, seconds: float = math.inf) -> Row:
     """Play the plan, and hold the result against the least share solved, the least SPL and the most time."""
     start = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        episodes = evaluate_policy("rota_eval.geometry:play", plan, Path(folder)).episodes
+        episodes = evaluate_policy("geometry", plan, Path(folder)).episodes
     elapsed = time.perf_counter() - start
-    successes = np.array([episode.success for episode in episodes])
-    shortest = np.array([plan.release[episode.task_id].reference_length for episode in episodes])
-    efficiency = np.mean(successes * shortest / np.maximum(shortest, [e.rotations for e in episodes]))
-    result = f"{successes.sum()} of {len(episodes)} solved, SPL {efficiency:.3f}, {elapsed:.0f} s"
-    targets = {f"{solved:.0%} solved": solved, f"SPL {spl}": spl, f"{seconds:.0f} s": seconds < np.inf}
-    met = successes.mean() >= solved and efficiency >= spl and elapsed <= seconds
-    return name, result, ", ".join(text for text, is_set in targets.items() if is_set), bool(met)
+    successes, efficiency = sum(episode.success for episode in episodes), summarise(episodes)["spl"] or 0
+    result = f"{successes} of {len(episodes)} solved, SPL {efficiency:.3f}, {elapsed:.0f} s"
+    targets = {f"{solved:.0%} solved": solved, f"SPL {spl}": spl, f"{seconds:.0f} s": seconds < math.inf}
+    met = successes / len(episodes) >= solved and efficiency >= spl and elapsed <= seconds
+    return name, result, ", ".join(text for text, is_set in targets.items() if is_set), met
 
 
 def main() -> int:
@@ -55,6 +54,7 @@ def main() -> int:
     if arguments.ablations:
         for name, sight in ABLATIONS.items():
             rows.append(measure(name, Plan(release, limit=ABLATION_TASKS, sight=sight)))
+    print(describe_cpu(), end="\n\n")
     return print_table(rows)
 
 

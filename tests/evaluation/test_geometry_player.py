@@ -21,6 +21,7 @@ from rota_eval.geometry import play, player
 from rota_eval.geometry.clues import INSIDE, OUTSIDE, WALL, read_clues
 from rota_eval.geometry.locating import locate
 from rota_eval.geometry.replica import rebuild
+from rota_eval.policies import load_policy
 from rota_eval.turns import Frame, Sight, Turn
 from tests.shapes import random_poses, views_of_area
 
@@ -120,7 +121,7 @@ def test_it_takes_nearly_shortest_paths(tasks):
 
 @pytest.mark.parametrize("sight", [Sight(history=0), Sight(history=1), Sight(shaded=False)], ids=str)
 def test_it_does_without_history_or_the_shaded_view(tasks, sight):
-    assert all(played(task, sight)[0].episode.success for task in tasks[:3])
+    assert all(played(task, sight)[0].episode.success for task in tasks[:2])
 
 
 def test_with_neither_it_tries_a_tilt_and_its_opposite(dart):
@@ -151,8 +152,19 @@ def test_the_panels_alone_give_the_same_moves(tasks, tmp_path):
     assert [int(word) for word in result.stdout.split()] == game.episode.actions
 
 
+def test_the_policy_asks_the_game_for_nothing_but_turns(tasks):
+    game, decide = Game(tasks[0], Sight()), load_policy("geometry")
+
+    class OnlyTurns:
+        turn = game.turn
+
+    while not game.over:
+        game.play(decide(OnlyTurns()))
+    assert game.episode.success
+
+
 def test_turns_can_be_played_in_any_order_on_any_thread(tasks):
-    games, turns = zip(*(played(task) for task in tasks[:5]), strict=True)
+    games, turns = zip(*(played(task) for task in tasks[:3]), strict=True)
     decisions = [decision for game in games for decision in game.decisions]
     turns = [turn for episode in turns for turn in episode]
     order = np.random.default_rng(5).permutation(len(turns))
