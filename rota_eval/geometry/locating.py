@@ -11,13 +11,14 @@ from rota.arrays import Bytes, Floats, Words
 from rota.search.polar import ROLLS, iou_by_roll, rolled_poses, signatures
 from rota.shading import shaded_view
 from rota.silhouette import Silhouettes
-from rota_eval.geometry.clues import Clues, read_clues
+from rota_eval.geometry.clues import WALL, Clues, read_clues
 from rota_eval.geometry.fitting import fit_poses
 from rota_eval.geometry.replica import Replica
 from rota_eval.turns import Turn
 
 _GLIMPSES = 4
 _CLUES = 1200
+_ENOUGH_WALL_CLUES = 100
 _FINALISTS = 4
 _SAME_POSE_DEGREES = 4
 
@@ -44,6 +45,10 @@ def locate(replica: Replica, turn: Turn) -> Floats:
         # Not the turn's own generator, so that the same turn always gets the same answer.
         clues = _gather_clues(glimpses, np.random.default_rng(turn.frame.number))
         finalists = _distinct(fit_poses(replica.distance, clues))
+        if np.count_nonzero(clues.kinds == WALL) < _ENOUGH_WALL_CLUES:
+            # From nearly in front the walls are hidden, and the silhouette tells the tilt better.
+            climbed = np.array([_climb(replica.views, glimpses, pose) for pose in finalists])
+            finalists = np.concatenate([finalists, climbed, _MIRROR @ climbed @ _MIRROR])
         errors = [_shading_error(replica.views, glimpses, pose) for pose in finalists]
     else:
         matches = _match_silhouette(replica.views, turn.observation["current"])
