@@ -36,6 +36,7 @@ def silhouette_by_the_book(mesh, pose):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "icon", ["lorc/lightning-dissipation", "aussiesim/card-6-spades", "lorc/barbed-coil"]
 )
@@ -67,14 +68,52 @@ def test_iou_is_that_of_the_pictures_and_the_same_in_any_batch(release):
 
 
 @pytest.mark.parametrize(
-    "pose",
-    [np.eye(3) * 50, np.full((3, 3), np.nan), np.zeros((3, 3)), np.ones((3, 3)) / 3**0.5, np.eye(4), [1, 2]],
+    ("pose", "cause"),
+    [
+        (np.eye(3) * 50, "scale or shear"),
+        (np.eye(3) * 1.01, "scale or shear"),
+        (np.eye(3) * 1e200, "scale or shear"),
+        (np.zeros((3, 3)), "scale or shear"),
+        (np.ones((3, 3)) / 3**0.5, "scale or shear"),
+        (np.diag([1, 1, -1]), "mirror"),
+        (-random_poses(1, seed=5)[0], "mirror"),
+        (np.full((3, 3), np.nan), "not finite"),
+        (np.diag([1, np.inf, 1]), "not finite"),
+        (np.eye(4), "shape"),
+        ([1, 2], "shape"),
+        (None, "shape"),
+        ([[1, 0, 0], [0, 1], [0, 0, 1]], "of numbers"),
+        ("YAW_POS", "of numbers"),
+    ],
 )
-def test_what_is_no_rotation_is_refused(release, pose):
+def test_what_is_no_rotation_is_refused_with_the_cause(release, pose, cause):
     task = release["single_00000"]
-    for method in (task.iou, task.silhouette, task.shaded):
-        with pytest.raises(ValueError, match="rotation matrix"):
+    for method in (task.iou, task.silhouette, task.shaded, task.pose_error):
+        with pytest.raises(ValueError, match=f"rotation matrix.*{cause}"):
             method(pose)
+
+
+def test_the_bad_pose_of_a_batch_is_named(release):
+    poses = random_poses(5, seed=6)
+    poses[3] *= -1
+    for method in (release["single_00000"].iou, release["single_00000"].pose_error):
+        with pytest.raises(ValueError, match="pose 3 is not"):
+            method(poses)
+
+
+def test_a_rounded_pose_counts_as_the_rotation_that_it_stands_for(release):
+    task, poses = release["single_00000"], random_poses(20, seed=7)
+    for rounded in (poses.round(3), poses.astype(np.float32), poses * 0.998):
+        assert task.iou(rounded) == pytest.approx(task.iou(poses), abs=0.01)
+        assert task.pose_error(rounded) == pytest.approx(task.pose_error(poses), abs=0.1)
+    assert task.pose_error(np.eye(3) * 0.998) < 1e-4
+    assert task.pose_error(poses.reshape(4, 5, 3, 3)).shape == (4, 5)
+
+
+@pytest.mark.parametrize("scale", [0, 5.1, np.nan])
+def test_a_depth_map_that_would_overrun_the_picture_is_refused(release, scale):
+    with pytest.raises(ValueError, match="scale"):
+        shading.depth_map(release["single_00000"].solid.mesh, np.eye(3), scale)
 
 
 def test_a_mesh_that_would_overrun_the_picture_is_refused(release):
@@ -83,7 +122,9 @@ def test_a_mesh_that_would_overrun_the_picture_is_refused(release):
         (task.vertices * 2, task.faces, "outside"),
         (task.vertices * np.nan, task.faces, "outside"),
         (task.vertices, task.faces + 5, "does not exist"),
+        (task.vertices, task.faces - 1, "does not exist"),
         (task.vertices, task.faces[1:], "not closed"),
+        (task.vertices, [task.faces[0, ::-1], *task.faces[1:]], "not closed"),
     ):
         with pytest.raises(ValueError, match=cause):
             Mesh(vertices, faces)
