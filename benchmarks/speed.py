@@ -53,7 +53,7 @@ def time_task(task: rota.Task, env: gym.Env, runs: int, random: np.random.Genera
         for rays in [make_rays(pose, pixels) for pose in poses[:CASTS]]:
             timed("cast", CASTS, scene.cast_rays, rays, nthreads=1)
         env.reset(options={"task_id": task.task_id})
-        env.step(0)
+        env.step(0)  # warms the caches, as the peer's first cast does
         timed("batch", POSES, task.iou, poses)
         timed("single", POSES, list, map(task.iou, poses))
         ended = True

@@ -6,7 +6,7 @@ column that it crosses, and a running sum down the rows fills the shape. Moving 
 the farthest pixel whose square the edge touches, gives the protocol's coverage rule exactly.
 
 Each function takes eight items of one list and appends to the next, so there are few branches to
-mispredict. The lists are the rows of one array of whole numbers.
+mispredict. The lists lie one after the other in one array of whole numbers.
 """
 
 import numpy as np

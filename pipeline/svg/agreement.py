@@ -41,7 +41,7 @@ _MOST_ZOOM = 3
 
 
 def front_iou(data: bytes, edges: Floats) -> float:
-    """IoU of the icon in resvg's picture with the area that the directed (N, 2, 2) `edges` wind around.
+    """Give the IoU of the icon in resvg's picture with the area that directed (N, 2, 2) `edges` enclose.
 
     The picture has 1024 pixels across the canvas, or across the drawing if that takes up under half
     of it; drawings of hairlines get up to three times as many. Bad input raises Rejection.

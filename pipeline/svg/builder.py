@@ -29,6 +29,8 @@ Nodes = list[Shape | Group]
 
 
 class Builder:
+    """Turns elements into shapes on the canvas. `pixel` is the canvas units in one of the file's pixels."""
+
     def __init__(self, index: Index, pixel: float) -> None:
         self.painted: dict[Element, None] = {}  # in order
         self.ignored: set[str] = set()
@@ -39,7 +41,7 @@ class Builder:
         self._geometry: list[Points] = []  # on the canvas, for the bounds of the groups under way
 
     def draw(self, element: Element, outer: Context, use: Element | None = None) -> Nodes:
-        """`use` is the element that refers to this one, if any."""
+        """Give the shapes and groups that an element draws. `use` is the element that refers to it."""
         self._budget.spend(limits.ELEMENTS)
         is_symbol = element.tag == "symbol" and use is not None
         if not (element.tag in _DRAWN or is_symbol) or not _passes_conditions(element):

@@ -19,6 +19,7 @@ _CLASSIC = re.compile(r"#\w+|[a-zA-Z]+|(rgb|hsl)a?\([\d\s.%]+(,[\d\s.%]+)+\)")
 
 @lru_cache(maxsize=1024)
 def parse_colour(text: str) -> Colour | None:
+    """Read a CSS colour as red, green, blue and alpha from 0 to 1. Returns None for any other text."""
     colour = color4.parse_color(text) if text else None
     if colour is None or isinstance(colour, str):
         return None
@@ -33,7 +34,7 @@ def parse_colour(text: str) -> Colour | None:
 
 @lru_cache(maxsize=1024)
 def for_resvg(text: str) -> str:
-    """A colour or paint as resvg spells it. An invalid one is empty, since browsers skip it."""
+    """Spell a colour or paint so that resvg reads it. An invalid one becomes empty, as browsers skip it."""
     if text.lower() in _KEYWORDS:
         return _KEYWORDS[text.lower()]
     if text.lower().startswith("url("):

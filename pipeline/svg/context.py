@@ -10,6 +10,8 @@ from pipeline.svg.model import Affine, Box, Size
 
 
 class Context(NamedTuple):
+    """What an element takes from its place in the drawing: its transform, viewport, style and role."""
+
     matrix: Affine  # from user units to the canvas
     viewport: Size  # what percentages are of
     style: dict[str, str]
@@ -19,15 +21,17 @@ class Context(NamedTuple):
     above: tuple[Element, ...] = ()
 
     def length(self, text: str | None, axis: Literal["x", "y", "both"] = "both") -> float | None:
+        """Read a length in user units, with percentages of the viewport's `axis`. None if invalid."""
         width, height = self.viewport
         whole = {"x": width, "y": height, "both": math.hypot(width, height) / math.sqrt(2)}[axis]
         return values.length(text, whole, float(self.style.get("font-size", values.FONT_SIZE)))
 
     def point(self, element: Element, x: str = "x", y: str = "y") -> complex:
+        """Read two of an element's attributes as a point. A missing one is 0."""
         return complex(self.length(element.get(x), "x") or 0, self.length(element.get(y), "y") or 0)
 
     def box(self, element: Element, defaults: tuple[str, str, str, str]) -> Box:
-        """From x, y, width and height."""
+        """Read an element's x, y, width and height, with a default for each."""
         sides = []
         for name, default in zip(("x", "y", "width", "height"), defaults, strict=True):
             axis: Literal["x", "y"] = "x" if name in ("x", "width") else "y"
@@ -36,13 +40,14 @@ class Context(NamedTuple):
         return sides[0], sides[1], sides[2], sides[3]
 
     def region(self, element: Element, units: str, box: Callable[[], Box]) -> tuple["Context", Box]:
-        """Where a mask or filter acts on something whose bounds are `box()`, and what that is measured in."""
+        """Find where a mask or filter acts on bounds `box()`, and the context that measures it."""
         frame = self
         if element.get(units) != "userSpaceOnUse":
             frame = self.under(Affine.onto(box()))._replace(viewport=(1, 1))
         return frame, frame.box(element, ("-10%", "-10%", "120%", "120%"))
 
     def under(self, matrix: Affine) -> "Context":
+        """Give the context inside one more transform."""
         return self._replace(matrix=values.checked(self.matrix @ matrix))
 
     @property
@@ -52,4 +57,5 @@ class Context(NamedTuple):
 
     @property
     def is_shown(self) -> bool:
+        """Whether anything that is painted here can be seen."""
         return self.visible and self.style.get("visibility") not in ("hidden", "collapse")

@@ -29,6 +29,7 @@ Declarations = list[tuple[str, str, bool]]  # name, value, whether important
 
 
 def cascade(root: Element) -> dict[Element, dict[str, str]]:
+    """Give the properties that each element sets itself, by CSS's rules of priority. None is inherited."""
     matched = _match_sheets(root)
     parsed: dict[str, Declarations] = {"": []}
     budget = limits.Budget()

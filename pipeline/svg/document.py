@@ -52,6 +52,7 @@ _CUT_OFF = {
 
 
 def parse_document(data: bytes) -> Element:
+    """Parse an SVG file, gzipped or not, and return its root element. Bad input raises Rejection."""
     text = _decode(_unpack(data)).strip("\ufeff\0\x1a \t\r\n")
     if not text:
         raise Rejection("empty_file", "The file is empty.")
@@ -67,6 +68,7 @@ def parse_document(data: bytes) -> Element:
 
 
 def external_reference(what: str) -> Rejection:
+    """Make the rejection for a file that refers to something outside itself."""
     return Rejection("external_reference", f"It has an external reference ({what}); embed what it refers to.")
 
 

@@ -22,6 +22,8 @@ _VISIT = 20  # the cost of visiting a shape or group, in overlaps
 
 
 class Faces:
+    """A scene's canvas, cut into polygons of one colour each. Curves are flattened within `tolerance`."""
+
     def __init__(self, scene: Scene, tolerance: float) -> None:
         self.drawing = scene.drawing
         self._budget = limits.Budget()
@@ -44,10 +46,11 @@ class Faces:
         self.inside = {shape: self._filled(rings[shape], shape.even_odd) for shape in rings}
 
     def colours(self, keep: Callable[[Shape], bool] | None = None) -> Floats:
-        """Each face's premultiplied colour, from all the shapes or the ones to keep."""
+        """Give each face's premultiplied colour, painted by all shapes or by those that `keep` accepts."""
         return self._layer([self.drawing], keep)
 
     def union(self, chosen: Flags) -> shapely.Geometry:
+        """Join the chosen faces into one area."""
         if not chosen.any():
             return shapely.MultiPolygon()
         try:

@@ -10,7 +10,7 @@ _MIDDLES = (np.arange(_STEPS) + 0.5) / _STEPS
 
 
 def flatten(contours: list[Points], tolerance: float) -> list[Points]:
-    """Closed rings that stay within about `tolerance` of the contours."""
+    """Turn curved contours into closed rings of points that stay within about `tolerance` of them."""
     if not contours:
         return []
     cubics = np.concatenate(contours)
@@ -34,17 +34,18 @@ def flatten(contours: list[Points], tolerance: float) -> list[Points]:
 
 
 def sample(cubics: Points) -> Points:
-    """(N, 33) points along the curves: enough for their bounds and lengths."""
+    """Give 33 points along each of N cubic curves, which is enough for their bounds and lengths."""
     return _evaluate(cubics[:, None, :], np.linspace(0, 1, 33))
 
 
 def bounds(points: Points) -> Box:
+    """Give the smallest box that holds these points."""
     x, y = float(points.real.min()), float(points.imag.min())
     return x, y, float(points.real.max()) - x, float(points.imag.max()) - y
 
 
 def spread(counts: Indices) -> tuple[Indices, Indices]:
-    """Every pair (i, j) with j < counts[i]."""
+    """List every pair (i, j) with j < counts[i], as an array of the i and an array of the j."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 

@@ -17,16 +17,20 @@ _SUBSTITUTIONS = limits.Limit(20_000, "uses of CSS variables")
 
 
 def unsupported(what: str) -> Rejection:
+    """Make the rejection for a file that uses a feature which the reader lacks."""
     return Rejection(
         "unsupported_feature", f"It uses {what}, which cannot be read; redraw it with plain shapes."
     )
 
 
 def reference_loop(tag: str) -> Rejection:
+    """Make the rejection for a file whose elements refer to each other in a loop."""
     return Rejection("reference_loop", f"Its {tag} elements refer to each other in a loop.")
 
 
 class Index:
+    """Finds a document's elements by id, and computes their styles."""
+
     def __init__(self, root: Element) -> None:
         self.root = root
         self._budget = limits.Budget()
@@ -38,12 +42,12 @@ class Index:
         self._in_place: dict[Element, Style] = {}
 
     def find(self, address: str, what: str) -> Element | None:
-        """`what` names the reference if it leads out of the file."""
+        """Find the element at an address such as "#id". `what` names the reference in a rejection."""
         name = values.local_id(address, what)
         return self._ids.get(name) if name else None
 
     def style(self, element: Element, parent: Style) -> Style:
-        """The computed style under `parent`, which need not be the element's parent in the file."""
+        """Compute an element's style under `parent`, which need not be its parent's in the file."""
         own = self._own[element]
         style = {name: value for name, value in parent.items() if name in INHERITED or name.startswith("--")}
         style |= {name: value for name, value in own.items() if name.startswith("--")}
@@ -69,6 +73,7 @@ class Index:
         return style
 
     def style_in_place(self, element: Element) -> Style:
+        """Compute the style that an element has where it stands in the file."""
         if element not in self._in_place:
             parent = self._parents.get(element)
             self._in_place[element] = self.style(
@@ -77,7 +82,7 @@ class Index:
         return self._in_place[element]
 
     def restate(self, element: Element, name: str, value: str) -> None:
-        """Say in plainer terms something that browsers honour and resvg does not."""
+        """Record a property in terms that resvg knows, where the file uses ones that only browsers do."""
         if self.restated.setdefault(element, {}).setdefault(name, value) != value:
             raise unsupported(f"a {name} that differs between copies of one element")
 

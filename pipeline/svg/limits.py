@@ -10,10 +10,13 @@ MAX_COORDINATE = 1e9
 
 
 class Limit(NamedTuple):
+    """The most of something that one file may have, and that thing's name in the rejection."""
+
     most: int
     what: str
 
     def check(self, amount: float) -> None:
+        """Raise Rejection if the amount is over the limit."""
         if not amount <= self.most:
             raise Rejection("too_complex", f"It has more than {self.most:,} {self.what}.")
 
@@ -36,19 +39,22 @@ OVERLAPS = Limit(20_000_000, "overlaps between outlines")
 
 
 class Budget:
-    """Running totals for one file."""
+    """Counts how much of each limit one file has used so far."""
 
     def __init__(self) -> None:
         self._spent: Counter[Limit] = Counter()
 
     def spend(self, limit: Limit, amount: float = 1) -> None:
+        """Add to a limit's count, and raise Rejection if that passes the limit."""
         limit.check(self._spent[limit] + amount)
         self._spent[limit] += int(amount)
 
 
 def too_large() -> Rejection:
+    """Make the rejection for a file of too many bytes."""
     return Rejection("too_large", f"The file is larger than {MAX_BYTES // 1_000_000} MB (unpacked).")
 
 
 def huge_coordinate() -> Rejection:
+    """Make the rejection for a coordinate that is too large to compute with."""
     return Rejection("huge_coordinate", "A coordinate is too large to represent.")

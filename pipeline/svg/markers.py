@@ -11,18 +11,23 @@ from pipeline.svg.model import Affine, Box, Points, Size, Subpath
 
 
 class Vertex(NamedTuple):
+    """A point of a path that can carry a marker, and the path's direction there."""
+
     property: str  # marker-start, marker-mid or marker-end
     point: complex
     heading: float  # radians
 
 
 class Placement(NamedTuple):
+    """Where one copy of a marker is drawn, and what it is cropped to."""
+
     matrix: Affine  # from the marker's content to the path's user units
     window: Box  # the marker's viewport, in the content's units
     viewport: Size
 
 
 def vertices(subpaths: list[Subpath]) -> Iterator[Vertex]:
+    """Yield the points of a path that can carry a marker, from its start to its end."""
     for number, (cubics, closed, corners) in enumerate(subpaths):
         for corner in [0, *corners]:
             arriving = -_leaving(cubics[corner - 1, ::-1]) if corner or closed else 0
@@ -37,7 +42,7 @@ def vertices(subpaths: list[Subpath]) -> Iterator[Vertex]:
 
 
 def place(marker: Element, vertex: Vertex, stroke_width: float, context: Context) -> Placement | None:
-    """None if the marker has no size."""
+    """Work out where a marker goes at a vertex. Returns None if the marker has no size."""
     sized = Element("", {"markerWidth": "3", "markerHeight": "3"} | marker.attrib)
     corner = context.point(sized, "markerWidth", "markerHeight")
     size = corner.real, corner.imag

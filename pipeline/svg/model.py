@@ -29,7 +29,7 @@ _P = TypeVar("_P", complex, Points)
 
 
 class Affine(NamedTuple):
-    """Where the unit vectors and the origin go."""
+    """A transform of the plane, given by where the unit vectors and the origin go. Call it on points."""
 
     x: complex = 1
     y: complex = 1j
@@ -44,36 +44,42 @@ class Affine(NamedTuple):
 
     @classmethod
     def onto(cls, box: Box) -> "Affine":
-        """The map from the unit square to `box`."""
+        """Make the transform that takes the unit square to `box`."""
         return cls(box[2], box[3] * 1j, complex(box[0], box[1]))
 
     @property
     def determinant(self) -> float:
+        """The factor by which areas grow. It is negative if the transform mirrors."""
         return self.x.real * self.y.imag - self.x.imag * self.y.real
 
     def inverse(self) -> "Affine":
+        """Make the transform that undoes this one."""
         x, y, scale = self.x, self.y, self.determinant
         linear = Affine(complex(y.imag, -x.imag) / scale, complex(-y.real, x.real) / scale)
         return linear._replace(origin=-linear(self.origin))
 
 
 class Subpath(NamedTuple):
+    """A part of a path that is drawn without lifting the pen."""
+
     cubics: Points  # (N, 4) control points; a line from a to b is (a, a, b, b)
     closed: bool
     corners: list[int]  # how many cubics lie before the end of each command; an arc takes several
 
 
 class Paint(Protocol):
+    """What a shape is filled with: one colour or a gradient."""
+
     def at(self, points: Points) -> Floats:
-        """Premultiplied colours: (N, 4), or (4,) if they are all the same."""
+        """Give the premultiplied colours at N points: (N, 4), or (4,) if they are all the same."""
 
     def cuts(self, around: Points) -> list[Points]:
-        """Lines across the box of `around`, between which the paint counts as one colour."""
+        """Give lines across the box of `around`, between which the paint counts as one colour."""
 
 
 @dataclass(eq=False)
 class Shape:
-    """A fill, or a stroke turned into one."""
+    """One painted area on the canvas: a fill, or a stroke that was turned into one."""
 
     contours: list[Points]  # each (N, 4), on the canvas
     even_odd: bool
@@ -81,7 +87,7 @@ class Shape:
 
 
 class Mask(NamedTuple):
-    """A clip is a mask by alpha whose content is opaque."""
+    """Content that decides how much of a group shows. A clip is a mask whose content is opaque."""
 
     content: "Shape | Group"
     by_luminance: bool = False
@@ -89,6 +95,8 @@ class Mask(NamedTuple):
 
 @dataclass(eq=False)
 class Group:
+    """Shapes and groups that are painted together, bottom first, and then faded and masked as one."""
+
     children: list["Shape | Group"]
     opacity: float = 1.0
     masks: list[Mask] = field(default_factory=list)
@@ -96,6 +104,8 @@ class Group:
 
 @dataclass
 class Scene:
+    """All that was read from one file: its drawing, and what resvg needs to draw the same."""
+
     drawing: Group
     size: Size  # of the canvas; the longer side is CANVAS
     root: Element
@@ -106,7 +116,7 @@ class Scene:
 
 
 def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:
-    """Bottom first."""
+    """Yield the shapes under a node, bottom first. `with_masks` adds the shapes of its masks."""
     if isinstance(node, Shape):
         yield node
         return
@@ -115,6 +125,6 @@ def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:
 
 
 def is_white(colours: Floats) -> Flags:
-    """Of premultiplied colours."""
+    """Tell which of these premultiplied colours count as white."""
     white: Flags = colours[..., :3].min(axis=-1) >= WHITE * colours[..., 3]
     return white

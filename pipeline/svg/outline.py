@@ -27,7 +27,7 @@ _UNCHANGED_IOU = 0.98
 
 
 def read_outline(data: bytes) -> shapely.MultiPolygon:
-    """The icon's area on a canvas whose longer side is CANVAS, y down. Bad input raises Rejection."""
+    """Read an SVG file's icon as an area, with y down and a longer side of CANVAS, or raise Rejection."""
     scene = read_scene(data)
     try:
         outline = _outline(scene)
@@ -44,7 +44,7 @@ def read_outline(data: bytes) -> shapely.MultiPolygon:
 
 
 def boundary_edges(area: shapely.MultiPolygon) -> Floats:
-    """(N, 2, 2) directed edges that wind once around `area`."""
+    """List an area's boundary as (N, 2, 2) directed edges that wind once around it."""
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
     corners, ring = shapely.get_coordinates(rings, return_index=True)
     edges: Floats = np.stack([corners[:-1], corners[1:]], axis=1)[ring[:-1] == ring[1:]]

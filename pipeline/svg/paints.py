@@ -31,18 +31,22 @@ _STOPS = limits.Limit(100_000, "gradient stops")
 
 
 class Solid:
+    """A paint of one colour."""
+
     def __init__(self, colour: Colour, opacity: float = 1.0) -> None:
         self._colour: Floats = np.array([*colour[:3], 1.0]) * (colour[3] * opacity)
 
     def at(self, points: Points) -> Floats:
+        """Give the one premultiplied colour, whatever the points."""
         return self._colour
 
     def cuts(self, around: Points) -> list[Points]:
+        """Give no lines, as the colour never changes."""
         return []
 
 
 class Gradient:
-    """Linear from 0 to 1 along x, or radial from the focal circle to the unit circle."""
+    """A paint that changes from 0 to 1 along x, or from the focal circle out to the unit circle."""
 
     def __init__(
         self, stops: Floats, matrix: Affine, focus: tuple[complex, float] | None, spread: str
@@ -55,6 +59,7 @@ class Gradient:
         self._changes = _RAMP[1:][np.diff(kinds).any(axis=0)] - _RAMP[1] / 2
 
     def at(self, points: Points) -> Floats:
+        """Give the (N, 4) premultiplied colours at points of the canvas."""
         local = self._matrix.inverse()(points)
         t = local.real
         if self._focus:
@@ -67,6 +72,7 @@ class Gradient:
         return self._colours(t)
 
     def cuts(self, around: Points) -> list[Points]:
+        """Give the lines or circles along which the gradient turns faint, dark or white."""
         if self._focus:
             centre, radius = self._focus
             return [self._matrix(centre * (1 - t) + (radius * (1 - t) + t) * _CIRCLE) for t in self._changes]
@@ -83,13 +89,15 @@ class Gradient:
 
 
 class Painter:
+    """Reads fills and strokes as paints. It notes in `ignored` what an outline cannot show exactly."""
+
     def __init__(self, index: Index, budget: limits.Budget, ignored: set[str]) -> None:
         self._index = index
         self._budget = budget
         self._ignored = ignored
 
     def paint(self, name: str, context: Context, box: Callable[[], Box]) -> Paint | None:
-        """The "fill" or "stroke" of a shape whose bounds in user units are `box()`."""
+        """Read the "fill" or "stroke" of a shape with bounds `box()` in user units. None if it has none."""
         opacity = values.fraction(context.style.get(f"{name}-opacity"))
         style = context.style
         if style.get(name, "").startswith("context-"):

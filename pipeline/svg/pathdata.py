@@ -32,6 +32,7 @@ _ARC_PIECE = math.radians(90.002)
 
 
 def parse_path_data(text: str, budget: limits.Budget) -> list[Subpath]:
+    """Read a path's `d` attribute as subpaths of cubic curves. Malformed data raises Rejection."""
     text = text.strip()
     if text in ("", "none"):
         return []
@@ -134,7 +135,7 @@ class _Pen:
 
 
 def as_cubic(points: tuple[complex, ...]) -> Cubic:
-    """A line, a quadratic or a cubic, from its control points."""
+    """Turn the control points of a line, a quadratic or a cubic into those of a cubic."""
     first, last = points[0], points[-1]
     if len(points) == 2:
         return first, first, last, last

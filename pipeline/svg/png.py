@@ -55,7 +55,8 @@ def _restore_eight(
     unchanged = (change != 0).view(uint32) == 0
     # Paeth's filter copies the row above for as long as the pixel to the left has done so.
     copies = (method == _SUB) | (method == _PAETH) & (left == pixels[up - 1])
-    return (method == _UP) | copies & unchanged
+    right: Lanes = (method == _UP) | copies & unchanged
+    return right
 
 
 @vectorised

@@ -21,6 +21,7 @@ _TEXT_PARTS = {"tspan", "textPath", "tref", "a", "flowPara", "flowSpan", "flowDi
 
 
 def bitmap(image: Element) -> Rejection:
+    """Make the rejection for an image element, whether its bitmap is embedded or linked."""
     if not image.get("href", "").strip().lower().startswith("data:"):
         return Rejection(
             "external_reference", "It has an external reference to a bitmap image; trace that into paths."
@@ -29,7 +30,7 @@ def bitmap(image: Element) -> Rejection:
 
 
 def refuse_if_visible(element: Element, context: Context, index: Index) -> None:
-    """For an image, a text or a foreignObject."""
+    """Raise Rejection if this image, text or foreignObject shows anything."""
     if element.tag == "image":
         sides = context.box(element, ("0", "0", "1", "1"))[2:]
         if context.is_shown and element.get("href", "").strip() and min(sides) > 0:
@@ -45,6 +46,7 @@ def refuse_if_visible(element: Element, context: Context, index: Index) -> None:
 
 
 def check_filter(context: Context, box: Callable[[], Box], index: Index, budget: limits.Budget) -> None:
+    """Raise Rejection if the context's filter uses an image, or could take resvg too long."""
     rest = context.style["filter"]
     budget.spend(limits.FILTER_STEPS, rest.count("("))
     for address in values.addresses(rest):

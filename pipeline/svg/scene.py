@@ -18,6 +18,7 @@ _DEFAULT_VIEWPORT = (100.0, 100.0)
 
 
 def nothing_visible() -> Rejection:
+    """Make the rejection for a file that paints nothing on its canvas."""
     return Rejection(
         "nothing_visible", "Nothing is visible: every shape is unpainted or hidden, or off the canvas."
     )
@@ -26,6 +27,7 @@ def nothing_visible() -> Rejection:
 # The fidelity check asks for one icon's scene twice: to compare it, and to draw its picture.
 @lru_cache(maxsize=1)
 def read_scene(data: bytes) -> Scene:
+    """Read an SVG file into shapes on the canvas. Bad input raises Rejection."""
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
             return _read(data)

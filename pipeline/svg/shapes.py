@@ -20,6 +20,7 @@ _CSS_GEOMETRY = {
 
 
 def subpaths(element: Element, context: Context, budget: limits.Budget) -> list[Subpath]:
+    """Give the outline of a path or a basic shape, in user units."""
     if element.tag == "path" and "d" in context.style:
         raise unsupported("CSS to set the d of a path")
     for name in _CSS_GEOMETRY.get(element.tag, ()):
@@ -31,6 +32,7 @@ def subpaths(element: Element, context: Context, budget: limits.Budget) -> list[
 
 
 def rectangle(box: Box) -> Points:
+    """Give the four sides of a box as cubic curves."""
     x, y, width, height = box
     corners = [complex(x, y), complex(x + width, y), complex(x + width, y + height), complex(x, y + height)]
     return np.array([as_cubic((corners[index - 1], corners[index])) for index in range(4)])

@@ -22,6 +22,8 @@ _WORKING_WIDTH, _WORKING_ZOOM, _LARGEST_WORKING_SIZE = 250, 8, 200_000
 
 
 class Stroker:
+    """Turns strokes into areas, with their caps, joins and dashes."""
+
     def __init__(self, index: Index, budget: limits.Budget, pixel: float) -> None:
         """`pixel` is the canvas units in a CSS pixel of the file at its own size."""
         self._index = index
@@ -29,6 +31,7 @@ class Stroker:
         self._pixel = pixel
 
     def width(self, element: Element, context: Context) -> float:
+        """Give the width of an element's stroke in user units."""
         width = context.length(context.style.get("stroke-width"))
         width = (1.0 if width is None else width) * self._unit(context)
         if self._unit(context) != 1:
@@ -36,7 +39,7 @@ class Stroker:
         return width
 
     def contours(self, element: Element, subpaths: list[Subpath], context: Context) -> list[Points]:
-        """In user units, to be filled by the nonzero rule."""
+        """Give the outline of an element's stroke in user units, to be filled by the nonzero rule."""
         width, style = self.width(element, context), context.style
         if width <= 1e-30:
             return []

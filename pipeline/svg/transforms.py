@@ -17,6 +17,7 @@ _PLAIN = re.compile(r"(?:(?:matrix|translate|scale|rotate|skewX|skewY)\s*\([-+.,
 
 
 def own_transform(element: Element, context: Context, index: Index, budget: limits.Budget) -> Affine:
+    """Read the transform that an element applies to itself. One that cannot be read raises Rejection."""
     style = context.style
     if any(style.get(name, "none") != "none" for name in ("rotate", "scale", "translate")):
         raise unsupported("the CSS property rotate, scale or translate")

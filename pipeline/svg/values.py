@@ -21,6 +21,7 @@ _ALIGNMENTS = {"Min": 0.0, "Mid": 0.5, "Max": 1.0}
 
 
 def number(text: str) -> float:
+    """Read a number. One that is too large raises Rejection."""
     value = float(text)
     if abs(value) > limits.MAX_COORDINATE:
         raise limits.huge_coordinate()
@@ -28,14 +29,14 @@ def number(text: str) -> float:
 
 
 def numbers(text: str) -> list[float] | None:
-    """None if the list holds anything else."""
+    """Read a list of numbers. Returns None if the text holds anything else."""
     if re.sub(NUMBER, "", text).strip(", \t\r\n"):
         return None
     return [number(value) for value in re.findall(NUMBER, text)]
 
 
 def length(text: str | None, whole: float, font_size: float = FONT_SIZE) -> float | None:
-    """In user units, with `whole` as 100%. None if missing or invalid."""
+    """Read a length in user units, with `whole` as 100%. Returns None if it is missing or invalid."""
     if not text or not (match := _QUANTITY.fullmatch(text.strip())):
         return None
     units = _PIXELS | {"%": whole / 100, "em": font_size, "ex": font_size / 2}
@@ -44,30 +45,31 @@ def length(text: str | None, whole: float, font_size: float = FONT_SIZE) -> floa
 
 
 def fraction(text: str | None, default: float = 1.0) -> float:
-    """An opacity or an offset."""
+    """Read an opacity or an offset, and keep it between 0 and 1."""
     value = length(text, 1)
     return default if value is None else min(1.0, max(0.0, value))
 
 
 def angle(text: str) -> float | None:
-    """In radians."""
+    """Read an angle, and give it in radians. Returns None if it is invalid."""
     match = _QUANTITY.fullmatch(text.strip())
     unit = _DEGREES.get(match[2].lower() or "deg") if match else None
     return math.radians(number(match[1]) * unit) if match and unit else None
 
 
 def split_url(text: str) -> tuple[str | None, str]:
-    """The address in a leading url(), and what follows it."""
+    """Split a value into the address in its leading url(), or None, and the text that follows."""
     match = _URL.match(text)
     return (match[1].strip(), match[2].strip()) if match else (None, text)
 
 
 def addresses(text: str) -> list[str]:
-    """From every url() in a list."""
+    """List the address in every url() of a value."""
     return [address.strip() for address in re.findall(r"""url\(\s*+["']?([^"')]*+)""", text, re.IGNORECASE)]
 
 
 def local_id(address: str, what: str) -> str:
+    """Give the id in an address such as "#id". One that leads out of the file raises Rejection."""
     address = address.strip()
     if address and not address.startswith("#"):
         raise external_reference(what)
@@ -75,12 +77,13 @@ def local_id(address: str, what: str) -> str:
 
 
 def rotation(radians: float) -> Affine:
+    """Make the transform that turns about the origin, clockwise on screen."""
     turn = cmath.rect(1, radians)
     return Affine(turn, 1j * turn)
 
 
 def transform(text: str, size: Size = (0, 0)) -> Affine | None:
-    """An SVG or CSS transform list, with percentages of `size`. None if invalid."""
+    """Read an SVG or CSS transform list, with percentages of `size`. Returns None if it is invalid."""
     result, position, text = Affine(), 0, text.strip()
     while position < len(text) and text != "none":
         if not (match := _FUNCTION.match(text, position)):
@@ -95,6 +98,7 @@ def transform(text: str, size: Size = (0, 0)) -> Affine | None:
 
 
 def checked(matrix: Affine) -> Affine:
+    """Return the transform, or raise Rejection if its numbers are too large to compute with."""
     if not sum(abs(part.real) + abs(part.imag) for part in matrix) <= limits.MAX_COORDINATE**2:
         raise limits.huge_coordinate()
     return matrix
@@ -138,10 +142,12 @@ def _transform_step(name: str, arguments: list[str], size: Size) -> Affine | Non
 
 
 def about(centre: complex, matrix: Affine) -> Affine:
+    """Make a transform act about `centre` instead of the origin."""
     return Affine(origin=centre) @ matrix @ Affine(origin=-centre)
 
 
 def transform_origin(text: str, size: Size) -> complex:
+    """Read a CSS transform-origin as a point in a box of this size."""
     words = [*text.lower().split(), "center", "center"][:2]
     if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
         words.reverse()
@@ -151,6 +157,7 @@ def transform_origin(text: str, size: Size) -> complex:
 
 
 def view_box(attributes: Mapping[str, str]) -> Box | None:
+    """Read the viewBox attribute. Returns None if it is missing, invalid or has no area."""
     match numbers(attributes.get("viewBox", "")):
         case [x, y, width, height] if min(width, height) > 1e-9:
             return x, y, width, height
@@ -158,7 +165,7 @@ def view_box(attributes: Mapping[str, str]) -> Box | None:
 
 
 def fit(box: Box, size: Size, aspect: str) -> Affine:
-    """From a viewBox to a viewport at the origin, by preserveAspectRatio."""
+    """Make the transform from a viewBox to a viewport at the origin, as preserveAspectRatio asks."""
     x, y, width, height = box
     across, down = size[0] / width, size[1] / height
     if "none" not in aspect:
