@@ -1,6 +1,7 @@
 """Many episodes held in arrays, which compiled code scores and draws on several threads."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -16,8 +17,18 @@ from rota.ragged import Ragged
 from rota.silhouette import WORDS, render_each
 from rota.task import Solid, Task
 
-# A thread takes this many rows at a time. Their full silhouettes stay in its cache until they are shrunk.
-_CHUNK = 16
+# A thread takes at most this many rows at a time, so that their full silhouettes stay in its cache.
+_LARGEST_CHUNK, _SMALLEST_CHUNK = 64, 6
+
+
+class _Room(threading.local):
+    """Each thread draws its full silhouettes here, and keeps the memory from step to step."""
+
+    def __init__(self) -> None:
+        self.silhouettes = np.zeros((_LARGEST_CHUNK, WORDS), np.uint64)
+
+
+_room = _Room()
 
 
 def usable_cores() -> int:
@@ -31,11 +42,18 @@ def _helpers(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "rota")
 
 
+def _chunks(rows: Ints, threads: int) -> Iterator[Ints]:
+    """Cut rows into chunks that shrink. Threads then seldom meet at the GIL, and still finish together."""
+    smallest = min(_SMALLEST_CHUNK, -(-len(rows) // threads))
+    while len(rows):
+        length = min(max(2 * len(rows) // (3 * threads), smallest), _LARGEST_CHUNK)
+        yield rows[:length]
+        rows = rows[length:]
+
+
 def _share_out(rows: Ints, threads: int, work: Callable[[Iterator[Ints]], None]) -> None:
     """Run `work` on up to `threads` threads, this one included. Each takes the next chunk when it is free."""
-    chunks = [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]
-    if len(chunks) < threads:
-        chunks = [chunk for chunk in np.array_split(rows, threads) if len(chunk)]
+    chunks = list(_chunks(rows, threads))
     queue = iter(chunks)
     helping = [_helpers(threads - 1, os.getpid()).submit(work, queue) for _ in chunks[1:threads]]
     try:
@@ -89,9 +107,8 @@ class Batch:
         handles = self._handles
 
         def work(chunks: Iterator[Ints]) -> None:
-            room = np.zeros((_CHUNK, WORDS), np.uint64)
             for chunk in chunks:
-                silhouettes, scores = room[: len(chunk)], np.empty(len(chunk))
+                silhouettes, scores = _room.silhouettes[: len(chunk)], np.empty(len(chunk))
                 render_each(handles[chunk], self.poses[chunk], silhouettes, scores)
                 self.ious[chunk] = scores
                 self._painter.draw(chunk, self.poses, silhouettes, out)

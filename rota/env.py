@@ -114,9 +114,12 @@ class AlignEnv(gym.Env[Any, int]):
         return self._playing
 
     def _observation(self) -> Any:
-        episode, pictures = self._current()[1], self._layout.empty(1)
+        episode, layout = self._current()[1], self._layout
+        if (layout.size, layout.views, layout.stack) == (IMAGE_SIZE, VIEWS, False):
+            return episode.observation()  # the same pictures, without a copy of each
+        pictures = layout.empty(1)
         self._painter.draw(_ONLY_ROW, episode.pose[None], episode.silhouette[None], pictures)
-        return self._layout.present(pictures[0])
+        return layout.present(pictures[0])
 
     def _info(self) -> dict[str, Any]:
         task_id, episode = self._current()

@@ -14,7 +14,7 @@ from rota.protocol import IMAGE_SIZE
 from rota.ragged import Ragged
 from rota.shading import shaded_view
 from rota.silhouette import WORDS, Silhouettes, unpack
-from rota.small_views import Shorts, average_blocks, find_walls, make_grid, shade
+from rota.small_views import Shorts, average_blocks, draw_small, find_walls, make_grid
 
 # The pixels of a block are counted in one byte, so a block cannot be much wider than at this size.
 SMALLEST_SIZE = 24
@@ -59,6 +59,7 @@ class Painter:
 
     def __init__(self, layout: Layout, count: int) -> None:
         self._layout = layout
+        self._channels = [layout.views.index(name) if name in layout.views else -1 for name in VIEWS]
         self._solids: dict[int, Silhouettes] = {}
         self._outlines = np.zeros((count, WORDS), np.uint64)
         self._walls = Ragged(count, (4,), np.int16)
@@ -75,30 +76,18 @@ class Painter:
 
     def draw(self, rows: Ints, poses: Floats, silhouettes: Words, out: Bytes) -> None:
         """Fill `out[rows]`. `poses` has every row's pose, and `silhouettes` the packed pictures of `rows`."""
-        size = self._layout.size
-        for channel, name in enumerate(self._layout.views):
-            if name == "target":
-                out[rows, channel] = self._targets[rows]
-            elif size == IMAGE_SIZE:
-                for row, bits in zip(rows.tolist(), silhouettes, strict=True):
-                    mesh = self._solids[row].mesh
-                    out[row, channel] = shaded_view(mesh, poses[row]) if name == "shaded" else unpack(bits)
-            elif name == "shaded":
-                walls, grid = self._walls, _grid(size)
-                shade(
-                    self._outlines,
-                    walls.items,
-                    walls.lengths,
-                    poses,
-                    grid.ball,
-                    grid.pixels,
-                    out,
-                    rows,
-                    channel,
-                )
-            else:
-                grid = _grid(size)
-                average_blocks(silhouettes.view(np.uint8), grid.starts, grid.block, out, rows, channel)
+        layout = self._layout
+        if layout.size < IMAGE_SIZE:
+            solids = self._targets, self._outlines, self._walls.items, self._walls.lengths
+            packed = silhouettes.view(np.uint8)
+            draw_small(rows, poses, packed, *solids, *_grid(layout.size)[1:], out, *self._channels)
+            return
+        for row, bits in zip(rows.tolist(), silhouettes, strict=True):
+            for channel, name in enumerate(layout.views):
+                if name == "shaded":
+                    out[row, channel] = shaded_view(self._solids[row].mesh, poses[row])
+                else:
+                    out[row, channel] = self._targets[row] if name == "target" else unpack(bits)
 
 
 def _picture_space(*shape: int) -> spaces.Space[Any]:

@@ -137,9 +137,9 @@ def _tabulate_walls(
         table[i + _LANES] = max(table[i + _LANES], table[i])
 
 
-@kernel
-def shade(
-    targets: Words,
+@inner
+def _shade(
+    outlines: Words,
     walls: Shorts,
     wall_counts: Ints,
     poses: Floats,
@@ -155,7 +155,7 @@ def shade(
     cells, marks = np.empty(max(rays, walls.shape[1]), uint32), np.empty(max(rays, walls.shape[1]), int16)
     spots, entries, greys = np.empty(rays, uint32), np.empty(rays, float32), np.empty(rays, uint8)
     for row in rows:
-        pose, target = poses[row], targets[row]
+        pose, outline = poses[row], outlines[row]
         tilt = max(np.hypot(pose[2, 0], pose[2, 1]), 1e-6)
         dx, dy = float32(1), float32(0)
         if tilt > 1e-6:
@@ -175,7 +175,7 @@ def shade(
             # Looking up from a pixel farther back keeps a ray from starting just behind its wall.
             cells[i] = _cell(entries[i] + float32(1), y * dx - x * dy)
         for i in range(rays):
-            within = (target[spots[i] >> 6] >> uint64(spots[i] & 63)) & uint64(1)
+            within = (outline[spots[i] >> 6] >> uint64(spots[i] & 63)) & uint64(1)
             marks[i] = table[cells[i]] | (0x7FFF * int32(within))
 
         depth_per_pixel = float32(1 / (scale * tilt))
@@ -190,3 +190,37 @@ def shade(
             small[i] = BACKGROUND
         for i in range(rays):
             small[pixels[i]] = greys[i]
+
+
+@kernel
+def draw_small(
+    rows: Ints,
+    poses: Floats,
+    silhouettes: Bytes,
+    targets: Bytes,
+    outlines: Words,
+    walls: Shorts,
+    wall_counts: Ints,
+    starts: Ints,
+    block: int,
+    ball: Floats32,
+    pixels: NDArray[uint32],
+    out: Bytes,
+    target_channel: int,
+    shaded_channel: int,
+    current_channel: int,
+) -> None:
+    """Draw the views of these rows into `out`, leaving out a view whose channel is -1.
+
+    `silhouettes` has the packed pictures of `rows` alone. The small `targets`, the packed `outlines` and
+    their walls have an entry for every row. The next four arguments come from a `Grid`.
+    """
+    if current_channel >= 0:
+        average_blocks(silhouettes, starts, block, out, rows, current_channel)
+    if shaded_channel >= 0:
+        _shade(outlines, walls, wall_counts, poses, ball, pixels, out, rows, shaded_channel)
+    if target_channel >= 0:
+        for row in rows:
+            target, small = targets[row].reshape(-1), out[row, target_channel].reshape(-1)
+            for i in range(len(small)):
+                small[i] = target[i]
