@@ -44,9 +44,12 @@ def main() -> int:
             proofs, seconds = zip(*tqdm(results, "proofs", len(release)), strict=True)
         elapsed = time.perf_counter() - began
         del os.environ["NUMBA_CACHE_DIR"]
-    ratio = np.median(seconds_a_call(release, every=32, runs=5)["cast"]) * AUTHORS_POSES / elapsed
+    ratio = np.median(seconds_a_call(release, every=64, runs=5)["cast"]) * AUTHORS_POSES / elapsed
     proved, work = sum(proof.status == "proved" for proof in proofs), [proof.work for proof in proofs]
     cold = f"{elapsed:.0f} s, 1/{ratio:.0f} of the peer"
+    for task_id, proof in zip(release, proofs, strict=True):
+        if proof.status != "proved":
+            print(f"{task_id}: {proof}", file=sys.stderr)
     print(describe_cpu(), end="\n\n")
     return print_table(
         [

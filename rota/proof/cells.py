@@ -19,7 +19,13 @@ from rota.silhouette import Silhouettes
 
 # Each level halves the squares of tilts, of which level 0 has ROWS from v = 0 to v = 1.
 ROWS = 16
-DETAILS = (Detail(8.0, 256, 1.0), Detail(4.0, 256, 1.0), Detail(2.0, 512, 1.0), Detail(1.0, 1024, 0.5))
+DETAILS = (
+    Detail(8.0, 256, 1.0),
+    Detail(4.0, 256, 1.0),
+    Detail(2.0, 512, 1.0),
+    Detail(1.0, 1024, 0.5),
+    Detail(0.75, 2048, 0.25),
+)
 FINEST = len(DETAILS) - 1
 
 # Added to a ball's radius, for rounding in the quaternions.

@@ -18,12 +18,14 @@ from rota.silhouette import Silhouettes
 # Work is counted in renders. The rest is charged at fixed prices, near to what it costs in time.
 WORK_BUDGET = 2_000_000
 _FIRST_CELLS_PRICE = 2000
-_SPLIT_PRICES = np.array([25, 80, 400, 0])
+_SPLIT_PRICES = np.array([25, 80, 300, 800, 0])
 _STEPS_A_RENDER = 5000
 _SEQUENCES_A_RENDER = 8
 
 # Sequences often share a picture, so a split pays when a square holds this many times its price in them.
 _CROWDED = 2
+# Unless this length is the last, the next will put at least about this many times as many there.
+_GROWTH = 10
 _MOST_LISTED = 4_000_000
 _BATCH = 4096
 _START_TOLERANCE = 1e-6
@@ -60,7 +62,7 @@ def prove(views: Silhouettes, start: ArrayLike, length: int, budget: int = WORK_
         # Past this limit an episode can stagnate, so a sequence's last pose no longer says if it succeeds.
         if moves > STAGNATION_LIMIT:
             return Proof("undecided", None, attempt.work)
-        path, rendered_all = attempt.best_success(attempt.sequences(moves), moves)
+        path, rendered_all = attempt.best_success(attempt.sequences(moves, last=moves == length - 1), moves)
         if path or not rendered_all:
             return Proof("refuted" if path else "undecided", path, attempt.work)
     return Proof("proved", None, attempt.work)
@@ -74,7 +76,7 @@ class _Attempt:
         self._start, self._cells = from_matrix(pose), Cells(views)
         self.work = _FIRST_CELLS_PRICE
 
-    def sequences(self, moves: int) -> Listing:
+    def sequences(self, moves: int, last: bool) -> Listing:
         """List the sequences of this many moves that the bound does not rule out."""
         cells = self._cells
         while True:
@@ -82,7 +84,7 @@ class _Attempt:
             left, price = self._left, self._price(coarsest)
             # Listing among coarse cells can cost more than splitting them, so it gets a share of that price.
             last_try = not 0 < 2 * price <= left
-            allowance = (left if last_try else price // 2) * _STEPS_A_RENDER
+            allowance = (left if last_try else price // 3) * _STEPS_A_RENDER
             listing = list_sequences(self._start, moves, cells.balls(), cells.lookup, allowance, _MOST_LISTED)
             self.work += -(-listing.steps // _STEPS_A_RENDER)
             if listing.complete:
@@ -95,6 +97,7 @@ class _Attempt:
             owners = cells_of(ends, cells.lookup)
             codes, ends, owners = codes[owners >= 0], ends[owners >= 0], owners[owners >= 0]
             counts = np.bincount(owners, minlength=len(cells.levels))
+            counts *= 1 if last else _GROWTH
             crowded = (counts > _CROWDED * _SPLIT_PRICES[cells.levels]) & (cells.levels < FINEST)
             if not 0 < self._price(crowded) <= self._left:
                 break

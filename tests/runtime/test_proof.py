@@ -50,7 +50,7 @@ def full_ceilings(bound, tilts, spreads, level):
 def headroom(views, level):
     """The bound less the true IoU, for a pose in each of some cells."""
     outline, detail = outline_of(views.mesh), DETAILS[level]
-    tilts, spreads, sides, rolls, poses = draw_cells(level, 96 >> level)
+    tilts, spreads, sides, rolls, poses = draw_cells(level, 128 >> level)
     bound = Bound(outline, outline.clearances(detail.map_side), views.target, detail)
     return full_ceilings(bound, tilts, spreads, level)[np.arange(len(poses)), sides, rolls] - views.iou(poses)
 
@@ -208,11 +208,8 @@ def test_a_far_too_long_path_is_refuted_by_a_shortest_one(release):
 def test_the_work_is_the_same_everywhere(release):
     """A change to the prover may change these numbers. A change of CPU may not."""
     tasks = [release[f"single_0000{i}"] for i in (0, 3, 5)]
-    assert [prove(t.solid.views, t.initial_pose, t.reference_length).work for t in tasks] == [
-        2587,
-        2963,
-        2030,
-    ]
+    work = [prove(t.solid.views, t.initial_pose, t.reference_length).work for t in tasks]
+    assert work == [2568, 2867, 2030]
 
 
 def test_a_proof_that_runs_out_of_work_is_undecided_and_keeps_to_its_budget(release):
