@@ -34,7 +34,7 @@ STRIDE = IMAGE_SIZE + 16
 # A span's length is counted in this unit, so that it is also an index into the table of limits. The eight
 # limits there are +inf for the span's pixels, and -inf for the lanes beyond its end.
 _PIXEL = LANES
-_FACES_AT_ONCE = 64
+_FACES_AT_ONCE = 128
 _ROWS_AT_ONCE = 2 * LANES
 _ROOM = _FACES_AT_ONCE * IMAGE_SIZE + 2 * LANES
 

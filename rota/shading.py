@@ -46,34 +46,44 @@ def depth_map(mesh: Mesh, pose: ArrayLike, scale: float = SHADED_SCALE) -> Float
 
 def shaded_view(mesh: Mesh, pose: ArrayLike) -> Bytes:
     """Draw the protocol's shaded view, a (320, 320) grey image in which nearer surfaces are brighter."""
-    depth, image = _scratch.depth, np.empty((SIZE, SIZE), uint8)
-    if not _scratch.is_blank:
-        depth.fill(-np.inf)
-    _scratch.is_blank = False
+    depth, lit, across = _scratch.arrays
+    # Clearing now, not after use, also brings the depths back into the cache in order.
+    _clear(depth, _RUNS)
     draw_depth(mesh, as_pose(pose), SHADED_SCALE, depth)
+    image = np.empty((SIZE, SIZE), uint8)
     image.fill(BACKGROUND)
-    _shade(depth, _RUNS, _SIDE_LIGHT, _scratch.lit, _scratch.across, image)
-    _scratch.is_blank = True
+    _shade(depth, _RUNS, _SIDE_LIGHT, lit, across, image)
     return image
 
 
 class _Scratch(threading.local):
-    """Each thread's working memory. Shading blanks the depths as it reads them, unless it is interrupted."""
+    """Each thread's working memory."""
 
     def __init__(self) -> None:
-        self.depth, self.is_blank = aligned_zeros(SIZE * STRIDE, float32).reshape(SIZE, STRIDE), False
-        self.lit, self.across = aligned_zeros(SIZE * SIZE, uint8), aligned_zeros(SIZE * SIZE, uint16)
+        depth = aligned_zeros(SIZE * STRIDE, float32).reshape(SIZE, STRIDE)
+        lit, across = aligned_zeros(SIZE * SIZE, uint8), aligned_zeros(SIZE * SIZE, uint16)
         # Outside the disc this stays as it is: the background, times the sum of the blur's weights.
-        self.across += 16 * BACKGROUND
+        across += 16 * BACKGROUND
+        self.arrays = depth, lit, across
 
 
 _scratch = _Scratch()
 
 
 @vectorised
+def _clear_run(depth: Memory, cell: Lanes) -> None:
+    depth.store(cell, constant([-np.inf] * _WIDTH, float32))
+
+
+@kernel
+def _clear(depth: Floats32, runs: Ints32) -> None:
+    for run in range(len(runs)):
+        _clear_run(depth, runs[run, 0] * STRIDE + runs[run, 1])
+
+
+@vectorised
 def _light(depth: Memory, side_light: Memory, row: Lanes, column: Lanes, lit: Memory) -> None:
     z = depth.load(row * STRIDE + column, _WIDTH)
-    depth.store(row * STRIDE + column, constant([-np.inf] * _WIDTH, float32))
     # No surface is as dark as -256, so that stands for an empty pixel, which comes out as 0.
     brightness = maximum(z * 6 + 110 + side_light.load(column, _WIDTH), -256).astype(int32).narrow(int16)
     grey = minimum(maximum(brightness, 40), brightness + 256).narrow(uint8)
