@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+DEFAULT_CACHE = "build/cache"
+
 
 def _option(kind: type, metavar: str, text: str, least: int | None = None) -> Any:
     about = {"kind": kind, "metavar": metavar, "help": text, "least": least}
@@ -24,6 +26,6 @@ class Options:
     author: str | None = _option(str, "NAME", "the author of icons that name none")
     license: str | None = _option(str, "NAME", "the licence of icons that name none")
     out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")
-    cache: str | None = _option(str, "DIR", "the cache folder (default: build/cache)")
+    cache: str | None = _option(str, "DIR", f"the cache folder (default: {DEFAULT_CACHE})")
     workers: int | None = _option(int, "N", "local processes (default: one for each core)", 1)
     scheduler: str | None = _option(str, "ADDRESS", "run on this Dask cluster instead (the cluster extra)")

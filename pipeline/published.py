@@ -12,8 +12,8 @@ from pipeline.recipe import Recipe
 from rota.release import Release
 
 RECORD = Path(__file__).with_suffix(".json")
-# The settings that change no published task.
-_OPEN = {"limit": None, "proof": None}
+# The settings by which a build of the published recipe can depart from the record.
+_SHAPING = ("fidelity", "search", "family", "split")
 
 
 def record_of(release: Release) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
         sentence = f"It has the published release's digest, but {len(faults)} reference lengths do not match."
     else:
         sentence = "It matches the published release: the same digest and reference lengths."
-    return sentence, faults if {**recipe, **_OPEN} == {**Recipe().model_dump(), **_OPEN} else []
+    return sentence, faults if all(recipe.get(key) == Recipe().model_dump()[key] for key in _SHAPING) else []
 
 
 if __name__ == "__main__":

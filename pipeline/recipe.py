@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,14 +19,29 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
 Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
+_HARD_ENOUGH_TO_TEST = 4
+_PINNED = ("seed", "filter", "scramble", "reference", "icons")
+_NAMED_ONLY_IF_SET = ("thicken", "reference", "icons")
+
 
 class Section(BaseModel):
     """A table of the recipe's file. docs/building.md explains every setting."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """A build's default folder is named after the repr, so it leaves out what must not rename one."""
+        for name, value in super().__repr_args__():
+            if name not in _NAMED_ONLY_IF_SET or value != type(self).model_fields[name].default:
+                yield name, value
+
+
+class IconSettings(Section):
+    leave_out_text: bool = False
+
 
 class FilterSettings(Section):
+    thicken: Annotated[float, Field(ge=0, le=0.1)] = 0.01
     min_largest_piece: Share = 0.985
     join_gap: Share = 0.01
     min_circle_fill: Share = 0.28
@@ -37,18 +53,27 @@ class FidelitySettings(Section):
     min_front_iou: Share = 0.98
 
 
-class ScrambleSettings(Section):
-    min_length: Moves = scramble.LENGTHS[0]
-    max_length: Moves = scramble.LENGTHS[1]
-    draws: Count = scramble.DRAWS
-    max_initial_iou: Annotated[float, Field(gt=0, le=SUCCESS_IOU)] = SUCCESS_IOU
-    per_icon: Count = 1
+class LengthRange(Section):
+    min_length: Moves = 1
+    max_length: Moves = MAX_DECISIONS
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.min_length > self.max_length:
             raise ValueError(f"min_length ({self.min_length}) is above max_length ({self.max_length})")
         return self
+
+
+class ScrambleSettings(LengthRange):
+    min_length: Moves = scramble.LENGTHS[0]
+    max_length: Moves = scramble.LENGTHS[1]
+    draws: Count = scramble.DRAWS
+    max_initial_iou: Annotated[float, Field(gt=0, le=SUCCESS_IOU)] = SUCCESS_IOU
+    per_icon: Count = 1
+
+
+class ReferenceSettings(LengthRange):
+    draws: Count = 100
 
 
 class SearchSettings(Section):
@@ -69,7 +94,7 @@ class FamilySettings(Section):
 
 class SplitSettings(Section):
     test_size: Annotated[int, Field(ge=0)] | None = None
-    min_length: Count = 4
+    min_length: Count = _HARD_ENOUGH_TO_TEST
 
 
 class Recipe(Section):
@@ -84,8 +109,9 @@ class Recipe(Section):
     search: SearchSettings = SearchSettings()
     family: FamilySettings = FamilySettings()
     split: SplitSettings = SplitSettings()
-    # The repr names a build's default folder, and a release is the same one with or without its proofs.
     proof: ProofSettings = Field(ProofSettings(), repr=False)
+    reference: ReferenceSettings = ReferenceSettings()
+    icons: IconSettings = IconSettings()
 
     @property
     def published(self) -> bool:
@@ -107,7 +133,13 @@ def make_recipe(
     custom = own_icons or seed is not None or scrambles_per_icon not in (None, 1)
     settings = _read_toml(config) if config else {}
     settings.setdefault("name", "custom" if custom or config else "published")
-    settings = _validate(settings, str(config)).model_dump()
+    settings = _validate(settings, str(config)).model_dump(exclude_unset=True)
+    settings |= {name: settings.get(name, {}) for name in ("split", "scramble", "proof")}
+    if (most := settings.get("reference", {}).get("max_length", MAX_DECISIONS)) < _HARD_ENOUGH_TO_TEST:
+        # The usual scrambles are seldom this easy, and the usual split would take none of them.
+        settings["split"].setdefault("min_length", 1)
+        if not {"min_length", "max_length"} & set(settings["scramble"]):
+            settings["scramble"] |= {"min_length": 1, "max_length": 2 * most}
     for section, key, value in (
         (settings, "seed", seed),
         (settings, "limit", limit),
@@ -118,11 +150,11 @@ def make_recipe(
         if value is not None:
             section[key] = value
     recipe = _validate(settings, "The build's options")
-    pinned = [key for key in ("seed", "filter", "scramble") if getattr(recipe, key) != getattr(Recipe(), key)]
+    pinned = [key for key in _PINNED if getattr(recipe, key) != getattr(Recipe(), key)]
     if recipe.published and (custom or pinned):
         raise RotaError(
             f'{config}: name = "published" pins the icons and scrambles, so it takes no other icons, seed, '
-            "filter or scramble settings. Remove that line to make a custom release."
+            "filter, scramble or reference settings. Remove that line to make a custom release."
         )
     return recipe
 

@@ -1,5 +1,6 @@
 """Why an icon makes no task, and what would change that."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,8 +10,8 @@ class Remedy(NamedTuple):
     """A setting of the recipe, such as `filter.max_aspect`, its value, and one that would admit an icon."""
 
     setting: str
-    now: float
-    needed: float
+    now: float | bool
+    needed: float | bool
 
 
 class Rejection(Exception):
@@ -34,10 +35,10 @@ def explain_rejects(rejects: Iterable[tuple[str, Rejection]]) -> list[str]:
             remedies[remedy.setting].append(remedy)
     commonest = sorted(by_reason.items(), key=lambda pair: -len(pair[1]))
     lines = [f"{len(cases):>7} {reason}, {cases[0]}" for reason, cases in commonest]
-    lines += ["To admit the filtered icons, put this in a file and pass it as --config:"] * bool(remedies)
+    lines += ["To admit more icons, put this in a file and pass it as --config:"] * bool(remedies)
     for setting, found in sorted(remedies.items()):
         section, key = setting.split(".")
         _, now, needed = max(found, key=lambda remedy: abs(remedy.needed - remedy.now))
         lines += [f"  [{section}]"] * (f"  [{section}]" not in lines)
-        lines.append(f"  {key} = {needed}  # now {now:g}, which {len(found)} fail")
+        lines.append(f"  {key} = {json.dumps(needed)}  # now {json.dumps(now)}, which {len(found)} fail")
     return lines

@@ -11,7 +11,7 @@ from pipeline.engine.cluster import ClusterWorkers
 from pipeline.engine.run import Run
 from pipeline.engine.stage import Graph
 from pipeline.engine.workers import Workers
-from pipeline.options import Options
+from pipeline.options import DEFAULT_CACHE, Options
 from pipeline.recipe import Recipe, Section, make_recipe
 from pipeline.release.folder import check_replaceable
 from pipeline.sources.roster import read_roster
@@ -52,7 +52,7 @@ def _default_folder(recipe: Recipe, options: Options) -> Path:
 
 def start_run(graph: Graph, options: Options) -> Run:
     """Check the options, and above all the release's folder, before any work. Close the run when done."""
-    settings, cache = settings_of(options), Path(options.cache or "build/cache")
+    settings, cache = settings_of(options), Path(options.cache or DEFAULT_CACHE)
     check_replaceable(settings["folder"])
     if Path(os.path.realpath(cache)).is_relative_to(settings["folder"].resolve()):
         raise RotaError(f"The cache {cache} is inside the release folder. Choose another --out or --cache.")

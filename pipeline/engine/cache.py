@@ -6,8 +6,11 @@ or a second build at the same time can leave nothing that a later one would trus
 
 import hashlib
 import io
+import os
 import pickle
+import re
 import secrets
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +21,7 @@ from rota.errors import RotaError
 
 _CHECKSUM_SIZE = 32
 _REJECTION, _VALUE = b"R", b"V"
+_BUILDS = "latest", "builds"
 
 
 def pack(value: object) -> bytes:
@@ -46,10 +50,13 @@ def is_rejection(packed: bytes) -> bool:
 
 
 class Cache:
-    """A folder of entries, each found by a section, such as a stage's name, and a key."""
+    """A folder of entries, each found by a section, such as a stage's name, and a key.
+
+    A file's modification time is when it was last read or written, which tells what recent builds used.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._opened = folder, time.time_ns()
 
     def read(self, section: str, key: str) -> bytes | None:
         """An entry's bytes, or None if it is missing or damaged."""
@@ -79,12 +86,21 @@ class Cache:
         with self._writing(section, key) as path, path.open("ab", buffering=0) as file:
             file.write("".join(f"\n{mark}" for mark in hashes).encode())
 
+    def note_build(self) -> None:
+        """Record that a build, which began when this cache was opened, has finished."""
+        self.add_marks(*_BUILDS, [f"{self._opened}."])
+
+    def builds(self) -> list[int]:
+        """When each finished build began, in nanoseconds, the oldest first."""
+        return sorted(int(mark[:-1]) for mark in self.marks(*_BUILDS) if re.fullmatch(r"[0-9]+\.", mark))
+
     def _path(self, section: str, key: str) -> Path:
         return self.folder.joinpath(section, key[:2], key)
 
     def _bytes(self, section: str, key: str) -> bytes:
         try:
-            return self._path(section, key).read_bytes()
+            _touch(path := self._path(section, key))
+            return path.read_bytes()
         except OSError:
             return b""
 
@@ -93,8 +109,14 @@ class Cache:
         try:
             (path := self._path(section, key)).parent.mkdir(parents=True, exist_ok=True)
             yield path
+            _touch(path)
         except OSError as error:
             raise RotaError(
                 f"Cannot write to the cache at {self.folder}: {error.strerror}. Fix that or choose another "
                 "--cache; the same command then carries on."
             ) from None
+
+
+def _touch(path: Path) -> None:
+    with suppress(OSError):  # the file system's own clock is too coarse to compare with a build's start
+        os.utime(path, ns=(time.time_ns(),) * 2)

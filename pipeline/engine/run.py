@@ -74,6 +74,8 @@ class Run:
         if not rows:
             reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
             raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons]))
+        if stage.holds and next(iter(self.graph.stages)) in self.tallies:  # from the first stage to the last
+            self.cache.note_build()
         self._tables[name] = table
         return table
 

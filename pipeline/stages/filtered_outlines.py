@@ -25,7 +25,7 @@ _RULES = (
 
 @dataclass(frozen=True)
 class Shape:
-    """What the filter measures of an outline."""
+    """What the filter measures of an outline, once thickened. The solid is made of the outline itself."""
 
     largest_piece: Annotated[float, "The share of the area that its largest piece holds."]
     circle_fill: Annotated[float, "The share of its enclosing circle that it fills."]
@@ -48,11 +48,15 @@ def judge(result: Shape, filter: "FilterSettings") -> Rejection | None:
 
 
 @stage(label="filter", when="custom", admit=judge)
-def filtered_outlines(outlines: Outline, filter_join_gap: float) -> Shape:
+def filtered_outlines(outlines: Outline, filter_thicken: float, filter_join_gap: float) -> Shape:
     """The outlines that are in one piece, solid enough and not too long. The published roster skips this."""
     from scipy.sparse import coo_array, csgraph
 
     area = outlines.area
+    if filter_thicken:
+        area = area.buffer(
+            filter_thicken * np.ptp(np.reshape(area.bounds, (2, 2)), axis=0).max(), quad_segs=4
+        )
     left, top, right, bottom = area.bounds
     longer, shorter = max(right - left, bottom - top), min(right - left, bottom - top)
     pieces = shapely.get_parts(area)

@@ -11,7 +11,13 @@ from rota.actions import apply_path
 from rota.episode import replay
 
 
-@stage()
+def _judge(result: Reference, reference_min_length: int, reference_max_length: int) -> Rejection | None:
+    if reference_min_length <= len(result.path) <= reference_max_length:
+        return None
+    return Rejection("out_of_range", f"Its path has {len(result.path)} moves, outside the recipe's range.")
+
+
+@stage(admit=_judge)
 def references(
     solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found, proofs: Proved | None
 ) -> Reference:

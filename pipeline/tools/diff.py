@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from pipeline.recipe import ProofSettings
+from pipeline.recipe import Recipe
 from rota import schema
 from rota.parquet import open_parquet, reading
 from rota.release import Release
@@ -29,10 +29,15 @@ def differences(old: Release, new: Release) -> list[str]:
         for release in (old, new)
     )
     lines += _changed_keys("reject", before, after)
-    # A release that is older than a setting was built with its default.
-    for part, defaults in (("recipe", {"proof": ProofSettings().model_dump()}), ("protocol", {})):
-        lines += _changed_keys(part, *(dict(_flatten(defaults | r.manifest[part])) for r in (old, new)))
+    lines += _changed_keys("recipe", _settings_of(old), _settings_of(new))
+    lines += _changed_keys("protocol", *(dict(_flatten(r.manifest["protocol"])) for r in (old, new)))
     return lines
+
+
+def _settings_of(release: Release) -> dict[str, Any]:
+    """A setting that the manifest lacks was at its default, except that the filter did not thicken."""
+    stated, absent = dict(_flatten(release.manifest["recipe"])), dict(_flatten(Recipe().model_dump()))
+    return absent | ({} if stated.get("name") == "published" else {"filter.thicken": 0.0}) | stated
 
 
 def _changed_keys(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:

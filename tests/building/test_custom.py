@@ -128,3 +128,35 @@ def test_credits_reach_the_rows_and_stay_text_in_the_card(tmp_path):
     card = (tmp_path / "out/README.md").read_text()
     assert "Ünal" in card
     assert not any(markup in card for markup in ("<script>", "[a](b)", "\n# Ünal", "configs: x"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("wanted", "lengths"),
+    [
+        ({"max_length": 3}, {1, 2, 3}),
+        ({"min_length": 5, "max_length": 5}, {5}),
+        ({"min_length": 7}, range(7, 49)),
+    ],
+)
+def test_a_range_of_reference_lengths_keeps_its_icons(tmp_path, wanted, lengths):
+    build_release(
+        tmp_path, copy_icons(tmp_path / "icons", [0, 2, 3, 6]), reference=wanted, split={"test_size": 1}
+    )
+    release = rota.load(tmp_path / "release")
+    assert (len(release), len(release.task_ids("test"))) == (4, 1)
+    assert all(task.reference_length in lengths for task in release.values())
+
+
+@pytest.mark.slow
+def test_an_icon_or_a_path_that_misses_the_range_is_a_reject(tmp_path):
+    icons = copy_icons(tmp_path / "icons", [0])
+    with pytest.raises(rota.RotaError, match=r"out_of_range.*None of 2 scrambles"):
+        build_release(
+            tmp_path,
+            icons,
+            reference={"min_length": 3, "draws": 2},
+            scramble={"min_length": 2, "max_length": 2},
+        )
+    with pytest.raises(rota.RotaError, match=r"out_of_range.*outside the recipe's range"):
+        build_release(tmp_path, icons, reference={"max_length": 5}, search={"pose_budget": 0})

@@ -8,6 +8,7 @@ from shapely import affinity
 
 from pipeline.recipe import FilterSettings
 from pipeline.results import Outline
+from pipeline.sources.roster import read_roster
 from pipeline.stages.fidelity import fidelity
 from pipeline.stages.filtered_outlines import filtered_outlines, judge
 from pipeline.stages.solids import build_solid
@@ -98,5 +99,26 @@ def test_symmetries_are_those_of_the_outline(area, count):
     ],
 )
 def test_the_filter_on_each_side_of_its_thresholds(area, reason):
-    verdict = judge(filtered_outlines(Outline(area), filter_join_gap=0.01), FilterSettings())
+    verdict = judge(
+        filtered_outlines(Outline(area), filter_thicken=0, filter_join_gap=0.01), FilterSettings()
+    )
     assert (verdict and verdict.reason) == reason
+
+
+def test_thickening_grows_the_outline_by_a_share_of_its_longer_side():
+    frame = shapely.box(0, 0, 1000, 500) - shapely.box(50, 50, 950, 450)
+    shape = filtered_outlines(Outline(frame), filter_thicken=0.01, filter_join_gap=0)
+    assert shape.aspect == pytest.approx(1020 / 520)
+    assert shape.box_fill == pytest.approx(1 - (880 * 380 + 400 - math.pi * 100) / (1020 * 520), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_the_default_filter_admits_the_published_roster():
+    outlines = [Outline(read_outline(task.file.read_bytes())) for task in read_roster().values()]
+
+    def admitted(settings):
+        shapes = (filtered_outlines(outline, settings.thicken, settings.join_gap) for outline in outlines)
+        return sum(judge(shape, settings) is None for shape in shapes)
+
+    assert admitted(FilterSettings()) >= 0.98 * 674
+    assert admitted(FilterSettings(thicken=0.0)) == 555

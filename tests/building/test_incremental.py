@@ -66,7 +66,7 @@ def test_a_setting_recomputes_only_what_depends_on_it(rebuild, settings, stages)
     ("edited", "stages"),
     [
         ("rota.search.bfs", {"bfs"}),
-        ("rota.search.join", {"shortest"}),
+        ("rota.search.join", {"scrambles", "shortest"}),
         ("pipeline.stages.solids", {"solids"}),
         ("rota.env", set()),
     ],
