@@ -20,17 +20,25 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numpy.typing import DTypeLike
 
 from rota.jit import instruction
 
 LANES = 8
 
+_NO_FRACTION = 1.5 * 2**23  # a float32 near this is a whole number
 _writer: ContextVar[Any] = ContextVar("writer")
 # For each choice among eight lanes, the numbers of the chosen ones, moved to the front.
 _CHOSEN = bytearray(
     lane for bits in range(1 << LANES) for lane in sorted(range(LANES), key=lambda i: not bits >> i & 1)
 )
+
+
+def _cpu_rounds() -> bool:
+    """Only x86 before SSE4.1, which numba's "generic" CPU stands for, has no instruction for it."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return not triple.startswith("x86") or "+sse4.1" in features or "+avx" in features
 
 
 def _bits(dtype: np.dtype[Any]) -> int:
@@ -92,6 +100,12 @@ class Lanes:
 
     def call(self, name: str) -> "Lanes":
         """Apply one of LLVM's functions to each lane, such as "ceil", "floor" or "ctpop"."""
+        if name in ("ceil", "floor") and self.dtype == np.float32 and not _cpu_rounds():
+            # LLVM would call the C library for each lane. This is exact up to four million.
+            nearest = self + _NO_FRACTION - _NO_FRACTION
+            if name == "ceil":
+                return where(nearest < self, nearest + 1, nearest)
+            return where(nearest > self, nearest - 1, nearest)
         return Lanes(_call_llvm(name, self, self.value.type), self.dtype)
 
     def astype(self, dtype: DTypeLike) -> "Lanes":
