@@ -21,6 +21,7 @@ from trl import GRPOConfig, GRPOTrainer
 from trl.data_utils import prepare_multimodal_messages
 from trl.models import unwrap_model_for_generation
 
+from rota import RotaError
 from rota_cli.arguments import add_release_option, at_least
 from rota_eval import Conversation
 
@@ -151,6 +152,8 @@ def episode_return(reward: list[float], **other_columns: Any) -> list[float]:
 
 def train(options: argparse.Namespace) -> None:
     """Train for `--steps` steps, and save the model and the trainer's log."""
+    if options.scramble_lengths[0] > options.scramble_lengths[1]:
+        raise RotaError("--scramble-lengths takes the shortest first.")
     trainer = EpisodeTrainer(options)
     trainer.train()
     trainer.save_state()
