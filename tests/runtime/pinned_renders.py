@@ -34,6 +34,7 @@ def meshes():
     for task in rota.load(DATA / "format1/release").values():
         yield task.task_id, task.solid.mesh
     yield "box with edges on pixel centres", boxes([_CUBE * (20, 10, 4)])
+    yield "box with edges on pixel borders", boxes([_CUBE * (19.92, 9.92, 3.92)])
     yield "rod across the sphere", boxes([_CUBE * (27.99, 0.3, 0.01)])
     yield "speck", boxes([_CUBE * 0.01 + 0.07])
     # Enough contour, and enough tall faces, to fill the renderers' lists several times.
