@@ -6,11 +6,13 @@ import io
 import re
 import zlib
 from collections import Counter
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
 
 from pipeline.rejection import Rejection
 from pipeline.svg import limits
+from pipeline.svg.entities import UNKNOWN, refuse_unknown_entities, with_entities_resolved
+from pipeline.svg.spelling import respelt, tag_name
 
 SVG_NAMESPACE = "http://www.w3.org/2000/svg"
 FOREIGN = "foreign-"  # starts the tag of an element from another namespace
@@ -40,6 +42,7 @@ _WIDE_ENCODINGS = {
 # Python codecs that a file of single bytes cannot be in, whatever it declares.
 _NOT_BYTE_ENCODINGS = re.compile(r"utf-(7|16|32)|punycode|idna|.*escape|undefined")
 _ENTITY_REFERENCE = re.compile(r"&([^\s&;#]+);")
+_FONT_ADDRESS = re.compile(r"font|typekit|typeface|typography|[?&]family=|\.(woff2?|[ot]tf)\b", re.IGNORECASE)
 _BUILT_IN_ENTITIES = {"amp": 1, "lt": 1, "gt": 1, "quot": 1, "apos": 1}
 _CUT_OFF = {
     expat.errors.codes[message]
@@ -53,7 +56,17 @@ _CUT_OFF = {
 
 def parse_document(data: bytes) -> Element:
     """Parse an SVG file, gzipped or not, and return its root element. Bad input raises Rejection."""
-    text = _decode(_unpack(data)).strip("\ufeff\0\x1a \t\r\n")
+    """The root element of an SVG file. Bad input raises Rejection."""
+    return parse_text(file_text(data))
+
+
+def file_text(data: bytes) -> str:
+    """A file's characters, unpacked and decoded. Bad input raises Rejection."""
+    return _decode(_unpack(data)).strip("\ufeff\0\x1a \t\r\n")
+
+
+def parse_text(text: str, elements: limits.Limit = limits.ELEMENTS) -> Element:
+    """The root element of the result of `file_text`, with every name in SVG's own spelling."""
     if not text:
         raise Rejection("empty_file", "The file is empty.")
     if not text.startswith("<"):
@@ -61,13 +74,29 @@ def parse_document(data: bytes) -> Element:
     if re.match(r"<!doctype html|<html", text, re.IGNORECASE):
         raise Rejection("not_svg", "This is an HTML page, not an SVG.")
     # Tools put licence comments ahead of the declaration, which has done its work by now.
-    root = _Reader(re.sub(r"<\?xml\s[^<>]*+>", "", text, count=1)).read()
+    text = with_entities_resolved(re.sub(r"<\?xml\s[^<>]*+>", "", text, count=1))
+    root = _Reader(text, elements).read()
     if root.tag != "svg":
         raise Rejection("not_svg", "This is XML, but not an SVG: its root is not SVG's svg element.")
+    if UNKNOWN in text:
+        refuse_unknown_entities(root)
     return root
 
 
+def to_bytes(root: Element) -> bytes:
+    """Write a tree from `parse_document` as an SVG file."""
+    named = Element(root.tag, root.attrib, xmlns=SVG_NAMESPACE)
+    named.extend(root)
+    return tostring(named, "unicode").encode()
+
+
+def is_font_sheet(address: str) -> bool:
+    """Whether an outside style sheet is a font's, going by its address. Only live text could use one."""
+    return bool(_FONT_ADDRESS.search(address))
+
+
 def external_reference(what: str) -> Rejection:
+    """The refusal of a file that needs another file."""
     """Make the rejection for a file that refers to something outside itself."""
     return Rejection("external_reference", f"It has an external reference ({what}); embed what it refers to.")
 
@@ -107,8 +136,9 @@ def _decode(data: bytes) -> str:
 class _Reader:
     """Resolves namespaces itself, because icons copied out of web pages do not declare theirs."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, elements: limits.Limit) -> None:
         self._text = text
+        self._elements = elements
         self._tree = TreeBuilder()
         self._budget = limits.Budget()
         self._namespaces = [{"": SVG_NAMESPACE, "xlink": _XLINK_NAMESPACE}]
@@ -134,19 +164,20 @@ class _Reader:
         return self._tree.close()
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._budget.spend(limits.ELEMENTS)
+        self._budget.spend(self._elements)
         limits.DEPTH.check(len(self._namespaces))
         namespaces = self._namespaces[-1]
         if declared := {key[6:]: uri for key, uri in attributes.items() if key.split(":")[0] == "xmlns"}:
             namespaces = namespaces | declared
             limits.ENTITIES._replace(what="XML namespaces").check(len(namespaces))
         self._namespaces.append(namespaces)
-        kept = {key: value for key, value in attributes.items() if ":" not in key and key != "xmlns"}
+        kept = respelt({key: value for key, value in attributes.items() if ":" not in key and key != "xmlns"})
         for key, value in attributes.items():
             prefix, _, local = key.rpartition(":")
-            if prefix and local == "href" and namespaces.get(prefix) == _XLINK_NAMESPACE:
+            if prefix and local.lower() == "href" and _is_xlink(prefix, namespaces):
                 kept.setdefault("href", value)
         prefix, _, tag = name.rpartition(":")
+        tag = tag_name(tag)
         if namespaces.get(prefix) not in (SVG_NAMESPACE, "https://www.w3.org/2000/svg", ""):
             tag = FOREIGN + tag
         self._tags.append(tag)
@@ -167,6 +198,10 @@ class _Reader:
         self._entity_sizes[name] = size
         self._budget.spend(limits.EXPANDED_TEXT, size * max(1, self._entity_uses[name]))
 
-    def _instruction(self, target: str, _data: str) -> None:
-        if target == "xml-stylesheet":
+    def _instruction(self, target: str, data: str) -> None:
+        if target == "xml-stylesheet" and not is_font_sheet(data):
             raise external_reference("a style sheet")
+
+
+def _is_xlink(prefix: str, namespaces: dict[str, str]) -> bool:
+    return prefix.lower() == "xlink" or namespaces.get(prefix) == _XLINK_NAMESPACE

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
-from pipeline.rejection import Rejection
+from pipeline.rejection import Rejection, Remedy
 from pipeline.svg import limits, values
 from pipeline.svg.context import Context
 from pipeline.svg.document import FOREIGN, external_reference
@@ -68,8 +68,13 @@ def check_filter(context: Context, box: Callable[[], Box], index: Index, budget:
 
 
 def _live_text(index: Index) -> Rejection:
-    only = "" if any(element.tag in SHAPES for element in index.root.iter()) else "only "
-    return Rejection("live_text", f"It holds {only}live text; convert the text to outlines.")
+    if not any(element.tag in SHAPES for element in index.root.iter()):
+        return Rejection("live_text", "It holds only live text; convert the text to outlines.")
+    return Rejection(
+        "live_text",
+        "It holds live text; convert the text to outlines, or set icons.leave_out_text to leave it out.",
+        (Remedy("icons.leave_out_text", False, True),),
+    )
 
 
 def _shows_text(element: Element, context: Context, index: Index) -> bool:
