@@ -28,6 +28,8 @@ from rota.jit import instruction
 LANES = 8
 
 _NO_FRACTION = 1.5 * 2**23  # a float32 near this is a whole number
+_Operator = Callable[["Lanes", Any], "Lanes"]
+
 _writer: ContextVar[Any] = ContextVar("writer")
 # For each choice among eight lanes, the numbers of the chosen ones, moved to the front.
 _CHOSEN = bytearray(
@@ -51,7 +53,7 @@ def _llvm_type(dtype: np.dtype[Any], count: int) -> Any:
     return ir.VectorType(element, count) if count > 1 else element
 
 
-def _operator(for_floats: str, for_signed: str = "", for_unsigned: str = "") -> Any:
+def _operator(for_floats: str, for_signed: str = "", for_unsigned: str = "") -> "_Operator":
     def apply(left: "Lanes", right: "Lanes | float") -> "Lanes":
         a, b = _alike(left, right)
         name = {"f": for_floats, "i": for_signed}.get(a.dtype.kind, for_unsigned or for_signed)
@@ -60,7 +62,7 @@ def _operator(for_floats: str, for_signed: str = "", for_unsigned: str = "") -> 
     return apply
 
 
-def _comparison(symbol: str) -> Any:
+def _comparison(symbol: str) -> "_Operator":
     def apply(left: "Lanes", right: "Lanes | float") -> "Lanes":
         a, b = _alike(left, right)
         name = {"f": "fcmp_ordered", "i": "icmp_signed"}.get(a.dtype.kind, "icmp_unsigned")
@@ -87,7 +89,9 @@ class Lanes:
         _operator("", "shl"),
         _operator("", "ashr", "lshr"),
     )
-    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = map(_comparison, ("<", "<=", ">", ">=", "==", "!="))
+    __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
+    __eq__: Any = _comparison("==")
+    __ne__: Any = _comparison("!=")
 
     def __invert__(self) -> "Lanes":
         return Lanes(_writer.get().not_(self.value), self.dtype)
