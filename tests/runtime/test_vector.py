@@ -1,5 +1,7 @@
 import multiprocessing
 import pickle
+import subprocess
+import sys
 from functools import partial
 
 import gymnasium as gym
@@ -45,11 +47,11 @@ def varied_actions(release, info, step, random):
 @pytest.mark.parametrize(
     ("mode", "shaping", "threads", "settings"),
     [
-        ("NextStep", None, 1, {"size": 64, "stack": True}),
+        ("NextStep", "iou", 1, {"size": 64, "stack": True}),
         ("NextStep", "pose_error", 2, {"size": 50, "scramble_lengths": (2, 9)}),
         ("SameStep", "iou", 2, {"size": 50, "scramble_lengths": (2, 9)}),
         ("SameStep", "pose_error", 3, {"size": 320, "views": ("shaded", "current"), "split": "train"}),
-        ("Disabled", "iou", 1, {"size": 64, "stack": True, "scramble_lengths": (6, 16)}),
+        ("Disabled", None, 1, {"size": 64, "stack": True, "scramble_lengths": (6, 16)}),
     ],
 )
 def test_it_equals_single_envs_step_by_step(make, release, mode, shaping, threads, settings):
@@ -105,16 +107,24 @@ def test_what_it_returned_stays_as_it_was_and_may_be_changed(make):
     assert_same(envs.step([8] * ENVS), twin.step([8] * ENVS))
 
 
-def test_a_pickled_env_carries_on_after_the_first_is_gone(release_path):
-    envs = gym.make_vec("rota/AlignVec-v0", ENVS, release=release_path, size=32, render_mode="rgb_array")
+@pytest.mark.slow
+def test_a_pickled_env_carries_on_in_another_process(make):
+    envs, moves = make(), np.random.default_rng(0).integers(25, size=(20, ENVS))
     envs.reset(seed=0)
-    saved, moves = pickle.dumps(envs), np.random.default_rng(0).integers(25, size=(20, ENVS))
-    expected = [envs.step(actions) for actions in moves]
-    del envs
-    twin = pickle.loads(saved)
-    for actions, result in zip(moves, expected, strict=True):
-        assert_same(twin.step(actions), result)
-    assert [frame.shape for frame in twin.render()] == [(320, 972, 3)] * ENVS
+    script = (
+        "import pickle, sys; envs, moves = pickle.load(sys.stdin.buffer); "
+        "pickle.dump(tuple(map(envs.step, moves)), sys.stdout.buffer)"
+    )
+    there = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps((envs, moves)))
+    assert_same(pickle.loads(there), tuple(map(envs.step, moves)))
+
+
+def test_it_renders_each_envs_full_panel(make, release):
+    envs = make(2, render_mode="rgb_array")
+    _, info = envs.reset(seed=0)
+    for frame, task_id, pose in zip(envs.render(), info["task_id"], info["pose"], strict=True):
+        assert frame.shape == (320, 972, 3)
+        assert np.array_equal(frame[:, -320:, 1], release[task_id].silhouette(pose))
 
 
 @pytest.mark.slow
