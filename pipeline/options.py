@@ -16,7 +16,9 @@ def _option(kind: type, metavar: str, text: str, least: int | None = None) -> An
 class Options:
     """What the user asked for, before it is checked."""
 
-    icons: Sequence[str] = _option(list, "PATH", "a folder, SVG, archive or Iconify JSON; repeatable")
+    icons: Sequence[str] = _option(
+        list, "PATH", "a folder, archive, SVG, Iconify JSON, font or bitmap; repeatable"
+    )
     seed: int | None = _option(int, "N", "draw new scrambles from this seed")
     config: str | None = _option(str, "FILE", "a TOML recipe; other options override it")
     test_size: int | None = _option(int, "N", "tasks in the test split (default: 100, or 15% if fewer)", 0)

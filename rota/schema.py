@@ -43,9 +43,9 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("shortest_length", pa.int32(), "Length of the exhaustive search's path; null if it found none."),
     ("search_finished", pa.bool_(), "False if the exhaustive search stopped at its budget or depth limit."),
     ("published_length", pa.int32(), "The paper's path length; null for other sets."),
-    ("front_iou", pa.float64(), "IoU of the solid's front view with resvg's picture of the icon."),
+    ("front_iou", pa.float64(), "IoU of the solid's front view with an independent picture of the icon."),
     ("target_pixels", pa.int32(), "Area of the target silhouette."),
-    ("icon_sha256", pa.string(), "SHA-256 of the icon's file."),
+    ("icon_sha256", pa.string(), "SHA-256 of the icon's file, or of the SVG made of its entry or glyph."),
     ("target_image", IMAGE, "The target silhouette, a 320x320 PNG."),
     ("initial_image", IMAGE, "The silhouette at the initial pose, a 320x320 PNG."),
     ("proof", pa.string(), "`proved` if no shorter path succeeds, or `undecided`; null if no proof was run."),
@@ -59,7 +59,7 @@ MESH_COLUMNS: tuple[Column, ...] = (
     ("vertices", pa.list_(pa.list_(pa.float32(), 3)), "Points: x right, y down, z toward the viewer."),
     ("faces", pa.list_(pa.list_(pa.int32(), 3)), "Triangles; (b - a) x (c - a) points outward."),
     ("symmetries", pa.list_(pa.list_(pa.float64(), 9)), "Poses that look like the target; identity first."),
-    ("icon_image", IMAGE, "resvg's picture of the source icon, a PNG."),
+    ("icon_image", IMAGE, "A picture of the icon, a PNG."),
 )
 
 REJECT_COLUMNS: tuple[Column, ...] = (

@@ -96,7 +96,7 @@ class Calls:
 
     def _source(self) -> Iterator[Result]:
         name = self._step.name
-        for origin, value in progress(_call(self._step.function, self._own), name):
+        for origin, value in progress(_call(self._step.function, self._own | {"run": self._run}), name):
             key = digest_of(packed := pack(value))
             known = self._cache.read(name, key)
             self._count(known)

@@ -11,7 +11,12 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 # Asking the metadata which distribution holds a package takes a second, so these few are spelled out.
-_DISTRIBUTIONS = {"PIL": ("pillow",), "pathops": ("skia-pathops",), "open3d": ("open3d", "open3d-cpu")}
+_DISTRIBUTIONS = {
+    "PIL": "pillow",
+    "pathops": "skia-pathops",
+    "open3d": "open3d-cpu",
+    "freetype": "freetype-py",
+}
 _all_distributions = cache(metadata.packages_distributions)
 
 
@@ -32,7 +37,7 @@ def code_version(*modules: str) -> str:
 @cache
 def library_version(name: str) -> str | None:
     """The version of the distribution of this name, or of the one that holds this package."""
-    for distribution in _DISTRIBUTIONS.get(name, (name,)):
+    for distribution in (name, _DISTRIBUTIONS.get(name, name)):
         for found in metadata.distributions(name=distribution):
             return found.version
     return next(map(metadata.version, _all_distributions().get(name, ())), None) if _find(name) else None

@@ -3,6 +3,7 @@
 Turning a picture moves no area between rings about its centre, and changes no ring's Fourier
 magnitudes. Two pictures differ by at least as much as those do. So a k-d tree over the rings finds the
 few pairs that could match, polar signatures thin them out, and the renderer decides the close cases.
+The likeliest pairs go first, and none is looked at inside a family, so a crowd of look-alikes is cheap.
 """
 
 from collections import Counter
@@ -25,6 +26,7 @@ _HARMONICS = 8
 # How far a signature's estimate may be from the rendered IoU.
 _MARGIN = 0.025
 _ROLLS_TO_RENDER = 8
+_PAIRS_AT_ONCE = 8
 _BETWEEN_ROLLS = np.array([0, -0.25, 0.25, 0.5])
 
 
@@ -46,7 +48,6 @@ def group_families(
     each: Iterable[Signatures], load_views: Callable[[int], Silhouettes], iou: float
 ) -> tuple[list[int], int]:
     """Return the lowest index in each solid's family, and the number of pairs that were compared."""
-    from scipy.cluster.hierarchy import DisjointSet
     from scipy.spatial import KDTree
 
     singles = list(each)
@@ -55,34 +56,36 @@ def group_families(
     )
     del singles
     spectra = np.array([_spectrum(words) for words in everyone.words])
-    tree, groups, views = KDTree(spectra[:, 0]), DisjointSet(range(len(spectra))), lru_cache(64)(load_views)
-    compared = 0
+    tree, views, compared = KDTree(spectra[:, 0]), lru_cache(256)(load_views), 0
+    family, members = np.arange(len(spectra)), {one: [one] for one in range(len(spectra))}
     for one in progress(range(len(spectra)), "families"):
-        spectrum = spectra[one]
         most_difference = everyone.areas[one] * (1 / (iou - _MARGIN) - 1)
-        near = np.array(
-            tree.query_ball_point(spectrum[0], most_difference, p=1, return_sorted=True), np.int64
-        )
-        near = near[near > one]
-        near = near[np.abs(spectra[near] - spectrum).sum(axis=2).max(axis=1) <= most_difference]
-        others = [other for other in near.tolist() if not groups.connected(one, other)]
-        if not others:
-            continue
-        compared += len(others)
-        estimates = iou_by_roll(everyone.take(others), everyone.take([one]))
-        ceilings = with_peak_allowance(estimates)
-        for row in np.flatnonzero(ceilings.max(axis=(1, 2)) >= iou - _MARGIN):
-            other = others[row]
-            if not groups.connected(one, other) and (
-                estimates[row].max() >= iou + _MARGIN
-                or _best_iou(views(other), views(one).target, ceilings[row]) >= iou
+        near = np.array(tree.query_ball_point(spectra[one, 0], most_difference, p=1), np.int64)
+        near = near[(near > one) & (family[near] != family[one])]
+        least_difference = np.abs(spectra[near] - spectra[one]).max(axis=1).sum(axis=1)
+        near = near[np.argsort(least_difference)][: (least_difference <= most_difference).sum()]
+        while len(near := near[family[near] != family[one]]):
+            others, near = near[:_PAIRS_AT_ONCE], near[_PAIRS_AT_ONCE:]
+            compared += len(others)
+            estimates = iou_by_roll(everyone.take(others), everyone.take([one]))
+            for other, estimate, ceilings in zip(
+                others, estimates, with_peak_allowance(estimates), strict=True
             ):
-                groups.merge(one, other)
+                if family[other] == family[one] or ceilings.max() < iou - _MARGIN:
+                    continue
+                if (
+                    estimate.max() >= iou + _MARGIN
+                    or best_iou(views(other), views(one).target, ceilings) >= iou
+                ):
+                    smaller, larger = sorted(family[[one, other]], key=lambda name: len(members[name]))
+                    family[members[smaller]] = larger
+                    members[larger] += members.pop(smaller)
     lowest: dict[int, int] = {}
-    return [lowest.setdefault(groups[one], one) for one in range(len(spectra))], compared
+    return [lowest.setdefault(name, one) for one, name in enumerate(family.tolist())], compared
 
 
-def _best_iou(turned: Silhouettes, target: Words, ceilings: Floats32) -> float:
+def best_iou(turned: Silhouettes, target: Words, ceilings: Floats32) -> float:
+    """Render a solid at the rolls whose `ceilings` are highest, and return its best IoU with `target`."""
     sides, rolls = np.divmod(np.argsort(-ceilings, axis=None, kind="stable")[:_ROLLS_TO_RENDER], ROLLS)
     turns = (rolls[:, None] + _BETWEEN_ROLLS).ravel() / ROLLS
     pictures, _ = turned.render(rolled_poses(np.repeat(sides, len(_BETWEEN_ROLLS)), turns))
