@@ -3,8 +3,14 @@
 import csv
 import io
 import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from pipeline.sources.icon import SVG_SUFFIX, Credit, clean
+from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, some_of
+from pipeline.sources.kinds import kind_of
 from rota.errors import RotaError
 from rota.text import decode_leniently
 
@@ -12,28 +18,103 @@ CREDITS_FILE = "credits.csv"
 
 _COLUMNS = {"icon": "icon", "author": "author", "license": "license", "licence": "license"}
 _EVERYTHING = ("*", ".")
+_MOST_REMARKS = 10
+
+
+class _Row(NamedTuple):
+    folder: str  # of its file
+    name: str
+    credit: Credit
+    place: str  # the file, line and cell, for a message
+
+    @property
+    def key(self) -> str:
+        return posixpath.join(self.folder, self.name).rstrip("/")
 
 
 class Credits:
+    """The rows of all credits files of one source. Add the files, call `match`, and then ask `of`."""
+
     def __init__(self) -> None:
+        self._rows: list[_Row] = []
         self._by_name: dict[str, Credit] = {}
 
     def add(self, data: bytes, folder: str, where: str) -> None:
-        """Add the file that lies in `folder`, outer folders first. `where` names it in errors."""
-        for name, credit in _parse(decode_leniently(data).replace("\0", ""), where).items():
-            key = posixpath.join(folder, name).rstrip("/")
-            self._by_name[key] = credit.otherwise(self._by_name.get(key, Credit()))
+        """Add the file that lies in `folder`, outer folders first. `where` names it in messages."""
+        for row in _parse(decode_leniently(data).replace("\0", ""), where):
+            self._rows.append(row._replace(folder=folder))
 
-    def of(self, name: str) -> Credit:
-        """Each field comes from the longest match that fills it in."""
-        credit = self._by_name.get(name, Credit())
-        while name:
-            name = posixpath.dirname(name)
-            credit = credit.otherwise(self._by_name.get(name, Credit()))
+    def match(self, icons: Iterable[str], source: str, neighbours: Iterable[str] = ()) -> list[str]:
+        """Find what each row means, and return a sentence for each row that has to be left out.
+
+        The names of the `icons` are only read if a row needs them. A row may start with the name of the
+        `source`. Rows for the `neighbours` of a single file are expected, and get no sentence.
+        """
+        names = {""} | {row.folder for row in self._rows}
+        for name in icons if any(row.name for row in self._rows) else ():
+            while name not in names:
+                names.add(name)
+                name = posixpath.dirname(name)
+        by_ending = defaultdict(list)
+        for name in names if any(row.key not in names for row in self._rows) else ():
+            by_ending[_folded(name or source)[-1]].append(name)
+        meant = [
+            [row.key] if row.key in names else _candidates(row, by_ending, source) for row in self._rows
+        ]
+        claims = defaultdict(list)
+        for row, found in zip(self._rows, meant, strict=True):
+            if len(found) == 1 and row.name:
+                claims[row.folder, found[0]].append(row)
+        others, remarks = {_folded(_stem(name))[0] for name in neighbours}, []
+        for row, found in zip(self._rows, meant, strict=True):
+            if len(found) > 1:
+                remarks.append(f"{row.place} could mean {some_of(found)}, so the row was not used.")
+            elif not found:
+                if _folded(_stem(row.name))[0] not in others:
+                    remarks.append(f"{row.place} matches no icon, so the row was not used.")
+            elif found != [row.key] and any(r.credit != row.credit for r in claims[row.folder, found[0]]):
+                remarks.append(f"{row.place} means what another row credits otherwise, so it was not used.")
+            else:
+                self._by_name[found[0]] = row.credit.otherwise(self._by_name.get(found[0], Credit()))
+        if (more := len(remarks) - _MOST_REMARKS) > 1:
+            remarks[_MOST_REMARKS:] = [f"{more:,} more rows of {CREDITS_FILE} were not used."]
+        return remarks
+
+    def of(self, name: str, credited_as: str) -> Credit:
+        """Give an icon's credit. Each field comes from the longest match that fills it in."""
+        credit = self._by_name.get(name, Credit()).otherwise(self._by_name.get(credited_as, Credit()))
+        while credited_as:
+            credited_as = posixpath.dirname(credited_as)
+            credit = credit.otherwise(self._by_name.get(credited_as, Credit()))
         return credit
 
 
-def _parse(text: str, where: str) -> dict[str, Credit]:
+def _stem(name: str) -> str:
+    return kind.suffix.sub("", name) if (kind := kind_of(name)) else name
+
+
+def _folded(name: str) -> list[str]:
+    """A path's parts, with no regard to letter case, or to whether spaces, - or _ part the words."""
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).casefold()).split("/")
+
+
+def _candidates(row: _Row, by_ending: dict[str, list[str]], source: str) -> list[str]:
+    """The icons and folders that a row fits best, of those under its file's folder."""
+    written = "/".join(map(_stem, row.name.split("/")))
+    parts, fits = _folded(written), defaultdict(list)
+    for name in by_ending.get(parts[-1], ()):
+        if f"{name}/".startswith(f"{row.folder}/".lstrip("/")):
+            whole = _folded(f"{source}/{name}".rstrip("/"))
+            if name == posixpath.join(row.folder, written):
+                fits[0].append(name)
+            elif _folded(name.removeprefix(row.folder).lstrip("/")) == parts:
+                fits[1].append(name)
+            elif whole[-len(parts) :] == parts or parts[-len(whole) :] == whole:
+                fits[2].append(name)
+    return sorted(fits[min(fits)]) if fits else []
+
+
+def _parse(text: str, where: str) -> list[_Row]:
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         try:
@@ -58,11 +139,11 @@ def _check_quotes(text: str, delimiter: str, where: str) -> None:
         raise RotaError(f"{where} has a quotation mark that is never closed.")
 
 
-def _credits(header: list[str], rows: list[tuple[int, list[str]]], where: str) -> dict[str, Credit]:
+def _credits(header: list[str], rows: list[tuple[int, list[str]]], where: str) -> list[_Row]:
     columns = [_column(title) for title in header]
     if twice := [column for column in columns if column and columns.count(column) > 1]:
         raise RotaError(f"{where} has two columns named {twice[0]}.")
-    credits: dict[str, Credit] = {}
+    credits: dict[str, _Row] = {}
     for line, row in rows:
         if row == header or (row and row[0].startswith("#") and len(row) != len(header)):
             continue
@@ -76,6 +157,8 @@ def _credits(header: list[str], rows: list[tuple[int, list[str]]], where: str) -
             raise RotaError(f"{where}, line {line}: the icon is missing. Write * to credit every icon.")
         parts = SVG_SUFFIX.sub("", cells["icon"]).replace("\\", "/").split("/")
         name = "/".join(part for part in parts if part and part not in _EVERYTHING)
-        if credits.setdefault(name, credit) != credit:
-            raise RotaError(f"{where}, line {line}: {cells['icon']} already has a different credit.")
-    return credits
+        found = _Row("", name, credit, f"{where}, line {line}: {cells['icon']}")
+        if credits.setdefault(name, found).credit != credit:
+            raise RotaError(f"{found.place} already has a different credit.")
+    # A row for everything comes first, so that any other refines it.
+    return sorted(credits.values(), key=lambda row: bool(row.name))

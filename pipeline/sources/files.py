@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from pipeline.rejection import Rejection
-from pipeline.sources.credits import CREDITS_FILE
-from pipeline.sources.icon import SVG_SUFFIX, clean
+from pipeline.sources.icon import clean
 from rota.errors import RotaError
 
 MAX_ARCHIVE_BYTES = 4_000_000_000
 MAX_FILES = 1_000_000
+MAX_TABLE_BYTES = 250_000_000  # of a collection or a credits file
 
 _LITTER = re.compile(r"(^|/)(\._|(__MACOSX|\.git|\.Trash[^/]*|\$RECYCLE\.BIN|\.ipynb_checkpoints)(/|$))")
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -28,10 +28,13 @@ _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a zip member
 
 
 class File(NamedTuple):
+    """A file on disk or in an archive, which is not opened until it is read."""
+
     path: str  # under the source, with forward slashes
     open: Callable[[], IO[bytes]]
 
     def read(self, limit: int) -> bytes:
+        """Read it whole. Raise Rejection if that fails, or if it has more than `limit` bytes."""
         try:
             with self.open() as stream:
                 # In steps, because a read sets aside as much memory as it is asked for.
@@ -47,15 +50,18 @@ class File(NamedTuple):
 
 
 def is_litter(path: str) -> bool:
+    """Tell whether a path is one that a system or a tool left behind, such as __MACOSX."""
     return bool(_LITTER.search(path))
 
 
 def name_of(path: Path) -> str:
-    """From the bytes on disk, so that the locale does not matter."""
+    """Give a file's name from the bytes on disk, so that the locale does not matter."""
     return clean(os.fsencode(path.name).decode("utf-8", "surrogateescape"))
 
 
 def disk_file(path: Path, folder: str = "") -> File:
+    """Make the File for a path on disk, which lies in `folder` under its source."""
+
     def open_regular() -> IO[bytes]:
         if not stat.S_ISREG(path.stat().st_mode):
             raise Rejection("unreadable", "It is a device, a socket or a pipe, not a file.")
@@ -64,7 +70,8 @@ def disk_file(path: Path, folder: str = "") -> File:
     return File(posixpath.join(folder, name_of(path)), open_regular)
 
 
-def folder_files(root: Path) -> list[File]:
+def folder_files(root: Path, is_wanted: Callable[[str], bool]) -> list[File]:
+    """List the files under a folder whose names are wanted, in the order of their paths."""
     files: list[File] = []
     seen = {root}
     folders = [(root, "")]
@@ -76,7 +83,7 @@ def folder_files(root: Path) -> list[File]:
             if is_litter(child.name):
                 continue
             if not os.path.isdir(child):  # noqa: PTH112 (Path.is_dir raises on a link that it may not follow)
-                files += [disk_file(child, under)] if _is_wanted(child.name) else []
+                files += [disk_file(child, under)] if is_wanted(child.name) else []
                 continue
             target = child.resolve()
             is_within = child.is_symlink() and (target.is_relative_to(root) or root.is_relative_to(target))
@@ -88,8 +95,8 @@ def folder_files(root: Path) -> list[File]:
     return sorted(files, key=lambda file: file.path)
 
 
-def archive_files(path: Path, stack: ExitStack) -> list[File] | None:
-    """In the archive's own order, in which a compressed tar is quick to read. None for other files."""
+def archive_files(path: Path, stack: ExitStack, is_wanted: Callable[[str], bool]) -> list[File] | None:
+    """List the wanted members in their own order, in which a tar is quick to read. None for no archive."""
     with path.open("rb") as stream:
         is_zip = stream.read(2) == b"PK"
     try:
@@ -99,7 +106,7 @@ def archive_files(path: Path, stack: ExitStack) -> list[File] | None:
             members = _tar_members(stack.enter_context(tarfile.open(path, encoding="utf-8")), path)  # noqa: SIM115
         else:
             return None
-        files = [File(_member_path(name), opener) for name, opener in members if _is_wanted(name)]
+        files = [File(_member_path(name), opener) for name, opener in members if is_wanted(name)]
     except (*_DAMAGE, NotImplementedError):
         raise RotaError(f"The archive {path} is damaged or cut off.") from None
     files = [file for file in files if not is_litter(file.path)]
@@ -107,10 +114,6 @@ def archive_files(path: Path, stack: ExitStack) -> list[File] | None:
     if any(file.path == "package/package.json" for file in files):
         return [file._replace(path=file.path.removeprefix("package/")) for file in files]
     return files
-
-
-def _is_wanted(name: str) -> bool:
-    return bool(SVG_SUFFIX.search(name)) or name.lower().endswith((".json", CREDITS_FILE))
 
 
 def _member_path(name: str) -> str:

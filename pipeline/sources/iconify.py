@@ -2,17 +2,30 @@
 
 import json
 import math
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pipeline.rejection import Rejection
-from pipeline.sources.icon import Credit, clean
+from pipeline.sources.files import MAX_TABLE_BYTES, File, disk_file
+from pipeline.sources.icon import Credit, text_of
+from pipeline.sources.listing import Entry, Kind, Listing
+from pipeline.svg.limits import MAX_BYTES
+from rota.errors import RotaError
 from rota.text import decode_leniently
 
+_SUFFIX = re.compile(r"\.json$", re.IGNORECASE)
 _DEFAULTS = {"left": 0, "top": 0, "width": 16, "height": 16}
 _LONGEST_ALIAS_CHAIN = 36
 
 
 class Collection:
+    """The icons and aliases of one JSON file."""
+
     def __init__(self, content: dict[str, Any]) -> None:
         self._icons: dict[str, Any] = content["icons"]
         self._aliases: dict[str, Any] = aliases if isinstance(aliases := content.get("aliases"), dict) else {}
@@ -21,11 +34,18 @@ class Collection:
         self.credit = credit_of(content.get("info"))
 
     def names(self) -> list[str]:
-        """The icons, and the aliases that are more than another name for one."""
+        """List the icons, and the aliases that are more than another name for one."""
         aliases = [name for name in self._aliases if name not in self._icons and not self._is_synonym(name)]
         return sorted([*self._icons, *aliases])
 
+    def is_hidden(self, name: str) -> bool:
+        """Tell whether the set has withdrawn an icon. An alias follows its parent unless it says itself."""
+        with suppress(Rejection):
+            return bool(next((link["hidden"] for link in self._chain(name)[::-1] if "hidden" in link), False))
+        return False
+
     def svg(self, name: str) -> bytes:
+        """Write an icon as an SVG file, or raise Rejection."""
         chain = self._chain(name)
         body = chain[0].get("body")
         if not isinstance(body, str):
@@ -71,21 +91,29 @@ class Collection:
         raise Rejection("broken_alias", "It is an alias that leads round in a loop.")
 
 
-def parse_json(data: bytes) -> Any:
+def _parse_json(text: str) -> Any:
     try:
-        return json.loads(decode_leniently(data), strict=False)
+        return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         raise Rejection("unreadable", f"The JSON is malformed at line {error.lineno}: {error.msg}.") from None
     except (ValueError, RecursionError):
         raise Rejection("unreadable", "The JSON is nested too deeply or holds too long a number.") from None
 
 
-def parse_collection(data: bytes) -> Collection | None:
-    """None for other JSON, of which icon packages have plenty."""
-    text = decode_leniently(data)
+def read_object(file: File | None) -> dict[str, Any]:
+    """Read a small JSON object, such as a package.json. It is empty if the file is missing or malformed."""
+    with suppress(Rejection):
+        if file and isinstance(content := _parse_json(decode_leniently(file.read(MAX_BYTES))), dict):
+            return content
+    return {}
+
+
+def _read_collection(file: File) -> Collection | None:
+    """The result is None for other JSON, of which icon packages have plenty."""
+    text = decode_leniently(file.read(MAX_TABLE_BYTES))
     if '"icons"' not in text or '"body"' not in text:
         return None
-    content = parse_json(data)
+    content = _parse_json(text)
     if isinstance(content, dict) and isinstance(icons := content.get("icons"), dict):
         has_body = any(isinstance(icon, dict) and "body" in icon for icon in icons.values())
         return Collection(content) if has_body else None
@@ -93,7 +121,7 @@ def parse_collection(data: bytes) -> Collection | None:
 
 
 def credit_of(info: Any) -> Credit:
-    """From Iconify's info block or npm's package.json."""
+    """Read the credit in Iconify's info block or npm's package.json."""
     if not isinstance(info, dict):
         return Credit()
     author, licence = info.get("author"), info.get("license")
@@ -104,10 +132,6 @@ def credit_of(info: Any) -> Credit:
     return Credit(text_of(author), text_of(licence))
 
 
-def text_of(value: Any) -> str | None:
-    return clean(" ".join(value.split())) or None if isinstance(value, str) else None
-
-
 def _number(value: Any, key: str) -> float:
     try:
         if math.isfinite(number := float(value)):
@@ -115,3 +139,35 @@ def _number(value: Any, key: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise Rejection("broken_entry", f"Its {key} in the Iconify collection is not a number.")
+
+
+def _entries(files: list[File], listing: Listing) -> Iterator[Entry]:
+    hidden = 0
+    for file in files:
+        try:
+            collection = _read_collection(file)
+        except Rejection as rejection:
+            yield listing.unreadable(file, rejection)
+            continue
+        if collection:
+            folder, base = posixpath.split(file.path)
+            info = read_object(listing.by_path.get(posixpath.join(folder, "info.json")))
+            beside = credit_of(info if info.get("prefix") in (None, collection.prefix) else None)
+            under = folder if base == "icons.json" else _SUFFIX.sub("", file.path)
+            credit = collection.credit.otherwise(beside)
+            for key in collection.names():
+                if collection.is_hidden(key):
+                    hidden += 1
+                else:
+                    yield listing.member(under, key, partial(collection.svg, key), credit)
+    if hidden:
+        listing.remarks.append(f"passed over the Iconify icons that are marked hidden ({hidden:,}).")
+
+
+def _label(path: Path) -> str | None:
+    if collection := _read_collection(disk_file(path)):
+        return collection.prefix
+    raise RotaError(f'{path} is not an Iconify collection: it has no "icons" with a "body".')
+
+
+KIND = Kind("an Iconify JSON collection", _SUFFIX, _entries, label=_label)

@@ -1,45 +1,52 @@
-"""Paths to icons with distinct, stable names and their credits."""
+"""From paths to icons with distinct, stable names and their credits."""
 
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from pipeline.rejection import Rejection
 from pipeline.sources.credits import CREDITS_FILE, Credits
-from pipeline.sources.files import File, archive_files, disk_file, folder_files, is_litter, name_of
-from pipeline.sources.icon import SVG_SUFFIX, Credit, Icon, clean
-from pipeline.sources.iconify import Collection, credit_of, parse_collection, parse_json, text_of
-from pipeline.svg.limits import MAX_BYTES
+from pipeline.sources.files import (
+    MAX_TABLE_BYTES,
+    File,
+    archive_files,
+    disk_file,
+    folder_files,
+    is_litter,
+    name_of,
+)
+from pipeline.sources.icon import Credit, Icon, some_of, text_of
+from pipeline.sources.iconify import credit_of, read_object
+from pipeline.sources.kinds import KINDS, kind_of
+from pipeline.sources.listing import Entry, Listing, claim
 from rota.errors import RotaError
 
-MAX_TABLE_BYTES = 250_000_000  # of a collection or a credits file
-
 _ARCHIVE_SUFFIX = re.compile(r"(?<=.)\.(zip|tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
-_KINDS = "a folder, an SVG file, a zip or tar archive, or an Iconify JSON collection"
+_FORMATS = ", ".join(kind.noun for kind in KINDS[:-1]) + f", or {KINDS[-1].noun}"
+_PATHS = f"a folder, a zip or tar archive, {_FORMATS}"
 
 
 def read_sources(
-    paths: Sequence[Path], author: str | None = None, license: str | None = None
+    paths: Sequence[Path],
+    author: str | None = None,
+    license: str | None = None,
+    say: Callable[[str], object] = lambda remark: None,
 ) -> Iterator[Icon]:
-    """Every icon under `paths`, one at a time. `author` and `license` fill in what the sources leave out.
+    """Yield every icon under `paths`. `author` and `license` fill in what the sources leave out.
 
     No two icons share (source, name), and neither depends on the order of `paths`. An icon that cannot
-    be read comes with its rejection; a path that cannot be read raises RotaError.
+    be read comes with its rejection; a path that cannot be read raises RotaError. `say` gets a sentence
+    for each thing that was passed over.
     """
     flags = Credit(text_of(author), text_of(license))
     with ExitStack() as stack:
-        sources = [_open(path, stack) for path in _distinct(paths)]
+        sources = _open_distinct(paths, stack)
         for source, label in zip(sources, _labels(sources), strict=True):
-            icons = source.icons(label, flags)
-            if (first := next(icons, None)) is None:
-                raise RotaError(f"{source.path} holds no SVG file and no Iconify collection.")
-            yield from chain([first], icons)
+            yield from source.icons(label, flags, say)
 
 
 class _Source:
@@ -58,7 +65,7 @@ class _Source:
                     self._credits.add(self._by_path[name].read(MAX_TABLE_BYTES), folder, where)
                 except Rejection as rejection:
                     raise RotaError(f"{where}: {rejection}") from None
-        package = {} if self._is_single else self._json("package.json")
+        package = {} if self._is_single else read_object(self._by_path.get("package.json"))
         package_author, package_license = credit_of(package)
         # npm writes an author as "Name <address> (site)".
         self._package_credit = Credit(
@@ -66,81 +73,90 @@ class _Source:
         )
         self.label = (text_of(package.get("name")) or label).lstrip("@").replace("/", "-") or "icons"
 
-    def icons(self, label: str, flags: Credit) -> Iterator[Icon]:
-        svgs = [file for file in self._files if SVG_SUFFIX.search(file.path)]
-        taken: set[str] = set()
-        names = _svg_names(svgs, taken)
-
-        def icon(name: str, read: Callable[[], bytes], credited_as: str, stated: Credit) -> Icon:
-            credit = self._credits.of(credited_as).otherwise(stated).otherwise(flags)
-            credit = credit.otherwise(self._package_credit)
+    def icons(self, label: str, flags: Credit, say: Callable[[str], object]) -> Iterator[Icon]:
+        names = (name for entry in self._entries(self._listing()) for name in entry[:2])
+        own_name = name_of(self.path)
+        own_name = (kind.suffix if (kind := kind_of(own_name)) else _ARCHIVE_SUFFIX).sub("", own_name)
+        remarks = self._credits.match(names, own_name, self._neighbours())
+        listing, entry = self._listing(), None
+        for entry in self._entries(listing):
+            credit = self._credits.of(entry.name, entry.credited_as).otherwise(entry.stated)
+            credit = credit.otherwise(flags).otherwise(self._package_credit)
             try:
-                return Icon(label, name, read(), *credit)
+                data = entry.data() if callable(entry.data) else entry.data
             except Rejection as rejection:
-                return Icon(label, name, b"", *credit, rejection.with_traceback(None))
+                data = rejection.with_traceback(None)
+            found, why = (b"", data) if isinstance(data, Rejection) else (data, None)
+            yield Icon(label, entry.name, found, *credit, why)
+        passed_over = [f"{self.path}: {remark}" for remark in listing.remarks]
+        if entry is None:
+            raise RotaError("\n".join([f"{self.path} holds no icon. It needs {_FORMATS}.", *passed_over]))
+        for remark in (*passed_over, *remarks):
+            say(remark)
 
-        for file, name in zip(svgs, names, strict=True):
-            yield icon(name, partial(file.read, MAX_BYTES), SVG_SUFFIX.sub("", file.path), Credit())
-        for file in self._files:
-            if not file.path.lower().endswith(".json"):
-                continue
-            try:
-                collection = parse_collection(file.read(MAX_TABLE_BYTES))
-            except Rejection as rejection:
-                yield Icon(label, _claim(file.path, taken), b"", None, None, rejection)
-                continue
-            if collection:
-                folder, base = posixpath.split(file.path)
-                stated = collection.credit.otherwise(self._info_beside(collection, folder))
-                under = folder if self._is_single or base == "icons.json" else file.path[: -len(".json")]
-                for key in collection.names():
-                    name = posixpath.join(under, clean(key).strip("/") or "unnamed")
-                    yield icon(_claim(name, taken), partial(collection.svg, key), name, stated)
+    def needs_fallback(self) -> bool:
+        """Whether the kinds that come first find no icon here."""
+        return all(isinstance(entry.data, Rejection) for entry in self._found(self._listing(), False))
 
-    def _info_beside(self, collection: Collection, folder: str) -> Credit:
-        info = self._json(posixpath.join(folder, "info.json"))
-        return credit_of(info) if info.get("prefix") in (None, collection.prefix) else Credit()
+    def _listing(self) -> Listing:
+        return Listing(self.path, self._is_single, self._by_path)
 
-    def _json(self, path: str) -> dict[str, Any]:
-        with suppress(KeyError, Rejection):
-            if isinstance(content := parse_json(self._by_path[path].read(MAX_BYTES)), dict):
-                return content
-        return {}
+    def _entries(self, listing: Listing) -> Iterator[Entry]:
+        has_icons = False
+        for entry in self._found(listing, False):
+            has_icons |= not isinstance(entry.data, Rejection)
+            yield entry
+        if not has_icons:
+            yield from self._found(listing, True)
+        elif others := [f.path for f in self._files if (kind := kind_of(f.path)) and kind.is_fallback]:
+            listing.remarks.append(
+                f"passed over {some_of(others)}, as there are SVG or Iconify icons. To use such files, "
+                "give each as --icons, or put them in a folder of their own."
+            )
+
+    def _found(self, listing: Listing, fallback: bool) -> Iterator[Entry]:
+        kinds = [kind for kind in KINDS if kind.is_fallback == fallback]
+        return chain(*[k.entries([f for f in self._files if k.suffix.search(f.path)], listing) for k in kinds])
+
+    def _neighbours(self) -> Iterator[str]:
+        with suppress(OSError):
+            if self._is_single and len(self._by_path) > 1:
+                yield from (name_of(other) for other in self.path.parent.iterdir() if other != self.path)
 
 
-def _distinct(paths: Sequence[Path]) -> list[Path]:
-    """Without repeats, and without what a given folder already covers."""
+def _open_distinct(paths: Sequence[Path], stack: ExitStack) -> list[_Source]:
+    """Open the paths without repeats, and without what a given folder already covers."""
     resolved = set()
     for path in paths:
         try:
             resolved.add(Path(path).resolve(strict=True))
         except (FileNotFoundError, NotADirectoryError):
-            raise RotaError(f"{path} does not exist. Give {_KINDS}.") from None
+            raise RotaError(f"{path} does not exist. Give {_PATHS}.") from None
         except (OSError, RuntimeError, ValueError) as error:
             raise RotaError(f"{path} cannot be read: {error}.") from None
+    opened: dict[Path, _Source] = {}
 
-    def is_covered(path: Path) -> bool:
-        is_listed = path.is_dir() or SVG_SUFFIX.search(path.name) or path.suffix.lower() == ".json"
-        folders = resolved.intersection(path.parents) if is_listed else ()
-        return any(not is_litter(path.relative_to(folder).as_posix()) for folder in folders)
+    def covers(folder: Path, path: Path) -> bool:
+        if is_litter(path.relative_to(folder).as_posix()):
+            return False
+        kind = kind_of(path.name)
+        return path.is_dir() or (kind is not None and (not kind.is_fallback or opened[folder].needs_fallback()))
 
-    return sorted((path for path in resolved if not is_covered(path)), key=bytes)
+    for path in sorted(resolved, key=bytes):
+        if not any(covers(folder, path) for folder in path.parents if folder in opened):
+            opened[path] = _open(path, stack)
+    return list(opened.values())
 
 
 def _open(path: Path, stack: ExitStack) -> _Source:
     name = name_of(path)
     try:
         if path.is_dir():
-            return _Source(path, name, folder_files(path))
-        if SVG_SUFFIX.search(name):
-            return _Source(path, SVG_SUFFIX.sub("", name), [disk_file(path)], _beside(path))
-        if name.lower().endswith(".json"):
-            if collection := parse_collection(disk_file(path).read(MAX_TABLE_BYTES)):
-                return _Source(
-                    path, collection.prefix or name[: -len(".json")], [disk_file(path)], _beside(path)
-                )
-            raise RotaError(f'{path} is not an Iconify collection: it has no "icons" with a "body".')
-        if path.is_file() and (files := archive_files(path, stack)) is not None:
+            return _Source(path, name, folder_files(path, _is_wanted))
+        if kind := kind_of(name):
+            label = kind.label(path) or kind.suffix.sub("", name)
+            return _Source(path, label, [disk_file(path)], _beside(path))
+        if path.is_file() and (files := archive_files(path, stack, _is_wanted)) is not None:
             return _Source(path, _ARCHIVE_SUFFIX.sub("", name), files)
     except OSError as error:
         raise RotaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
@@ -148,7 +164,11 @@ def _open(path: Path, stack: ExitStack) -> _Source:
         raise RotaError(f"{path}: {rejection}") from None
     if _ARCHIVE_SUFFIX.search(name):
         raise RotaError(f"The archive {path} is damaged or cut off.")
-    raise RotaError(f"{path} is not {_KINDS}.")
+    raise RotaError(f"{path} is not {_PATHS}.")
+
+
+def _is_wanted(name: str) -> bool:
+    return bool(kind_of(name)) or name.lower().endswith(CREDITS_FILE)
 
 
 def _beside(path: Path) -> list[File]:
@@ -167,25 +187,4 @@ def _labels(sources: list[_Source]) -> list[str]:
                 name = name_of(source.path)
                 labels[index] = f"{name_of(above[depth - 1])}-{name}" if depth else name
     taken: set[str] = set()
-    return [_claim(label, taken) for label in labels]
-
-
-def _svg_names(files: list[File], taken: set[str]) -> list[str]:
-    """Of a.svg, a.SVG and a.svgz, the first is "a" and the others keep their extensions."""
-    order = sorted(
-        range(len(files)), key=lambda index: (not files[index].path.endswith(".svg"), files[index].path)
-    )
-    names = {}
-    for index in order:
-        if (stem := SVG_SUFFIX.sub("", files[index].path)) not in taken:
-            names[index] = _claim(stem, taken)
-    for index in order:
-        if index not in names:
-            names[index] = _claim(files[index].path.removesuffix(".svg"), taken)
-    return [names[index] for index in range(len(files))]
-
-
-def _claim(name: str, taken: set[str]) -> str:
-    free = next(other for other in chain([name], (f"{name}~{n}" for n in count(2))) if other not in taken)
-    taken.add(free)
-    return free
+    return [claim(label, taken) for label in labels]

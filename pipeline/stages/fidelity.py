@@ -1,11 +1,11 @@
-"""A solid's front view against resvg's picture of the icon's own file."""
+"""A solid's front view against an independent picture of the icon's own file."""
 
 import numpy as np
 
 from pipeline.engine.stage import stage
 from pipeline.rejection import Rejection
 from pipeline.results import Fidelity, Solid
-from pipeline.svg import front_iou, picture_png
+from pipeline.sources.kinds import drawing_of
 from rota.arrays import Floats
 
 _PICTURE_SIZE = 256
@@ -26,13 +26,14 @@ def _judge(result: Fidelity, fidelity_min_front_iou: float) -> Rejection | None:
         return None
     return Rejection(
         "low_fidelity",
-        f"Its solid agrees with resvg's picture of the file at IoU {result.front_iou:.3f}, but "
+        f"Its solid agrees with the picture of the file at IoU {result.front_iou:.3f}, but "
         f"fidelity.min_front_iou is {fidelity_min_front_iou:g}. The file may use a feature that was misread; "
         "flatten it to plain filled paths.",
     )
 
 
 @stage(admit=_judge, figures=lambda rows: {"lowest_front_iou": min(row.front_iou for row in rows.values())})
-def fidelity(icons: bytes, solids: Solid) -> Fidelity:
-    """The solids whose front view matches resvg's picture of their own file at 1024 px."""
-    return Fidelity(front_iou(icons, front_edges(solids)), picture_png(icons, _PICTURE_SIZE))
+def fidelity(icons: bytes, solids: Solid, icons_leave_out_text: bool) -> Fidelity:
+    """The solids whose front view matches a picture of their own file: resvg's, FreeType's or the bitmap."""
+    drawing = drawing_of(icons, icons_leave_out_text)
+    return Fidelity(drawing.front_iou(front_edges(solids)), drawing.png(_PICTURE_SIZE))

@@ -8,28 +8,30 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pipeline.engine.run import Run
 from pipeline.engine.stage import stage
 from pipeline.engine.tables import Origin
 from pipeline.rejection import Rejection
 from pipeline.sources import Icon, read_sources
+from pipeline.sources.kinds import drawing_of
 from pipeline.sources.roster import SOURCE, Roster, read_roster
 
 
 @stage()
 def icons(
-    roster: Roster | None, icon_paths: list[Path], limit: int | None, author: str | None, license: str | None
+    roster: Roster | None, icon_paths: list[Path], limit: int | None, author: str | None, license: str | None, run: Run
 ) -> Iterator[tuple[Origin, bytes | Rejection]]:
-    """The SVG files with their credits: the published roster's, or the user's own."""
+    """The icons with their credits: the published roster's, or the user's own."""
     found: Iterable[Icon]
     if icon_paths:
-        found = read_sources(icon_paths, author, license)
+        found = read_sources(icon_paths, author, license, run.remarks.append)
     else:
         tasks = list(roster.values())[:limit] if roster else read_roster().values()
         found = (Icon(SOURCE, task.icon, task.file.read_bytes(), task.author, task.license) for task in tasks)
     if limit is not None:
         found = heapq.nsmallest(limit, found, key=lambda icon: (icon.source, icon.name))
     for icon in found:
-        sha256 = hashlib.sha256(icon.data).hexdigest()
+        sha256 = hashlib.sha256(drawing_of(icon.data).identity()).hexdigest()
         origin = Origin(solid_id(icon), icon.source, icon.name, icon.author, icon.license, sha256)
         yield origin, icon.rejection or icon.data
 

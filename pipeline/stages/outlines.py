@@ -7,13 +7,13 @@ from shapely import count_coordinates, is_valid_reason
 
 from pipeline.engine.stage import check, stage
 from pipeline.results import Outline
-from pipeline.svg import read_outline
+from pipeline.sources.kinds import drawing_of
 
 
 @stage(figures=lambda rows: {"median_points": median(count_coordinates(row.area) for row in rows.values())})
-def outlines(icons: bytes) -> Outline:
+def outlines(icons: bytes, icons_leave_out_text: bool) -> Outline:
     """Each icon's painted area as polygons, with curves flattened to a tolerance."""
-    return Outline(read_outline(icons))
+    return Outline(drawing_of(icons, icons_leave_out_text).outline())
 
 
 @check()
