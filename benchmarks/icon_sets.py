@@ -1,4 +1,6 @@
-"""How many icons of each set become a solid that agrees with resvg, before any filter.
+"""How many icons of each set become a solid that agrees with the icon's picture, before any filter.
+
+A set is whatever `rota build --icons` takes, so a font's glyphs are checked against FreeType.
 
 Example: python benchmarks/icon_sets.py mdi/svg bootstrap-icons/icons --every 10
 """
@@ -15,9 +17,9 @@ from tqdm import tqdm
 
 from pipeline.rejection import Rejection
 from pipeline.sources import Icon, read_sources
+from pipeline.sources.kinds import drawing_of
 from pipeline.stages.fidelity import front_edges
 from pipeline.stages.solids import build_solid
-from pipeline.svg import front_iou, read_outline
 from rota.errors import RotaError
 
 THRESHOLD = 0.98
@@ -40,12 +42,12 @@ class Tally:
         self.icons += 1
         if icon.rejection:
             raise icon.rejection
-        start = time.process_time()
-        outline = read_outline(icon.data)
+        drawing, start = drawing_of(icon.data), time.process_time()
+        outline = drawing.outline()
         self.reading_seconds.append(time.process_time() - start)
         edges = front_edges(build_solid(outline, shrink_only=False))
         start = time.process_time()
-        self.ious.append(front_iou(icon.data, edges))
+        self.ious.append(drawing.front_iou(edges))
         self.checking_seconds.append(time.process_time() - start)
         if self.ious[-1] < THRESHOLD:
             raise Rejection("low_fidelity", f"front_iou is {self.ious[-1]:.4f}.")
@@ -64,7 +66,7 @@ class Tally:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", nargs="+", type=Path, help="a folder, archive or collection for each set")
+    parser.add_argument("sets", nargs="+", type=Path, help="a folder, archive, font or collection for each set")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth icon only")
     arguments = parser.parse_args()
     print("| Set | Icons | Passed | Share | Lowest IoU | Mean IoU | Reading time / checking time |")

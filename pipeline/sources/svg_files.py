@@ -12,6 +12,8 @@ from pipeline.sources.files import File
 from pipeline.sources.icon import SVG_SUFFIX, Credit, Drawing
 from pipeline.sources.listing import Entry, Kind, Listing
 from pipeline.svg.limits import MAX_BYTES
+from pipeline.svg.sprites import split_sprite_sheet
+from pipeline.svg.text import without_text
 from rota.arrays import Floats
 
 # Packages ship their icons again as a sheet, which is known by this share of its symbols having a file.
@@ -34,7 +36,7 @@ class Svg(Drawing):
 
 def svg_drawing(data: bytes, leave_out_text: bool) -> Svg:
     """Make an SVG file ready to read, with or without its live text."""
-    return Svg(svg.without_text(data) if leave_out_text else data)
+    return Svg(without_text(data) if leave_out_text else data)
 
 
 def _entries(files: list[File], listing: Listing) -> Iterator[Entry]:
@@ -55,11 +57,11 @@ def _read(files: list[File], names: list[str], listing: Listing) -> Iterator[Ent
         except Rejection as rejection:
             yield Entry(name, stem, rejection.with_traceback(None))
             continue
-        if not (symbols := svg.split_sprite_sheet(data)):
+        if not (symbols := split_sprite_sheet(data)):
             yield Entry(name, stem, data)
             continue
-        repeated = symbols.keys() & own_files
-        if len(files) > len(repeated) >= _REPEATED_SHARE * len(symbols):
+        repeated = (symbols.keys() & own_files) - {posixpath.basename(name)}
+        if len(repeated) >= _REPEATED_SHARE * len(symbols):
             listing.remarks.append(f"passed over the sprite sheet {file.path}, which repeats the SVG files.")
             continue
         for key, symbol in symbols.items():

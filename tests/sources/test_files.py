@@ -187,12 +187,13 @@ def test_an_npm_package_is_the_same_packed_and_unpacked(tmp_path):
     ("name", "data", "words"),
     [
         ("gone", None, "does not exist"),
-        ("icon.png", b"\x89PNG", "is not a folder, an SVG"),
+        ("icon.pdf", b"%PDF", "is not a folder, a zip"),
+        ("set.woff2", b"<html>", "not a TTF, OTF or WOFF font"),
         ("set.zip", b"<html>", "damaged"),
         ("set.tgz", b"", "damaged"),
         ("set.json", b'{"name": "x"}', "not an Iconify collection"),
         ("set.json", b'{"icons": {"a": {"body": ', "malformed at line 1"),
-        ("empty/notes.txt", b"", "holds no SVG"),
+        ("empty/notes.txt", b"", "holds no icon"),
     ],
 )
 def test_a_bad_path_is_named_with_its_cause(tmp_path, name, data, words):
