@@ -66,7 +66,9 @@ class Tally:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", nargs="+", type=Path, help="a folder, archive, font or collection for each set")
+    parser.add_argument(
+        "sets", nargs="+", type=Path, help="a folder, archive, font or collection for each set"
+    )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth icon only")
     arguments = parser.parse_args()
     print("| Set | Icons | Passed | Share | Lowest IoU | Mean IoU | Reading time / checking time |")

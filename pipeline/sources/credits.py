@@ -58,9 +58,7 @@ class Credits:
         by_ending = defaultdict(list)
         for name in names if any(row.key not in names for row in self._rows) else ():
             by_ending[_folded(name or source)[-1]].append(name)
-        meant = [
-            [row.key] if row.key in names else _candidates(row, by_ending, source) for row in self._rows
-        ]
+        meant = [[row.key] if row.key in names else _candidates(row, by_ending, source) for row in self._rows]
         claims = defaultdict(list)
         for row, found in zip(self._rows, meant, strict=True):
             if len(found) == 1 and row.name:

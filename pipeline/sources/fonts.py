@@ -33,7 +33,10 @@ _LARGEST_EM = 30_000  # pixels; FreeType keeps the size in 16 bits
 _PLACE = struct.Struct("<4i")  # of FreeType's picture on the canvas: left, top, bytes in a row, and rows
 # Entries of the name table.
 _COPYRIGHT, _FULL_NAME, _MAKER, _DESIGNER, _LICENCE, _LICENCE_URL = 0, 4, 8, 9, 13, 14
-_KNOWN_LICENCES = {r"Open Font License,? V(ersion )?1\.1": "OFL-1.1", r"Apache License,? V\w* ?2": "Apache-2.0"}
+_KNOWN_LICENCES = {
+    r"Open Font License,? V(ersion )?1\.1": "OFL-1.1",
+    r"Apache License,? V\w* ?2": "Apache-2.0",
+}
 _LONGEST_LICENCE = 200
 
 

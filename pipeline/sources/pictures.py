@@ -22,5 +22,7 @@ def mask_iou(mask: Flags, edges: Floats) -> float:
 def png_of(image: Image.Image, size: int) -> bytes:
     """Save a picture as a PNG file with `size` pixels on its longer side, and without its metadata."""
     file = io.BytesIO()
-    ImageOps.contain(image, (size, size)).convert("RGBA").save(file, "PNG", compress_level=3, icc_profile=None)
+    ImageOps.contain(image, (size, size)).convert("RGBA").save(
+        file, "PNG", compress_level=3, icc_profile=None
+    )
     return file.getvalue()

@@ -116,7 +116,9 @@ class _Source:
 
     def _found(self, listing: Listing, fallback: bool) -> Iterator[Entry]:
         kinds = [kind for kind in KINDS if kind.is_fallback == fallback]
-        return chain(*[k.entries([f for f in self._files if k.suffix.search(f.path)], listing) for k in kinds])
+        return chain(
+            *[k.entries([f for f in self._files if k.suffix.search(f.path)], listing) for k in kinds]
+        )
 
     def _neighbours(self) -> Iterator[str]:
         with suppress(OSError):
@@ -140,7 +142,9 @@ def _open_distinct(paths: Sequence[Path], stack: ExitStack) -> list[_Source]:
         if is_litter(path.relative_to(folder).as_posix()):
             return False
         kind = kind_of(path.name)
-        return path.is_dir() or (kind is not None and (not kind.is_fallback or opened[folder].needs_fallback()))
+        return path.is_dir() or (
+            kind is not None and (not kind.is_fallback or opened[folder].needs_fallback())
+        )
 
     for path in sorted(resolved, key=bytes):
         if not any(covers(folder, path) for folder in path.parents if folder in opened):

@@ -19,7 +19,12 @@ from pipeline.sources.roster import SOURCE, Roster, read_roster
 
 @stage()
 def icons(
-    roster: Roster | None, icon_paths: list[Path], limit: int | None, author: str | None, license: str | None, run: Run
+    roster: Roster | None,
+    icon_paths: list[Path],
+    limit: int | None,
+    author: str | None,
+    license: str | None,
+    run: Run,
 ) -> Iterator[tuple[Origin, bytes | Rejection]]:
     """The icons with their credits: the published roster's, or the user's own."""
     found: Iterable[Icon]

@@ -57,7 +57,7 @@ def front_iou(data: bytes, edges: Floats) -> float:
     window, zoom = _closer_look(seen, edges, window) if FILTER_EFFECT not in scene.ignored else (window, 1)
     if zoom > 1:
         seen = icon.mask(window, zoom)
-    wound = _wound((edges - window[:2]) * zoom, seen.shape)
+    wound = wound_pixels((edges - window[:2]) * zoom, seen.shape)
     return float(np.count_nonzero(seen & wound) / max(1, int(np.count_nonzero(seen | wound))))
 
 
@@ -79,7 +79,7 @@ def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
     return (x, y, *(high - low)), zoom
 
 
-def _wound(edges: Floats, shape: tuple[int, ...]) -> Flags:
+def wound_pixels(edges: Floats, shape: tuple[int, ...]) -> Flags:
     """The pixels whose centres have a winding number other than zero."""
     height, width = shape
     (x0, y0), (x1, y1) = edges.transpose(1, 2, 0) - 0.5
