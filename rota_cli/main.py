@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-COMMANDS = ("build", "verify", "diff", "cache", "show", "eval", "report", "play", "export")
+COMMANDS = ("build", "verify", "audit", "diff", "cache", "show", "eval", "report", "play", "export")
 
 
 def make_parser() -> argparse.ArgumentParser:

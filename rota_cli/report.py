@@ -7,6 +7,11 @@ from pathlib import Path
 from rota_cli.arguments import Commands, at_least, new_command
 
 
+def number_or_all(text: str) -> int:
+    """Read an option that is a whole number, or `all` for no limit."""
+    return sys.maxsize if text == "all" else at_least(0)(text)
+
+
 def add_command(commands: Commands) -> None:
     """Add `rota report` and its options to the command line."""
     parser = new_command(
@@ -40,7 +45,7 @@ def add_command(commands: Commands) -> None:
     )
     add(
         "--pictures",
-        type=lambda text: sys.maxsize if text == "all" else at_least(0)(text),
+        type=number_or_all,
         metavar="N|all",
         help="episodes a run that get pictures (default: all if there are at most 400, else 100)",
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from rota.episode import Episode
 from rota.protocol import SUCCESS_IOU
+from rota.silhouette import unpack
 from rota.task import Task
 from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
 from rota_eval.turns import Frame, Sight, Turn
@@ -107,8 +108,10 @@ class Game:
         """Drawn on demand, because the baselines never look."""
         index = len(self.decisions)
         if index not in self._frames:
-            observation = self.episode.observation()
-            if not self.sight.shaded:
-                del observation["shaded"]
+            if self.sight.shaded:
+                observation = self.episode.observation()
+            else:
+                target, current = self.task.solid.views.target, self.episode.silhouette
+                observation = {"target": unpack(target), "current": unpack(current)}
             self._frames[index] = Frame(index + 1, observation)
         return self._frames[index]

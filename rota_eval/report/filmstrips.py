@@ -60,10 +60,11 @@ def _pictures(task: Task, episode: EpisodeRecord) -> list[str]:
     overlay = Image.fromarray(np.hstack([task.silhouette(pose)[_THUMBNAIL] & 2 | target for pose in poses]))
     overlay.putpalette(_OVERLAY_COLOURS)
     shaded = Image.fromarray(np.hstack([task.shaded(pose)[_THUMBNAIL] for pose in poses]))
-    return [_encode(shaded, "webp", quality=45, method=2), _encode(overlay, "png")]
+    return [image_url(shaded, "webp", quality=45, method=2), image_url(overlay, "png")]
 
 
-def _encode(image: Image.Image, kind: str, **options: int) -> str:
+def image_url(image: Image.Image, kind: str, **options: int) -> str:
+    """Encode a picture in this format, such as "png", as a data URL for a page."""
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
     return data_url(buffer.getvalue(), f"image/{kind}")

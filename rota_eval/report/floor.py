@@ -1,7 +1,7 @@
 """The floor: what two players with no sense of 3D score on the very tasks of a report's runs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rota.progress import progress
@@ -49,19 +49,23 @@ def play_floors(releases: Mapping[Entry, Release | None], repeats: int | None = 
     floors = {}
     for digest, ids in task_ids.items():
         times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
-        runs = _play(found[digest], sorted(ids), times)
+        runs = play_baselines(found[digest], sorted(ids), FLOOR_POLICIES, times, "floor")
         suffix = f", release {digest[:6]}" if len(found) > 1 else ""
         floors[digest] = Floor(*(Entry(f"{run.player} (floor{suffix})", run) for run in runs))
     return floors
 
 
-def _play(release: Release, task_ids: list[str], repeats: int) -> list[Run]:
+def play_baselines(
+    release: Release, task_ids: Sequence[str], names: Sequence[str], repeats: int, label: str
+) -> list[Run]:
+    """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar."""
     empty = Run(release.path, "", release.digest, ".", {}, {}, [])
-    runs = [replace(empty, player=name, episodes=[]) for name in FLOOR_POLICIES]
-    for task_id in progress(task_ids, "floor"):
+    runs = [replace(empty, player=name, episodes=[]) for name in names]
+    for task_id in progress(task_ids, label):
         for run in runs:
+            sight = Sight(shaded=False, history=0) if run.player in FLOOR_POLICIES else Sight()
             for repeat in range(repeats):
-                game = Game(release[task_id], Sight(shaded=False, history=0), repeat, _SEED)
+                game = Game(release[task_id], sight, repeat, _SEED)
                 while not game.over:
                     game.play(BASELINES[run.player](game))
                 run.episodes.append(game.record(run.player))
