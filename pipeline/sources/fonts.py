@@ -126,17 +126,21 @@ class _Font:
         em = min(_LARGEST_EM, math.floor((CANVAS - 2 * _MARGIN) * self._em / max(x1 - x0, y1 - y0, 1)))
         scale = em / self._em
         left, top = round(((x0 + x1) * scale - CANVAS) / 2), round((-(y0 + y1) * scale - CANVAS) / 2)
-        svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {CANVAS:g} {CANVAS:g}">'
-            f'<path transform="scale({scale} {-scale})" d="{path.getCommands()}"/></svg>'
-        )
         self._face.set_pixel_sizes(em, em)
         flags = freetype.FT_LOAD_NO_HINTING | freetype.FT_LOAD_NO_BITMAP | freetype.FT_LOAD_TARGET_MONO
         self._face.load_glyph(self._font.getGlyphID(name), flags | freetype.FT_LOAD_RENDER)
         slot, bitmap = self._face.glyph, self._face.glyph.bitmap
+        # FreeType moves a composite glyph to its side bearing, and fontTools leaves it where it is.
+        is_composite = "glyf" in self._font and self._font["glyf"][name].isComposite()
+        moved = slot.metrics.horiBearingX / 64 - x0 * scale if is_composite else 0
+        svg = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {CANVAS:g} {CANVAS:g}">'
+            f'<path transform="scale({scale} {-scale})" d="{path.getCommands()}"/></svg>'
+        )
         # The public `buffer` builds a list, a byte at a time.
         bits = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.pitch * bitmap.rows)
-        place = _PLACE.pack(slot.bitmap_left - left, -slot.bitmap_top - top, bitmap.pitch, bitmap.rows)
+        column = slot.bitmap_left - round(moved) - left
+        place = _PLACE.pack(column, -slot.bitmap_top - top, bitmap.pitch, bitmap.rows)
         return Glyph(svg.encode() + b"\0" + place + zlib_ng.compress(bits, 2))
 
     def _is_icon(self, name: str) -> bool:

@@ -67,3 +67,53 @@ def test_every_published_icon_has_a_credit():
     icons = list(read_sources([Path(__file__).parents[2] / "raw_icons"]))
     assert len(icons) == 674
     assert all(icon.author and icon.license and not icon.rejection for icon in icons)
+
+
+def authors_and_remarks(path, table, icons):
+    folder(
+        path,
+        [*((f"{name}.svg", b"") for name in icons), ("credits.csv", f"icon,author\n*,All\n{table}".encode())],
+    )
+    said = []
+    return [icon.author for icon in read_sources([path], say=said.append)], said
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Animals/Big-Cat",
+        "big-cat.svg",
+        "Big Cat",
+        "big_cat.png",
+        "ANIMALS",
+        "set/animals/big-cat",
+        "C:\\set\\animals",
+    ],
+)
+def test_a_row_that_can_mean_one_thing_is_matched(tmp_path, cell):
+    assert authors_and_remarks(tmp_path / "set", f"{cell},Ann", ["animals/big-cat", "dog"]) == (
+        ["Ann", "All"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "authors", "words"),
+    [
+        ("cat,Ann", ["All", "All", "All"], "line 3: cat could mean a/cat, b/cat"),
+        ("dgo,Ann", ["All", "All", "All"], "line 3: dgo matches no icon"),
+        ("c/dog,Ann", ["All", "All", "All"], "line 3: c/dog matches no icon"),
+        ("dog,Ann\nDog,Bob", ["All", "All", "Ann"], "line 4: Dog means what another row credits"),
+    ],
+)
+def test_any_other_row_is_named_and_not_used(tmp_path, table, authors, words):
+    found, [remark] = authors_and_remarks(tmp_path, table, ["a/cat", "b/cat", "dog"])
+    assert found == authors
+    assert f"credits.csv, {words}" in remark
+
+
+def test_rows_for_the_neighbours_of_a_single_file_are_no_fault(tmp_path):
+    folder(tmp_path, [*ICONS, ("credits.csv", b"icon,author\nDog,Ann\ncats/big,Bob\ncatsup,Cy")])
+    said = []
+    assert [icon.author for icon in read_sources([tmp_path / "dog.svg"], say=said.append)] == ["Ann"]
+    assert not said

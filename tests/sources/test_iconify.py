@@ -85,3 +85,16 @@ def test_collections_in_one_folder_keep_apart(tmp_path):
     folder(tmp_path, [("a.json", encoded()), ("b.json", encoded()), ("cut.json", encoded()[:-9])])
     found = {icon.name: icon.rejection and icon.rejection.reason for icon in read_sources([tmp_path])}
     assert found == {"a/block": None, "b/block": None, "cut.json": "unreadable"}
+
+
+def test_hidden_icons_and_their_aliases_are_passed_over(tmp_path):
+    icons = {"block": {"body": BODY, "hidden": False}, "old": {"body": BODY, "hidden": True}}
+    aliases = {
+        "old-turned": {"parent": "old", "rotate": 1},
+        "withdrawn": {"parent": "block", "rotate": 1, "hidden": True},
+        "revived": {"parent": "old", "rotate": 2, "hidden": False},
+    }
+    said = []
+    folder(tmp_path, [("icons.json", encoded(icons=icons, aliases=aliases))])
+    assert [icon.name for icon in read_sources([tmp_path], say=said.append)] == ["block", "revived"]
+    assert "marked hidden (3)" in said[0]
