@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,8 @@ _TRACED_SIDE = 384  # a smaller picture is enlarged first, so that its curves ar
 _FLAT = 4  # how much a pixel inside one tone may differ from its neighbours
 _FAINTEST_TONE = 2  # the percentile of flat paint that counts as the faintest tone
 _BACKGROUND_SHARE = 0.25  # of the border
-_TOLERANCE = 0.12  # pixels
+_TOLERANCE = 0.08  # pixels
+_TRACE_OF_INK = 0.025  # the share of the edge's level that the tip of a corner must still have
 _SPECK = 2  # square pixels
 
 
@@ -42,27 +43,17 @@ class Bitmap(Drawing):
     """A bitmap file. contourpy traces it, and the result is checked against its own pixels."""
 
     def outline(self) -> shapely.MultiPolygon:
-        from contourpy import contour_generator
-
         ink, level = _ink(self._image())
         canvas = np.array(ink.size) * CANVAS / max(ink.size)
         if max(ink.size) < _TRACED_SIDE:
             ink = ImageOps.contain(ink, (_TRACED_SIDE, _TRACED_SIDE))
-        tracer = contour_generator(z=np.pad(np.asarray(ink), 1), fill_type="OuterOffset")
-        pieces: Any = tracer.filled(level, np.inf)
-        limits.POINTS.check(sum(map(len, pieces[0])))
-        polygons = []
-        for points, starts in zip(*pieces, strict=True):
-            shell, *holes = map(shapely.Polygon, np.split(points - 0.5, starts[1:-1]))
-            if shell.area > _SPECK:
-                kept = [hole.exterior for hole in holes if hole.area > _SPECK]
-                polygons.append(shapely.Polygon(shell.exterior, kept))
-        if not polygons:
+        if (area := _traced(ink, level)).is_empty:
             raise _blank()
-        area = shapely.simplify(shapely.MultiPolygon(polygons), _TOLERANCE, preserve_topology=False)
+        with suppress(Rejection, shapely.errors.GEOSException):  # too noisy to have sharp corners
+            area = _sharpened(area, _traced(ink, level * _TRACE_OF_INK))
         area = shapely.transform(area, lambda points: points * canvas / ink.size)
         area = shapely.make_valid(area, method="structure", keep_collapsed=False)
-        return shapely.MultiPolygon(list(shapely.get_parts(area)))
+        return shapely.MultiPolygon([part for part in shapely.get_parts(area) if part.area > 0])
 
     def front_iou(self, edges: Floats) -> float:
         ink, level = _ink(self._image())
@@ -87,6 +78,33 @@ class Bitmap(Drawing):
             image = image.convert("RGBA")
         image.thumbnail((CANVAS, CANVAS), Image.Resampling.BILINEAR)
         return image
+
+
+def _traced(ink: Image.Image, level: float) -> shapely.Geometry:
+    """The area where the ink is above a level, in pixels, without specks."""
+    from contourpy import contour_generator
+
+    tracer = contour_generator(z=np.pad(np.asarray(ink), 1), fill_type="OuterOffset")
+    pieces: Any = tracer.filled(level, np.inf)
+    limits.POINTS.check(sum(map(len, pieces[0])))
+    polygons = []
+    for points, starts in zip(*pieces, strict=True):
+        shell, *holes = map(shapely.Polygon, np.split(points - 0.5, starts[1:-1]))
+        if shell.area > _SPECK:
+            polygons.append(shapely.Polygon(shell.exterior, [h.exterior for h in holes if h.area > _SPECK]))
+    area = shapely.simplify(shapely.MultiPolygon(polygons), _TOLERANCE, preserve_topology=False)
+    return shapely.make_valid(area, method="structure", keep_collapsed=False)
+
+
+def _sharpened(area: shapely.Geometry, inked: shapely.Geometry) -> shapely.Geometry:
+    """Restore the corners that pixels round off. The outermost ones decide the solid's centre and size.
+
+    Shrinking by a pixel removes the rounding, and growing back with mitres extends the sides until they meet.
+    """
+    core = shapely.simplify(area.buffer(-1, join_style="mitre"), _TOLERANCE, preserve_topology=False)
+    corners = core.buffer(1, join_style="mitre", mitre_limit=12) & inked
+    joined = shapely.MultiPolygon([part for part in shapely.get_parts(area | corners) if part.area > _SPECK])
+    return shapely.simplify(joined, _TOLERANCE / 2, preserve_topology=False)
 
 
 @contextmanager
