@@ -70,7 +70,8 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
             "success or SPL."
         )
     cards = []
-    for row in rows[:MOST_CARDS]:
+    one_a_solid = {release[row.task_id].solid_id: row for row in rows}
+    for row in list(one_a_solid.values())[:MOST_CARDS]:
         picture = side_by_side(*map(release[row.task_id].silhouette, (np.eye(3), poses[row.task_id])))
         cards.append(Card(picture, [row.icon, f"IoU {row.far_iou:.3f} at {row.far_pose_error:.0f}°"]))
     return Finding(
