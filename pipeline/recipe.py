@@ -109,7 +109,7 @@ class Recipe(Section):
     search: SearchSettings = SearchSettings()
     family: FamilySettings = FamilySettings()
     split: SplitSettings = SplitSettings()
-    proof: ProofSettings = Field(ProofSettings(), repr=False)
+    proof: ProofSettings = Field(default=ProofSettings(), repr=False)
     reference: ReferenceSettings = ReferenceSettings()
     icons: IconSettings = IconSettings()
 
