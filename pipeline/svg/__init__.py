@@ -3,6 +3,6 @@
 from pipeline.svg.agreement import front_iou
 from pipeline.svg.model import CANVAS
 from pipeline.svg.outline import read_outline
-from pipeline.svg.picture import picture_png
+from pipeline.svg.thumbnail import picture_png
 
 __all__ = ["CANVAS", "front_iou", "picture_png", "read_outline"]

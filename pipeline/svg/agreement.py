@@ -5,7 +5,8 @@ something, resvg draws the file again with the upper shapes hidden or blended.
 """
 
 from bisect import bisect_left
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -38,6 +39,7 @@ _WHITE = int(255 * WHITE)
 _RED, _GREEN, _BLUE, _ALPHA = 0, 8, 16, 24  # where each lies in a pixel's word
 _THIN = 10  # pixels; resvg's own rounding costs a line of this width about 1% of IoU
 _MOST_ZOOM = 3
+_UNSEEN_SHADOW = 0.02  # the share of the icon's pixels that a shadow may change and still be drawn
 
 
 def front_iou(data: bytes, edges: Floats) -> float:
@@ -46,7 +48,7 @@ def front_iou(data: bytes, edges: Floats) -> float:
     The picture has 1024 pixels across the canvas, or across the drawing if that takes up under half
     of it; drawings of hairlines get up to three times as many. Bad input raises Rejection.
     """
-    scene = read_scene(data)
+    scene = scene_to_draw(data)
     edges = np.asarray(edges, dtype=np.float64).reshape(-1, 2, 2)
     icon = _PictureIcon(scene)
     window = (_NUDGE, _NUDGE, *scene.size)
@@ -59,6 +61,24 @@ def front_iou(data: bytes, edges: Floats) -> float:
         seen = icon.mask(window, zoom)
     wound = wound_pixels((edges - window[:2]) * zoom, seen.shape)
     return float(np.count_nonzero(seen & wound) / max(1, int(np.count_nonzero(seen | wound))))
+
+
+@lru_cache(maxsize=1)
+def scene_to_draw(data: bytes) -> Scene:
+    """Read a file for resvg to draw. Drop shadows are left out, unless they do not add to the icon."""
+    scene = read_scene(data)
+    if not scene.shadows:
+        return scene
+    unshadowed = {
+        element: scene.restated.get(element, {}) | style for element, style in scene.shadows.items()
+    }
+    plain = replace(scene, restated=scene.restated | unshadowed)
+    if scene.has_costly_shadows:
+        return plain
+    shadowed, bare = (_PictureIcon(each).mask((_NUDGE, _NUDGE, *scene.size), 1) for each in (scene, plain))
+    if np.count_nonzero(shadowed != bare) > _UNSEEN_SHADOW * np.count_nonzero(bare):
+        return plain
+    return replace(scene, ignored=scene.ignored | {FILTER_EFFECT})
 
 
 def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:

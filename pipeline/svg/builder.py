@@ -7,21 +7,32 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from pipeline.svg import limits, markers, refusals, values
+from pipeline.rejection import Rejection
+from pipeline.svg import limits, markers, refusals, shadows, values
 from pipeline.svg.colours import BLACK
 from pipeline.svg.context import Context
 from pipeline.svg.flatten import bounds, sample
-from pipeline.svg.index import Index, reference_loop, unsupported
+from pipeline.svg.index import Index, reference_loop
 from pipeline.svg.model import Affine, Box, Group, Mask, Paint, Points, Shape, Subpath
 from pipeline.svg.paints import Painter, Solid
 from pipeline.svg.shapes import SHAPES, rectangle, subpaths
 from pipeline.svg.strokes import Stroker
 from pipeline.svg.transforms import own_transform
+from pipeline.svg.vocabulary import refuse_unread_properties, require, settle_attributes
 
 _CONTAINERS = frozenset(("g", "a", "switch", "svg"))
 _WITHOUT_OUTLINE = frozenset(("text", "flowRoot", "image", "foreignObject"))
 _DRAWN = SHAPES | _CONTAINERS | _WITHOUT_OUTLINE | {"use"}
 _MARKERS = ("marker-start", "marker-mid", "marker-end")
+_MEASURING = ("fill-box", "stroke-box")
+_OF_STROKE = (
+    *(
+        f"stroke-{name}"
+        for name in ("opacity", "width", "linecap", "linejoin", "miterlimit", "dasharray", "dashoffset")
+    ),
+    "paint-order",
+    "vector-effect",
+)
 _WHOLE_VIEWPORT = ("0", "0", "100%", "100%")
 _OPAQUE = Solid(BLACK)
 
@@ -34,6 +45,9 @@ class Builder:
     def __init__(self, index: Index, pixel: float) -> None:
         self.painted: dict[Element, None] = {}  # in order
         self.ignored: set[str] = set()
+        self.shadows: dict[Element, dict[str, str]] = {}
+        self.has_costly_shadows = False
+        self._shadow_budget = limits.Budget()
         self._index = index
         self._budget = limits.Budget()
         self._painter = Painter(index, self._budget, self.ignored)
@@ -52,19 +66,43 @@ class Builder:
         self._budget.spend(limits.EXPANDED_TEXT, sum(map(len, [*element.attrib.values(), *style.values()])))
         opacity = 1.0 if outer.role == "clip" else values.fraction(style.get("opacity"))
         context = self._enter(element, outer)._replace(style=style, visible=outer.visible and opacity > 0)
-        context = context.under(own_transform(element, context, self._index, self._budget))
+        self._check(element, context)
+        context = context.under(self._transform(element, context, use))
         if element.tag == "use":
             context = context.under(Affine(origin=context.point(element)))
         if context.is_flat:
             return []
         first = len(self._geometry)
         nodes = self._content(element, context, use)
+        if context.role in _MEASURING:
+            return []
         # Even with nothing to act on, since resvg will follow the references too.
-        masks = self._effects(context, self._bounds_since(first, context))
+        masks = self._effects(element, context, self._bounds_since(first, context))
+        if self.shadows.get(element, {}).get("display"):
+            return []
         if not nodes or (opacity == 1 and not masks):
             return nodes
         self._budget.spend(limits.LAYERS)
         return [Group(nodes, opacity, masks)]
+
+    def _check(self, element: Element, context: Context) -> None:
+        """Refuse what is not understood, of all that acts on the element as a whole."""
+        if element is not self._index.root:
+            settle_attributes(element)
+        if context.visible and element.tag not in _WITHOUT_OUTLINE:
+            require(context.style, "display", "opacity", "visibility", "clip-path", "mask", "filter")
+            refuse_unread_properties(context.style)
+
+    def _transform(self, element: Element, context: Context, use: Element | None = None) -> Affine:
+        def measure(with_strokes: bool) -> Box:
+            first = len(self._geometry)
+            local = context._replace(matrix=Affine(), role="stroke-box" if with_strokes else "fill-box")
+            self._content(element, local, use)
+            box = self._bounds_since(first, local)()
+            del self._geometry[first:]
+            return box
+
+        return own_transform(element, context, self._index, measure)
 
     def _enter(self, element: Element, context: Context) -> Context:
         if element in context.above:
@@ -104,6 +142,7 @@ class Builder:
         return self._cropped(self._children(element, inner), box, context)
 
     def _cropped(self, nodes: Nodes, box: Box, context: Context) -> Nodes:
+        require(context.style, "overflow")
         if not nodes or context.style.get("overflow") in ("visible", "auto"):
             return nodes
         self._budget.spend(limits.LAYERS)
@@ -115,20 +154,31 @@ class Builder:
             return []
         contours, style = [part.cubics for part in parts], context.style
         self._geometry.append(context.matrix(np.concatenate(contours)))
+        if context.role == "stroke-box" and style.get("stroke", "none") != "none":
+            self._geometry += [
+                context.matrix(each) for each in self._stroker.contours(element, parts, context)
+            ]
+        if context.role in _MEASURING:
+            return []
         if context.role == "clip":
+            require(style, "clip-rule")
             shape = _on_canvas(contours, context, _OPAQUE, style.get("clip-rule"))
             return [shape] if style.get("visibility") not in ("hidden", "collapse") else []
         if context.role == "paint":
             self.painted[element] = None
         box = cache(lambda: bounds(sample(np.concatenate(contours))))
+        shown = style if context.is_shown else {}
+        require(shown, *_MARKERS)
         layers: dict[str, Nodes] = {
             "fill": [],
             "stroke": [],
             "markers": self._markers(element, parts, context),
         }
         if fill := self._painter.paint("fill", context, box):
+            require(shown, "fill-opacity", "fill-rule")
             layers["fill"] = [_on_canvas(contours, context, fill, style.get("fill-rule"))]
         stroke = self._painter.paint("stroke", context, box)
+        require(shown if stroke else {}, *_OF_STROKE)
         if stroke and (outline := self._stroker.contours(element, parts, context)):
             layers["stroke"] = [_on_canvas(outline, context, stroke)]
         if style.get("visibility") in ("hidden", "collapse"):
@@ -147,33 +197,49 @@ class Builder:
             if marker is None or marker in context.above:
                 continue
             self._budget.spend(limits.ELEMENTS)
+            settle_attributes(marker)
             if placement := markers.place(marker, vertex, width, context):
                 with self._inside(marker, context.under(placement.matrix)) as inner:
                     inner = inner._replace(viewport=placement.viewport, host=context.style)
                     nodes += self._cropped(self._children(marker, inner), placement.window, inner)
         return nodes
 
-    def _effects(self, context: Context, box: Callable[[], Box]) -> list[Mask]:
+    def _effects(self, element: Element, context: Context, box: Callable[[], Box]) -> list[Mask]:
         style = context.style
         masks = self._clips(context, box)
         if context.role == "clip":
             return masks
         if style.get("filter", "none") != "none":
-            refusals.check_filter(context, box, self._index, self._budget)
-            self.ignored.add(refusals.FILTER_EFFECT)
+            self._filter(element, context, box)
         if style.get("mix-blend-mode", "normal") != "normal":
             self._budget.spend(limits.LAYERS)
             self.ignored.add("a blend mode")
-        if style.get("mask-image", "none") != "none":
-            raise unsupported("the CSS property mask-image")
         return masks + self._masks(context, box)
+
+    def _filter(self, element: Element, context: Context, box: Callable[[], Box]) -> None:
+        """Set drop shadows aside. In a mask a shadow decides what shows, so there it stays a filter."""
+        rest = filters = context.style["filter"]
+        if context.role == "paint":
+            if shadows.is_shadow_copy(element, filters, self._index):
+                rest, self.shadows[element] = "none", {"display": "none"}
+            elif (rest := shadows.without_shadows(filters, self._index)) != filters:
+                self.shadows[element] = {"filter": rest}
+        if rest != filters:
+            try:
+                refusals.check_filter(context, box, self._index, self._shadow_budget)
+            except Rejection:
+                self.has_costly_shadows = True
+        if rest != "none":
+            context = context._replace(style=context.style | {"filter": rest})
+            refusals.check_filter(context, box, self._index, self._budget)
+            self.ignored.add(refusals.FILTER_EFFECT)
 
     def _clips(self, context: Context, box: Callable[[], Box]) -> list[Mask]:
         if (clip := self._linked("clip-path", "clipPath", context)) is None:
             return []
         self._budget.spend(limits.LAYERS)
         with self._inside(clip, context._replace(role="clip")) as outer:
-            inner = outer.under(own_transform(clip, outer, self._index, self._budget))
+            inner = outer.under(self._transform(clip, outer))
             if clip.get("clipPathUnits") == "objectBoundingBox":
                 inner = inner.under(Affine.onto(box()))
             children = [child for child in clip if child.tag not in _CONTAINERS]
@@ -197,8 +263,10 @@ class Builder:
     @contextmanager
     def _inside(self, element: Element, context: Context) -> Iterator[Context]:
         """A clip, mask or marker has the style of its own place in the file, and adds to no bounds."""
-        first = len(self._geometry)
-        yield self._enter(element, context)._replace(style=self._index.style_in_place(element))
+        first, style = len(self._geometry), self._index.style_in_place(element)
+        settle_attributes(element)
+        require(style, "mask-type", "clip-path", "mask")
+        yield self._enter(element, context)._replace(style=style)
         del self._geometry[first:]
 
     def _bounds_since(self, first: int, context: Context) -> Callable[[], Box]:
@@ -210,10 +278,8 @@ class Builder:
         )
 
     def _linked(self, name: str, tag: str, context: Context) -> Element | None:
-        address, rest = values.split_url(context.style.get(name, "none"))
+        address, _ = values.split_url(context.style.get(name, "none"))
         if address is None:
-            if "(" in rest and context.visible:
-                raise unsupported(f"a CSS function as its {name}")
             return None
         found = self._find(address, f"a {name}", context)
         return found if found is not None and found.tag == tag else None

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from pipeline.svg import values
+from pipeline.svg.index import unsupported
 from pipeline.svg.model import Affine, Box, Size
 
 
@@ -15,7 +16,7 @@ class Context(NamedTuple):
     matrix: Affine  # from user units to the canvas
     viewport: Size  # what percentages are of
     style: dict[str, str]
-    role: Literal["paint", "mask", "clip"] = "paint"
+    role: Literal["paint", "mask", "clip", "fill-box", "stroke-box"] = "paint"  # the last two only measure
     visible: bool = True  # false under an opacity of 0
     host: dict[str, str] | None = None  # the style that context-fill and context-stroke refer to
     above: tuple[Element, ...] = ()
@@ -24,7 +25,10 @@ class Context(NamedTuple):
         """Read a length in user units, with percentages of the viewport's `axis`. None if invalid."""
         width, height = self.viewport
         whole = {"x": width, "y": height, "both": math.hypot(width, height) / math.sqrt(2)}[axis]
-        return values.length(text, whole, float(self.style.get("font-size", values.FONT_SIZE)))
+        length = values.length(text, whole, float(self.style.get("font-size", values.FONT_SIZE)))
+        if length is not None and math.isnan(length):
+            raise unsupported(f"the length {text} with a font-size that is not a plain length")
+        return length
 
     def point(self, element: Element, x: str = "x", y: str = "y") -> complex:
         """Read two of an element's attributes as a point. A missing one is 0."""

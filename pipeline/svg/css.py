@@ -1,8 +1,7 @@
 """The cascade: each element's own properties, from attributes, style sheets and its style."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import cssselect2
@@ -10,45 +9,69 @@ import tinycss2
 
 from pipeline.rejection import Rejection
 from pipeline.svg import limits
-from pipeline.svg.colours import COLOUR_PROPERTIES, for_resvg
-from pipeline.svg.document import external_reference
+from pipeline.svg.sheets import Rule, rules_in_force
+from pipeline.svg.spelling import PRESENTATION, property_name
+from pipeline.svg.vocabulary import UNREAD, is_placeholder
 
-INHERITED = frozenset(
-    """clip-rule color fill fill-opacity fill-rule font-size marker-end marker-mid marker-start paint-order
-    stroke stroke-dasharray stroke-dashoffset stroke-linecap stroke-linejoin stroke-miterlimit stroke-opacity
-    stroke-width visibility""".split()  # noqa: SIM905
-)
-_ATTRIBUTES = INHERITED.union(
-    """clip-path display filter mask mask-type opacity overflow stop-color stop-opacity transform
-    transform-origin vector-effect""".split()  # noqa: SIM905
-)
-_SHORTHANDS = {"marker": ("marker-start", "marker-mid", "marker-end")}
-_ON_SCREEN = re.compile(r"(only )?(all|screen)?( and )?(\(prefers-color-scheme: ?light\))?")
-
-Declarations = list[tuple[str, str, bool]]  # name, value, whether important
+_OWN_STYLE = 1 << 31  # an element's own style is above every layer
+_SHORTHANDS = {"marker": ("marker-start", "marker-mid", "marker-end"), "font": ("font-size",)}
+# Selectors that resvg certainly matches: types, classes and ids, one inside another.
+_BASIC_SELECTORS = re.compile(r"[\w\s.#,>*-]*")
+# These never match a still picture, or belong to one browser.
+_IDLE_SELECTORS = re.compile(r"::|:-|:(hover|focus|active|host)")
 
 
-def cascade(root: Element) -> dict[Element, dict[str, str]]:
-    """Give the properties that each element sets itself, by CSS's rules of priority. None is inherited."""
+class Declaration(NamedTuple):
+    """One property's value in a rule or a style."""
+
+    name: str
+    value: str
+    important: bool
+    resvg_misses: bool
+    layer: int = _OWN_STYLE
+
+
+class Cascade(NamedTuple):
+    """The outcome for each element of a file."""
+
+    own: dict[Element, dict[str, str]]
+    missed: dict[Element, set[str]]  # the properties for which resvg may arrive at another value
+
+
+def cascade(root: Element) -> Cascade:
+    """Work out which value wins for each property that is set on each element, before inheritance."""
     matched = _match_sheets(root)
-    parsed: dict[str, Declarations] = {"": []}
+    parsed: dict[str, list[Declaration]] = {"": []}
     budget = limits.Budget()
-    result = {}
+    result = Cascade({}, {})
     for element in root.iter():
         if (style := element.get("style", "")) not in parsed:
             budget.spend(limits.STYLE_TEXT, len(style))
             parsed[style] = _declarations(style)
-        own = {name: value.strip() for name, value in element.items() if name in _ATTRIBUTES}
-        for name, value, _ in sorted(matched.get(element, []) + parsed[style], key=lambda entry: entry[2]):
-            # An invalid colour leaves the one before it in force.
-            if name not in own or name not in COLOUR_PROPERTIES or "var(" in value or for_resvg(value):
-                own[name] = value
-        result[element] = own
+        own = {name: value.strip() for name, value in element.items() if name in PRESENTATION}
+        missed = set()
+        for entry in sorted(matched.get(element, []) + parsed[style], key=_precedence):
+            skipped = entry.name in own and is_placeholder(entry.value)
+            if not skipped:
+                own[entry.name] = entry.value
+            if entry.name in PRESENTATION and (skipped or entry.resvg_misses):
+                missed.add(entry.name)
+        result.own[element] = own
+        result.missed[element] = missed
     return result
 
 
-def _match_sheets(root: Element) -> dict[Element, Declarations]:
-    sheets = [style.text or "" for style in root.iter("style") if style.get("type", "") in ("", "text/css")]
+def _precedence(entry: Declaration) -> tuple[bool, bool, int]:
+    """Among important declarations the order of layers is reversed."""
+    return entry.important, entry.layer == _OWN_STYLE, -entry.layer if entry.important else entry.layer
+
+
+def _match_sheets(root: Element) -> dict[Element, list[Declaration]]:
+    sheets = [
+        f"@media {style.get('media')}{{{style.text or ''}}}" if style.get("media") else style.text or ""
+        for style in root.iter("style")
+        if style.get("type", "").lower() in ("", "text/css")
+    ]
     # An embedded font is most of such a sheet, and only text could use it.
     text = re.sub(r"base64,[\w+/=\s]*", "", "\n".join(sheets))
     if not text.strip():
@@ -67,13 +90,21 @@ def _match_sheets(root: Element) -> dict[Element, Declarations]:
 
     matcher = cssselect2.Matcher()
     limits.SELECTORS.check(text.count("{"))
-    for rule in _rules(tinycss2.parse_stylesheet(text, skip_comments=True, skip_whitespace=True)):
-        limits.SELECTORS.check(matcher.order + rule.prelude.count(","))
-        try:
-            selectors = cssselect2.compile_selector_list(rule.prelude)
-        except (cssselect2.SelectorError, SyntaxError, MemoryError):
-            continue
-        declarations = _declarations(rule.content)
+    # resvg loses its place at a semicolon in an imported address.
+    has_import = "@import" in text.lower()
+    for rule in rules_in_force(text):
+        limits.SELECTORS.check(matcher.order + rule.source.prelude.count(","))
+        spelt = tinycss2.serialize(rule.source.prelude).strip()
+        selectors = _selectors(rule, spelt)
+        missed = has_import or rule.is_nested or not _BASIC_SELECTORS.fullmatch(spelt)
+        declarations = [
+            entry._replace(
+                value=f"{UNREAD}{entry.value} under {rule.doubt}" if rule.doubt else entry.value,
+                resvg_misses=missed or entry.resvg_misses,
+                layer=rule.layer,
+            )
+            for entry in (_declarations(rule.source.content) if selectors else ())
+        ]
         for selector in selectors:
             if not selector.pseudo_element:
                 matcher.add_selector(selector, declarations)
@@ -85,26 +116,34 @@ def _match_sheets(root: Element) -> dict[Element, Declarations]:
     return matched
 
 
-def _rules(rules: Iterable[Any]) -> Iterator[Any]:
-    for rule in rules:
-        if rule.type == "qualified-rule":
-            yield rule
-        elif rule.type == "at-rule":
-            condition = " ".join(tinycss2.serialize(rule.prelude).lower().split())
-            if rule.lower_at_keyword == "import":
-                raise external_reference("an imported style sheet")
-            applies = rule.lower_at_keyword == "media" and _ON_SCREEN.fullmatch(condition)
-            if rule.content and (applies or rule.lower_at_keyword == "layer"):
-                yield from _rules(tinycss2.parse_rule_list(rule.content))
+def _selectors(rule: Rule, spelt: str) -> list[Any]:
+    """Browsers skip a rule that is malformed, but they may know a selector that we do not."""
+    try:
+        return list(cssselect2.compile_selector_list(rule.source.prelude))
+    except (cssselect2.SelectorError, SyntaxError, MemoryError, NotImplementedError):
+        may_match = any(
+            re.search(r":\w|\|", part) and not _IDLE_SELECTORS.search(part) for part in spelt.split(",")
+        )
+        if may_match and any(entry.name in PRESENTATION for entry in _declarations(rule.source.content)):
+            raise Rejection(
+                "unsupported_feature", f'It uses the CSS selector "{spelt[:80]}", which cannot be read.'
+            ) from None
+        return []
 
 
-def _declarations(source: Any) -> Declarations:
+def _declarations(source: Any) -> list[Declaration]:
     declarations = []
+    has_stumbled = False
     for entry in tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True):
-        if entry.type == "qualified-rule":
+        if entry.type in ("qualified-rule", "at-rule"):
             raise Rejection("unsupported_feature", "It uses nested CSS rules, which cannot be read.")
         if entry.type == "declaration":
             value = tinycss2.serialize(token for token in entry.value if token.type != "comment").strip()
-            name = entry.name if entry.name.startswith("--") else entry.lower_name
-            declarations += [(each, value, entry.important) for each in _SHORTHANDS.get(name, (name,))]
+            name = property_name(entry.name)
+            # resvg reads no further than a variable, or a function within a function.
+            has_stumbled |= name.startswith("--") or value.count("(") > 1
+            for each in _SHORTHANDS.get(name, (name,)):
+                declarations.append(
+                    Declaration(each, value, entry.important, has_stumbled or name != entry.name)
+                )
     return declarations

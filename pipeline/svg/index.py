@@ -4,13 +4,18 @@ import re
 from xml.etree.ElementTree import Element
 
 from pipeline.rejection import Rejection
-from pipeline.svg import limits, values
-from pipeline.svg.colours import COLOUR_PROPERTIES, for_resvg
-from pipeline.svg.css import INHERITED, cascade
+from pipeline.svg import limits, values, vocabulary
+from pipeline.svg.colours import COLOUR_PROPERTIES, plain_paint
+from pipeline.svg.css import cascade
+from pipeline.svg.spelling import INHERITED
+from pipeline.svg.vocabulary import UNREAD
 
 Style = dict[str, str]
 
-_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|(?<!var)\([^()]*+\))*+))?\)")
+# A fallback may hold functions three deep, as in light-dark(color-mix(in srgb, rgb(0 0 0), red), red).
+_FALLBACK = r"(?:[^()]++|(?<!var)\(" * 3 + r"[^()]*+" + r"\))*+" * 3
+_VARIABLE = re.compile(rf"var\(\s*+(--[\w-]++)\s*+(?:,({_FALLBACK}))?\)")
+_FIRST = ("color-scheme", "color")  # other colours depend on these
 _LONGEST_VALUE = limits.Limit(10_000, "characters in one style value")
 _VARIABLES = limits.Limit(1_000, "CSS variables")
 _SUBSTITUTIONS = limits.Limit(20_000, "uses of CSS variables")
@@ -34,11 +39,12 @@ class Index:
     def __init__(self, root: Element) -> None:
         self.root = root
         self._budget = limits.Budget()
-        self.restated: dict[Element, Style] = {}
+        self._respelt: dict[Element, Style] = {}
+        self._restated: dict[Element, Style] = {}
         self._ids = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._parents = {child: parent for parent in root.iter() for child in parent}
         self._expanded_size(root, {}, [])
-        self._own = cascade(root)
+        self._own, self._missed = cascade(root)
         self._in_place: dict[Element, Style] = {}
 
     def find(self, address: str, what: str) -> Element | None:
@@ -52,24 +58,24 @@ class Index:
         style = {name: value for name, value in parent.items() if name in INHERITED or name.startswith("--")}
         style |= {name: value for name, value in own.items() if name.startswith("--")}
         _VARIABLES.check(len(style))
-        for name, declared in own.items():
-            if name.startswith("--"):
+        for name in dict.fromkeys((*_FIRST, *own)):
+            if name not in own or name.startswith("--"):
                 continue
+            declared = own[name]
             _LONGEST_VALUE.check(len(declared))
-            value = self._substitute(declared, style) if "var(" in declared else declared
-            if name in COLOUR_PROPERTIES:
-                value = for_resvg(value)
+            value = _plain(name, self._substitute(declared, style) if "var(" in declared else declared, style)
             if value == "inherit" or (name, value) == ("color", "currentColor"):
                 style |= {name: parent[name]} if name in parent else {}
             elif value == "initial":
                 style.pop(name, None)
             elif value not in ("", "unset"):
                 style[name] = value
-            if value != declared and (name in INHERITED or value):
-                self.restate(element, name, value or "inherit")
+            is_news = value != declared or name in self._missed[element]
+            if is_news and (name in INHERITED or value) and UNREAD not in value:
+                _record(self._respelt, element, name, value or "inherit")
         if "font-size" in own:
             outer = float(parent.get("font-size", values.FONT_SIZE))
-            style["font-size"] = str(values.length(style.get("font-size"), outer, outer) or outer)
+            style["font-size"] = str(vocabulary.font_size(style.get("font-size", "medium"), outer))
         return style
 
     def style_in_place(self, element: Element) -> Style:
@@ -83,8 +89,18 @@ class Index:
 
     def restate(self, element: Element, name: str, value: str) -> None:
         """Record a property in terms that resvg knows, where the file uses ones that only browsers do."""
-        if self.restated.setdefault(element, {}).setdefault(name, value) != value:
-            raise unsupported(f"a {name} that differs between copies of one element")
+        _record(self._restated, element, name, value)
+
+    def restatements(self) -> dict[Element, Style]:
+        """List the properties to force on each element, so that resvg draws what a browser would."""
+        return self._respelt | {
+            element: self._respelt.get(element, {}) | style for element, style in self._restated.items()
+        }
+
+    def later_siblings(self, element: Element) -> list[Element]:
+        """List the elements that follow this one under the same parent."""
+        siblings = list(self._parents.get(element, [element]))
+        return siblings[siblings.index(element) + 1 :]
 
     def _expanded_size(self, element: Element, known: dict[Element, int], above: list[Element]) -> int:
         """resvg expands every use element, even a hidden one, so they all count."""
@@ -108,3 +124,22 @@ class Index:
             _LONGEST_VALUE.check(len(value))
             self._budget.spend(_SUBSTITUTIONS)
         return value.strip()
+
+
+def _plain(name: str, value: str, style: Style) -> str:
+    """The value in its standard spelling, or marked as not understood."""
+    if value.startswith(UNREAD):
+        return value
+    if (plain := vocabulary.global_keyword(value)) is not None:
+        return plain
+    if name in COLOUR_PROPERTIES:
+        schemes = style.get("color-scheme", "").lower().split()
+        plain = plain_paint(value, style.get("color", "black"), "dark" in schemes and "light" not in schemes)
+    else:
+        plain = vocabulary.plain_value(name, value)
+    return UNREAD + value if plain is None else plain
+
+
+def _record(styles: dict[Element, Style], element: Element, name: str, value: str) -> None:
+    if styles.setdefault(element, {}).setdefault(name, value) != value:
+        raise unsupported(f"a {name} that differs between copies of one element")

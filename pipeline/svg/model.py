@@ -113,6 +113,8 @@ class Scene:
     painted: list[Element]  # the elements that paint, bottom first
     restated: dict[Element, dict[str, str]]  # properties that resvg lacks, in terms that it has
     ignored: set[str]  # effects that `drawing` leaves out, which may or may not change the icon
+    shadows: dict[Element, dict[str, str]]  # properties that take the drop shadows away
+    has_costly_shadows: bool  # whether drawing them would be past the limits for filters
 
 
 def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:

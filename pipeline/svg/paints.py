@@ -23,8 +23,10 @@ from pipeline.svg.model import (
     is_white,
 )
 from pipeline.svg.refusals import bitmap
+from pipeline.svg.vocabulary import not_understood, require, settle_attributes
 
 _GRADIENTS = ("linearGradient", "radialGradient")
+_OTHER_PAINTS = ("meshgradient", "mesh", "hatch", "solidcolor", "conicgradient")
 _RAMP = np.linspace(0, 1, 1025)
 _CIRCLE = np.exp(2j * np.pi * (np.arange(129) % 128) / 128)
 _STOPS = limits.Limit(100_000, "gradient stops")
@@ -103,6 +105,8 @@ class Painter:
         if style.get(name, "").startswith("context-"):
             name, style = style[name].removeprefix("context-"), context.host or {"fill": "none"}
         address, text = values.split_url(style.get(name, "black" if name == "fill" else "none"))
+        if opacity and context.is_shown and text != "none":
+            require(style, name, *["color"] * (text == "currentColor"))
         if address is not None:
             if not (opacity and context.is_shown):
                 return Solid(BLACK, 0)
@@ -111,6 +115,8 @@ class Painter:
                 raise self._pattern_refusal(server)
             if server is not None and server.tag in _GRADIENTS:
                 return self._gradient(server, opacity, context, box)
+            if server is not None and server.tag.lower() in _OTHER_PAINTS:
+                raise unsupported(f"a {server.tag} as its {name}")
         colour = _colour(text, style)
         return None if colour is None else Solid(colour, opacity)
 
@@ -133,6 +139,8 @@ class Painter:
                 break
             chain.append(base)
             limits.DEPTH.check(len(chain))
+        for element in chain:
+            settle_attributes(element)
         given = {name: value for element in reversed(chain) for name, value in element.items()}
         stops = self._stops(next((found for element in chain if (found := element.findall("stop"))), []))
         if not len(stops):
@@ -142,7 +150,9 @@ class Painter:
             context = context.under(Affine.onto(box()))._replace(viewport=(1, 1))
             if context.is_flat:
                 return None
-        context = context.under(values.transform(given.get("gradientTransform", "")) or Affine())
+        if (matrix := values.transform(given.get("gradientTransform", ""))) is None:
+            raise not_understood("gradientTransform", given["gradientTransform"])
+        context = context.under(matrix)
         shape = Element("", {"x2": "100%", "cx": "50%", "cy": "50%", "r": "50%"} | given)
         focus = None
         if server.tag == "linearGradient":
@@ -168,6 +178,10 @@ class Painter:
         rows, offset = [], -1.0
         for element in elements:
             style = self._index.style_in_place(element)
+            settle_attributes(element)
+            require(
+                style, "stop-color", "stop-opacity", *["color"] * (style.get("stop-color") == "currentColor")
+            )
             offset = max(offset + 1e-9, values.fraction(element.get("offset"), 0))
             *colour, alpha = _colour(style.get("stop-color", ""), style) or BLACK
             rows.append([offset, *colour, alpha * values.fraction(style.get("stop-opacity"))])

@@ -14,10 +14,9 @@ import resvg
 
 from pipeline.rejection import Rejection
 from pipeline.svg.document import FOREIGN, SVG_NAMESPACE
-from pipeline.svg.model import CANVAS, Box, Scene
+from pipeline.svg.model import Box, Scene
 from pipeline.svg.png import Pixels, read_pixels
 from pipeline.svg.refusals import COSTLY_FILTERS
-from pipeline.svg.scene import read_scene
 from pipeline.svg.values import FONT_SIZE
 
 Restyle = Callable[[Element], dict[str, str]]
@@ -32,12 +31,6 @@ _LEFT_OUT = COSTLY_FILTERS | {
     "pattern",
     "metadata",
 }
-
-
-def picture_png(data: bytes, size: int) -> bytes:
-    """Draw an SVG file as a transparent PNG, `size` pixels on its longer side. Bad input raises Rejection."""
-    scene = read_scene(data)
-    return Picture(scene, lambda _: {}).png((0, 0, *scene.size), size / CANVAS)
 
 
 class Picture:

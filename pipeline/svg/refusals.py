@@ -10,6 +10,7 @@ from pipeline.svg.document import FOREIGN, external_reference
 from pipeline.svg.index import Index, unsupported
 from pipeline.svg.model import CANVAS, Box
 from pipeline.svg.shapes import SHAPES
+from pipeline.svg.vocabulary import require
 
 FILTER_EFFECT = "a filter effect"
 # resvg may take any time over these, and none of them leaves an outline as it was.
@@ -58,6 +59,7 @@ def check_filter(context: Context, box: Callable[[], Box], index: Index, budget:
         canvases = min(_LARGEST_LAYER, max(1, abs(frame.matrix.determinant * width * height) / CANVAS**2))
         budget.spend(limits.FILTER_STEPS, canvases * len(found))
         for step in found if context.visible else ():
+            require(index.style_in_place(step), "flood-color")
             if step.tag in COSTLY_FILTERS:
                 raise unsupported(f"the filter effect {step.tag}")
             if step.tag == "feImage":

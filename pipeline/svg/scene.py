@@ -1,11 +1,12 @@
 """A file's bytes to a scene on the canvas."""
 
 from functools import lru_cache
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from pipeline.rejection import Rejection
-from pipeline.svg import limits, values
+from pipeline.svg import limits, values, vocabulary
 from pipeline.svg.builder import Builder
 from pipeline.svg.context import Context
 from pipeline.svg.document import parse_document
@@ -39,6 +40,7 @@ def read_scene(data: bytes) -> Scene:
 
 def _read(data: bytes) -> Scene:
     root = parse_document(data)
+    _settle_root(root)
     given = values.view_box(root.attrib)
     width, height = (values.length(root.get(name), 0) or 0.0 for name in ("width", "height"))
     has_size = min(width, height) > 1e-9
@@ -57,8 +59,25 @@ def _read(data: bytes) -> Scene:
     drawing = Group(builder.draw(root, Context(values.fit(view, size, aspect), view[2:], {})))
     limits.NESTED_LAYERS.check(_layers_within(drawing))
     return Scene(
-        drawing, size, root, None if given else view, list(builder.painted), index.restated, builder.ignored
+        drawing,
+        size,
+        root,
+        None if given else view,
+        list(builder.painted),
+        index.restatements(),
+        builder.ignored,
+        builder.shadows,
+        builder.has_costly_shadows,
     )
+
+
+def _settle_root(root: Element) -> None:
+    """The root's size matters only without a viewBox, and one that follows the window's is no size."""
+    vocabulary.settle_attributes(root, but=("x", "y", "width", "height"))
+    for name in () if "viewBox" in root.attrib else ("width", "height"):
+        size = root.get(name, "").strip()
+        if vocabulary.plain_value(name, size) is None and not size.endswith(("vw", "vh", "vmin", "vmax")):
+            raise vocabulary.not_understood(f"svg's {name}", size)
 
 
 def _around_drawing(index: Index) -> Box:

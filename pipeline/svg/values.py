@@ -84,17 +84,25 @@ def rotation(radians: float) -> Affine:
 
 def transform(text: str, size: Size = (0, 0)) -> Affine | None:
     """Read an SVG or CSS transform list, with percentages of `size`. Returns None if it is invalid."""
-    result, position, text = Affine(), 0, text.strip()
-    while position < len(text) and text != "none":
-        if not (match := _FUNCTION.match(text, position)):
+    if (functions := transform_functions(text)) is None:
+        return None
+    result = Affine()
+    for name, arguments in functions:
+        if (step := transform_step(name, arguments, size)) is None:
             return None
-        if _QUANTITY.sub("", match[2]).strip(", \t\r\n"):
-            return None
-        step = _transform_step(match[1].lower(), ["".join(q) for q in _QUANTITY.findall(match[2])], size)
-        if step is None:
-            return None
-        result, position = checked(result @ step), match.end()
+        result = checked(result @ step)
     return result
+
+
+def transform_functions(text: str) -> list[tuple[str, list[str]]] | None:
+    """Split a transform list into names, in lower case, and arguments. Returns None if it is invalid."""
+    functions, position, text = [], 0, text.strip()
+    while position < len(text) and text != "none":
+        if not (match := _FUNCTION.match(text, position)) or _QUANTITY.sub("", match[2]).strip(", \t\r\n"):
+            return None
+        functions.append((match[1].lower(), ["".join(quantity) for quantity in _QUANTITY.findall(match[2])]))
+        position = match.end()
+    return functions
 
 
 def checked(matrix: Affine) -> Affine:
@@ -104,7 +112,9 @@ def checked(matrix: Affine) -> Affine:
     return matrix
 
 
-def _transform_step(name: str, arguments: list[str], size: Size) -> Affine | None:
+def transform_step(name: str, arguments: list[str], size: Size) -> Affine | None:
+    """Read one function of a transform list. Returns None unless it is a valid one of the plane."""
+
     def plain(index: int, whole: float = 1) -> float:
         value = length(arguments[index], whole)
         return math.nan if value is None else value
@@ -134,6 +144,8 @@ def _transform_step(name: str, arguments: list[str], size: Size) -> Affine | Non
             step = about(complex(plain(1), plain(2)), rotation(turn(0)))
         case ("skewx" | "skew", 1):
             step = Affine(y=complex(math.tan(turn(0)), 1))
+        case "skew", 2:
+            step = Affine(complex(1, math.tan(turn(1))), complex(math.tan(turn(0)), 1))
         case "skewy", 1:
             step = Affine(x=complex(1, math.tan(turn(0))))
         case _:

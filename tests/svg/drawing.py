@@ -1,7 +1,10 @@
 """Shorthand for the SVG tests."""
 
+import io
+
 import numpy as np
 import shapely
+from PIL import Image
 
 from pipeline.svg import CANVAS, front_iou
 from pipeline.svg.outline import boundary_edges
@@ -23,6 +26,13 @@ def area_iou(one, other):
 
 def picture_iou(data, area):
     return front_iou(data, boundary_edges(area))
+
+
+def dark_pixels(png):
+    """The pixels that are painted, and not white."""
+    with Image.open(io.BytesIO(png)) as image:
+        pixels = np.asarray(image.convert("RGBA"))
+    return (pixels[..., 3] > 127) & (pixels[..., :3].min(axis=-1) < 236)
 
 
 def mask_iou(mask, area):

@@ -41,8 +41,9 @@ def test_edges_may_come_in_any_order_direction_and_number():
     assert front_iou(svg(DRAWN), edges[:0]) == 0
 
 
-def test_css_that_only_one_side_understands_shows():
-    data = svg(f'<style>rect:not([x]){{display:none}}</style>{DRAWN}<rect width="50" height="20"/>')
+def test_a_rule_that_the_reader_misses_shows(monkeypatch):
+    monkeypatch.setattr("pipeline.svg.css._match_sheets", lambda root: {})
+    data = svg(f'<style>.off{{display:none}}</style>{DRAWN}<rect class="off" width="50" height="20"/>')
     assert picture_iou(data, read_outline(data)) < 0.8
 
 

@@ -87,7 +87,7 @@ REFUSED = {
 REFUSED_LATE = {
     "off the canvas": (svg(shape('transform="translate(200)"')), "nothing_visible", "off the canvas"),
     "no area": (svg('<path d="M10 10L90 90"/>'), "nothing_visible", "Nothing"),
-    "shadow": (svg('<filter id="f"><feDropShadow dx="5" dy="-5"/></filter>' + shape('filter="url(#f)"')), "unsupported_feature", "filter"),
+    "moved by a filter": (svg('<filter id="f"><feOffset dx="5" dy="-5"/></filter>' + shape('filter="url(#f)"')), "unsupported_feature", "filter"),
     "scribble": (svg(f'<polygon points="{scribble(3_000)}"/>'), "too_complex", "crossings"),
     "vast curves": (svg(f'<path d="M0 0{"c9e7 0 0 9e7 0 0" * 100}"/>'), "too_complex", "points"),
 }  # fmt: skip

@@ -12,15 +12,16 @@ from tests.svg.drawing import mask_iou, picture_iou, svg
 
 CASES = Path(__file__).parents[1] / "data" / "svg_cases"
 GOOD = sorted(path for path in (CASES / "ok").iterdir() if path.suffix != ".png")
+MORE = sorted(path.with_suffix(".svg") for path in (CASES / "more").glob("*.png"))
 CAUSES = dict(csv.reader((CASES / "refuse" / "CAUSES.tsv").read_text().splitlines()[1:], delimiter="\t"))
 PLAIN = svg('<title>é 图</title><path id="é" d="M10 10H80L20 90Z"/>').decode()
 
 
 def test_no_case_is_missing():
-    assert (len(GOOD), len(CAUSES)) == (44, 8)
+    assert (len(GOOD), len(MORE), len(CAUSES)) == (44, 13, 8)
 
 
-@pytest.mark.parametrize("path", GOOD, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", GOOD + MORE, ids=lambda path: path.stem)
 def test_agrees_with_its_picture(path):
     outline = read_outline(path.read_bytes())
     with Image.open(path.with_suffix(".png")) as image:

@@ -73,6 +73,12 @@ def test_text_is_refused_with_the_setting_that_leaves_it_out(text):
     assert_shows(without_text(data), SQUARE)
 
 
+def test_the_saved_credit_line_is_left_out():
+    data = (CASES / "more" / "with-a-setting" / "credit-line.svg").read_bytes()
+    shed = read_outline((CASES / "more" / "not-selector.svg").read_bytes())
+    assert area_iou(read_outline(without_text(data)), shapely.transform(shed, lambda xy: xy / 1.25)) > 0.999
+
+
 def test_a_file_without_text_is_left_alone():
     for data in (svg(square()), b"<svg><text", b"\x89PNG"):
         assert without_text(data) is data
