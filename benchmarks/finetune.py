@@ -53,30 +53,24 @@ def labels(options: argparse.Namespace) -> Iterator[Row]:
     """Read from the real trainer's batches which tokens are under the loss, with the model's own tiling."""
     processor = AutoProcessor.from_pretrained(options.model)
     model = AutoModelForImageTextToText.from_pretrained(options.model)
-    for name, length in (("messages", {}), ("prompt-completion", {"max_length": None})):
+    advised = ("prompt-completion", None)
+    for name, length in (("messages", None), ("prompt-completion", SFTConfig.max_length), advised):
         export = options.folder / f"labels-{name}"
         few = ["--release", options.release, "--limit", 1, "--history", 2, "--mistakes", 1]
         rota("export", "--format", name, *few, "--out", export)
         rows = datasets.load_dataset(str(export), split="train")
-        config = SFTConfig(str(options.folder), per_device_train_batch_size=1, bf16=False, **length)
+        config = SFTConfig(str(options.folder), max_length=length, bf16=False)
         trainer = SFTTrainer(model, config, train_dataset=rows, processing_class=processor)
-        answer = rows[-1].get("completion", rows[-1].get("messages"))[-1]["content"][0]["text"]
-        target = "the answer only" if length else ""
-        try:
-            batch = trainer.data_collator([rows[-1]])
-        except ValueError as error:
-            yield (
-                f"`{name}`: tokens under the loss",
-                f"refused: {str(error).split('. ')[0]}",
-                target,
-                not length,
-            )
-            continue
+        batch = trainer.data_collator([rows[-1]])
         learned = batch["labels"][batch["labels"] != -100]
         text = processor.decode(learned, skip_special_tokens=True).strip()
-        shown = f"`{text}`" if text == answer else f"{'with' if answer in text else 'without'} the answer"
-        counted = f"{len(learned):,} of {int(batch['attention_mask'].sum()):,}: {shown}"
-        yield f"`{name}`: tokens under the loss", counted, target, text == answer or not length
+        answer = rows[-1].get("completion", rows[-1].get("messages"))[-1]["content"][0]["text"]
+        counted = f"{len(learned):,} of {int(batch['attention_mask'].sum()):,}"
+        title = f"Tokens under the loss: `{name}`, `max_length={length}`"
+        if (name, length) == advised:
+            yield title, f"{counted}: `{text}`", "the answer only", text == answer
+        else:
+            yield title, counted, "", True
 
 
 @contextmanager
