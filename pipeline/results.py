@@ -39,8 +39,8 @@ class Solid:
 class Fidelity:
     """How well a solid matches its icon."""
 
-    front_iou: Annotated[float, "IoU of the front view with resvg's picture."]
-    png: Annotated[bytes, "resvg's picture of the file."]
+    front_iou: Annotated[float, "IoU of the front view with an independent picture."]
+    png: Annotated[bytes, "That picture of the icon."]
 
 
 @dataclass(frozen=True)
