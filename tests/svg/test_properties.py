@@ -103,7 +103,9 @@ def test_the_icon_rule_is_the_same_on_areas_and_pixels(seed):
 def damaged(seed):
     rng = random.Random(seed)
     tokens = re.findall(r"[\d.]+|\w+|.", svg(rng.choice(list(CASES.values()))[0]).decode())
-    words = ["0", "-1", "1e-300", "1e8", "1e39", "1e-7", "", "none", "inherit", "%", "nan", "é", "(", "auto"]
+    # Mostly numbers, since a word where a number belongs is refused before any geometry is made.
+    words = ["0", "-1", "1e-300", "1e8", "1e-7"] * 8
+    words += ["1e39", "", "none", "inherit", "%", "nan", "é", "(", "auto"]
     values = [index for index, token in enumerate(tokens) if index > 45 and token[0].isdigit()]
     for _ in range(rng.randint(1, 4)):
         index = rng.choice(values) if values and rng.random() < 0.8 else rng.randrange(len(tokens))
