@@ -18,7 +18,9 @@ from tqdm import trange
 import rota
 from pipeline.stages.raycast_audit import make_rays, make_scene, pixel_centres
 
-ENVS, STEPS, WARM_STEPS = 256, 25, 15
+ENVS, STEPS, WARM_STEPS = 256, 5, 15
+# In a run the envs take this many short turns each, because a shared machine's speed drifts within seconds.
+TURNS = 8
 FOR_TRAINING = {
     "scramble_lengths": (6, 16),
     "shaping": "pose_error",
@@ -42,23 +44,25 @@ def cast_timer(tasks: list[rota.Task]) -> Callable[[], float]:
     return seconds
 
 
-def step_timer(release: rota.Release, task_ids: list[str], **settings: Any) -> Callable[[], float]:
-    """Make a function that gives the seconds of one env's step under random rotations, resets included."""
+def step_timer(release: rota.Release, task_ids: list[str], **settings: Any) -> Callable[[], list[float]]:
+    """Make a function that plays random rotations, and gives each step's seconds for one env, with resets."""
     envs = gym.make_vec(
         "rota/AlignVec-v0", ENVS, release=release, task_ids=task_ids, size=64, stack=True, **settings
     )
     for first in range(0, len(task_ids), ENVS):  # every solid is read before the clock starts
         envs.reset(seed=0, options={"task_id": np.resize(task_ids[first:], ENVS).tolist()})
-    random = np.random.default_rng(0)
+    random, restarts = np.random.default_rng(0), 0
 
-    def seconds(steps: int = STEPS) -> float:
-        moves, restarts = random.integers(rota.STOP, size=(steps, ENVS)), 0
-        began = time.perf_counter()
-        for actions in moves:
+    def seconds(steps: int = STEPS) -> list[float]:
+        nonlocal restarts
+        times = []
+        for actions in random.integers(rota.STOP, size=(steps, ENVS)):
+            began = time.perf_counter()
             _, _, terminated, truncated, info = envs.step(actions)
-            restarts += 0 if "final_obs" in info else np.count_nonzero(terminated | truncated)
-        # The step after an end only resets. Its time is counted, but it is no step.
-        return (time.perf_counter() - began) / (moves.size - restarts)
+            # The step after an end only resets. Its time is counted, but it is no step.
+            times.append((time.perf_counter() - began) / (ENVS - restarts))
+            restarts = 0 if "final_obs" in info else np.count_nonzero(terminated | truncated)
+        return times
 
     seconds(WARM_STEPS)
     return seconds
@@ -67,13 +71,18 @@ def step_timer(release: rota.Release, task_ids: list[str], **settings: Any) -> C
 def rows(release: rota.Release, every: int, runs: int) -> Iterator[Row]:
     """The rivals take turns in each run, so that they meet the same machine."""
     task_ids = list(release)[::every]
+    peer = cast_timer([release[task_id] for task_id in task_ids])
     timers = [
-        cast_timer([release[task_id] for task_id in task_ids]),
         step_timer(release, task_ids, threads=1),
         step_timer(release, task_ids, threads=2),
         step_timer(release, task_ids, threads=1, **FOR_TRAINING),
     ]
-    cast, one, two, training = np.array([[timer() for timer in timers] for _ in trange(runs, desc="runs")]).T
+
+    def run() -> list[float]:
+        # The median leaves out the steps in which another program was given one of the cores.
+        return [peer(), *np.median([[timer() for timer in timers] for _ in range(TURNS)], axis=(0, 2))]
+
+    cast, one, two, training = np.array([run() for _ in trange(runs, desc="runs")]).T
     yield "the peer: one cast", f"{np.median(cast) * 1e6:,.0f} µs", "", True
     for name, seconds, ratios, digits, against, least in (
         ("a step on one core", one, cast / one, 0, "the peer", 120),
