@@ -12,10 +12,10 @@ prove: .venv/.core
 	$(BIN)/rota build --prove
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 quick: .venv/.dev
-	$(BIN)/pytest --quiet -m "not slow"
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m "not slow"
 
 dev: .venv/.core
 	$(BIN)/python -m assets_defs.instance

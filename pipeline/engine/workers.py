@@ -76,7 +76,6 @@ def _start_worker(errand: Callable[[], None] | None = None) -> None:
     threading.Thread(target=leave_with_parent, daemon=True).start()
     if errand:
         errand()
-        os._exit(0)  # a normal exit would make manifold3d report what the thread above still holds
 
 
 def run_aside(errand: Callable[[], None]) -> None:

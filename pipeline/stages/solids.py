@@ -1,5 +1,6 @@
 """From an outline to a solid: its prism, cut by the sphere."""
 
+import atexit
 from collections.abc import Iterator
 from functools import cache
 from statistics import median
@@ -22,6 +23,7 @@ RADIUS_ALLOWANCE = 1e-4
 
 @cache
 def _sphere() -> manifold3d.Manifold:
+    atexit.register(_sphere.cache_clear)  # or manifold3d may report it as a leak
     return manifold3d.Manifold.sphere(SPHERE_RADIUS, SPHERE_SEGMENTS)
 
 

@@ -23,6 +23,7 @@ def test_every_command_has_help_with_an_example(command, capsys):
     assert f"  rota {command}" in capsys.readouterr().out.partition("example")[2]
 
 
+@pytest.mark.slow
 def test_format_1_verifies(release_path, capsys):
     assert main(["verify", str(release_path)]) == 0
     assert "all 12 reference paths replay" in capsys.readouterr().out
@@ -58,6 +59,7 @@ def test_paths_replay_on_a_generic_cpu(tmp_path, release_path):
         (lambda row: {"front_iou": 0.97}, "front_iou is under 0.98"),
     ],
 )
+@pytest.mark.slow
 def test_verify_finds_wrong_content(copy, capsys, change, fault):
     rewrite(copy, "tasks/test-00000.parquet", change)
     assert main(["verify", str(copy)]) == 1
@@ -77,6 +79,7 @@ def test_verify_names_changed_missing_and_stray_files(copy, capsys):
         assert fault in output
 
 
+@pytest.mark.slow
 def test_verify_fails_when_a_published_length_changes(tmp_path, monkeypatch, capsys):
     build_release(tmp_path, limit=2)
     assert main(["verify", "release"]) == 0
@@ -88,6 +91,7 @@ def test_verify_fails_when_a_published_length_changes(tmp_path, monkeypatch, cap
     assert "single_00001: the reference length" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_diff_names_tasks_and_columns(copy, release_path, capsys):
     assert main(["diff", str(release_path), str(copy)]) == 0
     rewrite(copy, "tasks/test-00000.parquet", lambda row: {"author": None, "reference_path": []})

@@ -14,6 +14,7 @@ HOOK = '<path d="M20 10H80V35H50V90H20Z"/>'
 LINE_ICON = '<path d="M10 10H90V90H10V50" fill="none" stroke="black" stroke-width="5"/>'
 
 
+@pytest.mark.slow
 def test_every_icon_is_a_task_or_a_reject(tmp_path):
     icons = tmp_path / "my icons"
     for name in ("a/hook.svg", "b/hook.svg", "図 形/鉤.SVG"):
@@ -78,6 +79,7 @@ def test_many_scrambles_share_one_solid_and_one_side(tmp_path):
     assert "has 6 tasks, not 7" in summarise(build)
 
 
+@pytest.mark.slow
 def test_without_the_search_the_other_methods_stand_in(tmp_path):
     build_release(tmp_path, limit=6, search={"pose_budget": 0})
     rows = rota.load(tmp_path / "release").table(

@@ -18,6 +18,7 @@ from tests.shapes import published_solid, published_views
 LEAF = "delapouite/chestnut-leaf"
 
 
+@pytest.mark.slow
 def test_scrambles_follow_the_protocols_rule():
     views = published_views(LEAF)
     paths = [draw_scramble(views, _hashed_numbers((seed, "source", "icon", 0))) for seed in range(1100)]

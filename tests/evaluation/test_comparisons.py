@@ -103,6 +103,7 @@ def test_runs_that_never_disagree_claim_no_more_power_than_their_tasks_have():
 
 
 @pytest.mark.parametrize("solved", [0, 17, 100])
+@pytest.mark.slow
 def test_the_interval_of_spl_is_agresti_and_coulls_when_every_success_is_shortest(solved):
     centre = (solved + Z**2 / 2) / (100 + Z**2)
     reach = Z * math.sqrt(centre * (1 - centre) / (100 + Z**2))

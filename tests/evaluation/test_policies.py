@@ -87,6 +87,7 @@ def test_the_geometry_policy_solves_a_task_from_its_turns_alone(first_task):
     assert game.episode.success
 
 
+@pytest.mark.slow
 def test_random_play_depends_on_the_seed_the_task_and_the_repeat_alone(run_policy, tmp_path):
     def paths(name, *options):
         run_policy("random", "--repeats", 4, "--out", tmp_path / name, *options)
@@ -198,6 +199,7 @@ def test_bad_arguments_write_nothing(run_policy, out, arguments, message):
     assert result.code and message in result.err and not out.exists()
 
 
+@pytest.mark.slow
 def test_only_a_real_model_run_needs_the_extra(release_path, tmp_path, server):
     common = ["eval", "--release", str(release_path), "--limit", "1"]
     model = [*common, "--model", "m", "--base-url", server.url]

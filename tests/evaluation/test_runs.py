@@ -80,6 +80,7 @@ def test_a_run_finds_its_release_by_digest(run, release, out, tmp_path, monkeypa
     assert find_release(moved, [release]) is release
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_opens_replays_and_reports(cli, release, tmp_path):
     run = read_run(FORMAT_1)
     summary = json.loads((FORMAT_1 / "summary.json").read_text())

@@ -57,6 +57,7 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
         assert people(read_codes(path)) == codes
 
 
+@pytest.mark.slow
 def test_a_plain_list_admits_each_of_its_lines_as_a_person_of_their_own(read):
     draw = random.Random(1)
     for _ in range(300):

@@ -30,6 +30,7 @@ def make(release_path):
         {"size": 84, "views": ["current"]},
     ],
 )
+@pytest.mark.slow
 def test_it_passes_gymnasiums_checks(make, settings):
     assert check_env(make(render_mode="rgb_array", **settings).unwrapped) is None
 

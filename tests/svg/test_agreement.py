@@ -33,6 +33,7 @@ def test_a_wrong_area_scores_its_true_iou(body, misread, expected):
     assert picture_iou(svg(body), on_canvas(MultiPolygon([misread]))) == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.slow
 def test_edges_may_come_in_any_order_direction_and_number():
     edges = boundary_edges(on_canvas(MultiPolygon([SQUARE - INNER])))
     shuffled = np.random.default_rng(0).permutation(edges)

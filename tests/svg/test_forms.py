@@ -14,6 +14,7 @@ FORMS = AS_WRITTEN | IN_A_PAGE | AS_MEANT
 
 
 @pytest.mark.parametrize("name", FORMS)
+@pytest.mark.slow
 def test_the_outline_the_check_and_the_picture_are_right(name):
     body, expected = FORMS[name]
     outline = read_outline(svg(body))

@@ -113,6 +113,7 @@ def damaged(seed):
     return "".join(tokens).encode()
 
 
+@pytest.mark.slow
 def test_damaged_files_are_read_or_refused():
     read = 0
     for seed in range(400):

@@ -94,6 +94,7 @@ REFUSED_LATE = {
 
 
 @pytest.mark.parametrize("name", REFUSED | REFUSED_LATE)
+@pytest.mark.slow
 def test_refused_by_name(name):
     data, reason, words = (REFUSED | REFUSED_LATE)[name]
     with pytest.raises(Rejection) as refusal:
