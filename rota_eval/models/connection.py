@@ -52,6 +52,7 @@ def connect(setup: ModelSetup, address: Address) -> Model:
         arguments.setdefault("responses_api", False)
     if address.provider == "vllm":
         arguments["lazy_init"] = False
+        _forget_vllm_addresses()
     # Inspect's last resort for every provider, which a user of `rota eval` has not chosen.
     os.environ.pop("INSPECT_EVAL_MODEL_BASE_URL", None)
     try:
@@ -64,6 +65,14 @@ def connect(setup: ModelSetup, address: Address) -> Model:
         raise RotaError(f"Cannot set up {setup.model}: {with_advice(text)}") from None
     check_json_mode(setup, model)
     return model
+
+
+def _forget_vllm_addresses() -> None:
+    """Inspect remembers a server by its model's name, so a second run would ask the first run's server."""
+    from inspect_ai.model._providers._vllm_lora import _vllm_servers
+
+    for name in [name for name, server in _vllm_servers.items() if server.process is None]:
+        del _vllm_servers[name]
 
 
 def check_json_mode(setup: ModelSetup, model: Model) -> None:

@@ -67,6 +67,7 @@ def test_a_plain_list_admits_each_of_its_lines_as_a_person_of_their_own(read):
 
 
 def test_with_no_header_a_line_is_not_cut_and_the_organiser_is_told(read, caplog):
+    caplog.set_level("WARNING")  # a model's run in this process raises the root logger's level
     assert people(read("Lee,A\nLee,B\n")) == ["Lee,A", "Lee,B"]
     assert "no header" in caplog.text and "Lee,A" in caplog.text
     assert people(read("apple\ncode\n\nname\nKim, ID\n")) == ["apple", "code", "name", "Kim, ID"]
