@@ -46,7 +46,7 @@ $(BIN)/pip:
 	@touch $@ .venv/.core
 
 .venv/.train: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) --editable '.[train,finetune]'
+	$(INSTALL) --no-compile --editable '.[train,finetune]'
 	@touch $@ .venv/.core
 
 .venv/.audit: pyproject.toml requirements.lock | $(BIN)/pip
