@@ -14,6 +14,8 @@ from rota_eval.runs import read_run
 from rota_play import recording
 from tests.play.support import Script, Server, serving
 
+pytestmark = pytest.mark.slow
+
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
@@ -36,7 +38,6 @@ def full_disk(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.mark.slow
 def test_a_killed_server_leaves_a_run_and_carries_on(release_path, out):
     flags = ("--release", release_path, "--study", "--out", out, "--player", "scripted")
     with Server(*flags) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
@@ -58,7 +59,6 @@ def test_a_killed_server_leaves_a_run_and_carries_on(release_path, out):
     assert all("time" in json.loads(line) for line in (out / "play.jsonl").read_text().splitlines())
 
 
-@pytest.mark.slow
 def test_a_study_stored_by_version_0_1_carries_on(release_path, tmp_path):
     """Never rebuild this folder. In it, scripted players joined, moved browser, signed out and broke off."""
     out = shutil.copytree(release_path.parents[1] / "study1", tmp_path / "study")
@@ -174,7 +174,6 @@ def test_bad_flags_are_explained(release_path, tmp_path, monkeypatch, capsys, fl
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_the_report_sets_a_study_beside_a_policy(release_path, out, tmp_path):
     one_episode(release_path, out)
     greedy, report = tmp_path / "greedy", tmp_path / "report"

@@ -16,6 +16,8 @@ from rota_play import blocks, study
 from rota_play.routing import STATIC
 from tests.play.support import ORGANISER, serving, task_shown
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def browser(release_path, out):
@@ -27,7 +29,6 @@ def task_of(release, game):
     return task_shown(release, game["frames"][0]["shaded"])
 
 
-@pytest.mark.slow
 def test_a_block_becomes_an_ordinary_run_without_the_practice(browser, release, out):
     ada = browser()
     game = ada.reach_block("ada")
@@ -52,7 +53,6 @@ def test_the_pictures_are_those_that_a_model_gets(browser, release):
         assert np.array_equal(from_png(base64.b64decode(shown[name].partition(",")[2])), view)
 
 
-@pytest.mark.slow
 def test_no_response_gives_anything_away(browser, release):
     ada = browser()
     ada.join("ada")
@@ -190,7 +190,6 @@ def test_a_move_counts_once_and_there_is_no_second_try(browser, out):
     assert [episode.actions for episode in read_run(out).episodes] == [[3, STOP]]
 
 
-@pytest.mark.slow
 def test_blocks_are_handed_out_evenly_and_an_abandoned_one_again(release_path, release, out, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 1)
     monkeypatch.setattr(blocks, "PRACTICE_TASKS", 1)

@@ -10,6 +10,8 @@ from shapely import LineString, Point, Polygon, box
 from pipeline.svg import CANVAS, read_outline
 from tests.svg.drawing import area_iou, on_canvas, picture_iou, svg
 
+pytestmark = pytest.mark.slow
+
 SQUARE = box(20, 20, 80, 80)
 LEFT = box(20, 20, 50, 80)
 INNER = box(40, 40, 60, 60)

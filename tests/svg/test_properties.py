@@ -14,6 +14,8 @@ from pipeline.svg import read_outline
 from tests.svg.drawing import mask_iou, picture_iou, svg
 from tests.svg.test_features import CASES
 
+pytestmark = pytest.mark.slow
+
 ARGUMENTS = {"L": 2, "H": 1, "V": 1, "C": 6, "S": 4, "Q": 4, "T": 2, "M": 2}
 
 
@@ -113,7 +115,6 @@ def damaged(seed):
     return "".join(tokens).encode()
 
 
-@pytest.mark.slow
 def test_damaged_files_are_read_or_refused():
     read = 0
     for seed in range(400):

@@ -10,6 +10,8 @@ from pipeline.rejection import Rejection
 from pipeline.svg import read_outline
 from tests.svg.drawing import mask_iou, picture_iou, svg
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "data" / "svg_cases"
 GOOD = sorted(path for path in (CASES / "ok").iterdir() if path.suffix != ".png")
 MORE = sorted(path.with_suffix(".svg") for path in (CASES / "more").glob("*.png"))
