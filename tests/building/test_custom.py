@@ -10,11 +10,12 @@ from pipeline.tools.summary import summarise
 from rota_cli.main import main
 from tests.building.helpers import build_release, copy_icons, files_of, rejects_of, with_fault, write_svg
 
+pytestmark = pytest.mark.slow
+
 HOOK = '<path d="M20 10H80V35H50V90H20Z"/>'
 LINE_ICON = '<path d="M10 10H90V90H10V50" fill="none" stroke="black" stroke-width="5"/>'
 
 
-@pytest.mark.slow
 def test_every_icon_is_a_task_or_a_reject(tmp_path):
     icons = tmp_path / "my icons"
     for name in ("a/hook.svg", "b/hook.svg", "図 形/鉤.SVG"):
@@ -56,7 +57,6 @@ def test_a_misread_becomes_a_reject(tmp_path):
     assert rejects_of(build) == [("hook", "fidelity", "low_fidelity")]
 
 
-@pytest.mark.slow
 def test_scrambles_depend_on_the_seed_and_on_no_other_icon(tmp_path):
     def scrambles(numbers, seed):
         build = build_release(tmp_path, copy_icons(tmp_path / "icons", numbers), seed=seed)
@@ -68,7 +68,6 @@ def test_scrambles_depend_on_the_seed_and_on_no_other_icon(tmp_path):
     assert all(few[task_id] != reseeded[task_id] for task_id in few)
 
 
-@pytest.mark.slow
 def test_many_scrambles_share_one_solid_and_one_side(tmp_path):
     build = build_release(
         tmp_path, copy_icons(tmp_path / "icons", range(10)), scramble={"per_icon": 3}, split={"test_size": 7}
@@ -79,7 +78,6 @@ def test_many_scrambles_share_one_solid_and_one_side(tmp_path):
     assert "has 6 tasks, not 7" in summarise(build)
 
 
-@pytest.mark.slow
 def test_without_the_search_the_other_methods_stand_in(tmp_path):
     build_release(tmp_path, limit=6, search={"pose_budget": 0})
     rows = rota.load(tmp_path / "release").table(
@@ -101,7 +99,6 @@ def test_without_the_search_the_other_methods_stand_in(tmp_path):
         )
 
 
-@pytest.mark.slow
 def test_credits_reach_the_rows_and_stay_text_in_the_card(tmp_path):
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
         write_svg(tmp_path / "hook.svg", HOOK)
@@ -132,7 +129,6 @@ def test_credits_reach_the_rows_and_stay_text_in_the_card(tmp_path):
     assert not any(markup in card for markup in ("<script>", "[a](b)", "\n# Ünal", "configs: x"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wanted", "lengths"),
     [
@@ -150,7 +146,6 @@ def test_a_range_of_reference_lengths_keeps_its_icons(tmp_path, wanted, lengths)
     assert all(task.reference_length in lengths for task in release.values())
 
 
-@pytest.mark.slow
 def test_an_icon_or_a_path_that_misses_the_range_is_a_reject(tmp_path):
     icons = copy_icons(tmp_path / "icons", [0])
     with pytest.raises(rota.RotaError, match=r"out_of_range.*None of 2 scrambles"):

@@ -16,6 +16,8 @@ from rota_eval.policies import BASELINES
 from rota_eval.turns import Sight
 from tests.evaluation.support import command, snapshot
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_reference_solves_every_task(run_policy, release, out):
     assert run_policy("reference", "--split", "all").code == 0
@@ -58,7 +60,6 @@ class PicturesOnly:
         self.turn = game.turn
 
 
-@pytest.mark.slow
 def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pictures(release):
     angles = set()
     for task in list(release.values())[:4]:
@@ -78,7 +79,6 @@ def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pi
     assert angles >= {30, 10, 5}
 
 
-@pytest.mark.slow
 def test_the_geometry_policy_solves_a_task_from_its_turns_alone(first_task):
     game = Game(first_task, Sight())
     screen = PicturesOnly(game)
@@ -87,7 +87,6 @@ def test_the_geometry_policy_solves_a_task_from_its_turns_alone(first_task):
     assert game.episode.success
 
 
-@pytest.mark.slow
 def test_random_play_depends_on_the_seed_the_task_and_the_repeat_alone(run_policy, tmp_path):
     def paths(name, *options):
         run_policy("random", "--repeats", 4, "--out", tmp_path / name, *options)
@@ -199,7 +198,6 @@ def test_bad_arguments_write_nothing(run_policy, out, arguments, message):
     assert result.code and message in result.err and not out.exists()
 
 
-@pytest.mark.slow
 def test_only_a_real_model_run_needs_the_extra(release_path, tmp_path, server):
     common = ["eval", "--release", str(release_path), "--limit", "1"]
     model = [*common, "--model", "m", "--base-url", server.url]

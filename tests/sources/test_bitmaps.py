@@ -11,6 +11,8 @@ from pipeline.sources.bitmaps import Bitmap
 from pipeline.svg.outline import boundary_edges
 from tests.sources.test_files import by_name, folder
 
+pytestmark = pytest.mark.slow
+
 # On a canvas of 1024 by 768.
 BODY, HOLE, TAIL = (128, 128, 640, 512), (256, 192, 384, 320), (640, 384, 896, 512)
 SHAPE = (shapely.box(*BODY) | shapely.box(*TAIL)) - shapely.box(*HOLE)

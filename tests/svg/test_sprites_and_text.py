@@ -11,6 +11,8 @@ from tests.svg.drawing import area_iou, on_canvas, picture_iou, svg
 from tests.svg.test_features import FRAME, INNER, LEFT, SQUARE, page, rect, square
 from tests.svg.test_saved_files import CASES
 
+pytestmark = pytest.mark.slow
+
 
 def assert_shows(data, expected):
     outline = read_outline(data)
