@@ -48,7 +48,7 @@ def describe(run: Run, table: Table) -> dict[str, Any]:
     pictured = counted = items
     if stage.name == "release":
         pictured, counted = run.items("targets"), run.items("references")
-    if pictured is not items or hasattr(first, "png"):
+    if pictured is not items or isinstance(getattr(first, "png", None), bytes):
         pictures = (f"![{name}]({data_url(pictured[name].png)})" for name in islice(pictured, _PICTURES))
         shown["pictures"] = dg.MetadataValue.md(" ".join(pictures))
     if counted is not items or hasattr(first, "path"):
