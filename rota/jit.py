@@ -1,30 +1,26 @@
 """Compiles the hot loops with numba, and keeps their machine code on disk."""
 
-import hashlib
-import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
+from rota.code_version import code_version
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math: results must be the same bits on every CPU.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parent
-_IMPORT = re.compile(rb"^from rota\.([\w.]+) import", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, when it is first called.
 
     The machine code is kept on disk where that is possible. It is made again after an edit to the
-    function's file, or to any module that the file reaches through `from rota.module import name`.
+    function's file, or to any module that the file imports, in whatever way and at any depth.
     """
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache folder is writable
@@ -67,18 +63,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._sources = _digest_with_imports(Path(function.__code__.co_filename))
+        self._sources = code_version(function.__module__)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return *super()._index_key(signature, codegen), self._sources
-
-
-@cache
-def _digest_with_imports(path: Path) -> str:
-    sources, waiting = {}, [path]
-    while waiting:
-        if (path := waiting.pop()) not in sources and path.is_file():
-            sources[path] = path.read_bytes()
-            modules = (name.decode().replace(".", "/") for name in _IMPORT.findall(sources[path]))
-            waiting += [_PACKAGE / f"{module}.py" for module in modules]
-    return hashlib.sha256(b"".join(sources.values())).hexdigest()

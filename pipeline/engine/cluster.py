@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from pipeline.engine.code_version import code_version
 from pipeline.engine.workers import Workers
+from rota.code_version import code_version
 from rota.errors import RotaError
 
 _CONNECT_SECONDS = 10

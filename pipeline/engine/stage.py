@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
-from pipeline.engine.code_version import code_version
 from pipeline.engine.tables import Items
 from pipeline.rejection import Rejection
+from rota.code_version import code_version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,13 +10,13 @@ from typing import Annotated, Any, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.engine.code_version import library_version
 from pipeline.engine.run import Run
 from pipeline.release.card import dataset_card
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
 from pipeline.release.verify import file_faults, table_faults
 from rota import schema
+from rota.code_version import library_version
 from rota.errors import RotaError
 from rota.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
 from rota.progress import progress

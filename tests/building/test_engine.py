@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.engine import code_version as versions
 from pipeline.engine.stage import Graph, stage, steps_in
 from pipeline.graph import GRAPH, MODULES
 from pipeline.results import Outline, Solid
 from pipeline.tools.summary import summarise
+from rota import code_version as versions
 from tests.building.helpers import build_release, open_build
 
 ARCHITECTURE = Path(__file__).parents[2] / "docs/architecture.md"

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from pipeline.engine import code_version
 from pipeline.release import writer
+from rota import code_version
 from rota_cli.main import main
 from tests.building.helpers import build_release, copy_icons, files_of, misses, write_svg
 

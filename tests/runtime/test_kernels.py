@@ -6,16 +6,13 @@ import json
 import os
 import pickle
 import platform
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import rota
 from rota import shading
 from rota.mesh import Mesh
 from rota.silhouette import WORDS, Silhouettes, render_each
@@ -82,17 +79,23 @@ def test_a_copy_draws_from_its_own_memory(release, duplicate):
     assert twin.iou(POSES).tolist() == expected.tolist() != task.iou(POSES).tolist()
 
 
-def test_a_kernel_is_compiled_again_when_a_module_that_it_imports_changes(tmp_path):
-    package = tmp_path / "rota"
-    package.mkdir()
-    shutil.copy(Path(rota.__file__).with_name("jit.py"), package)
-    (package / "__init__.py").touch()
-    (package / "middle.py").write_text("from rota.numbers import ANSWER\n")
-    (package / "asking.py").write_text(
-        "from rota.jit import kernel\nfrom rota.middle import ANSWER\n@kernel\ndef ask(): return ANSWER\n"
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from mine.numbers import ANSWER",
+        "from ..numbers import ANSWER",
+        "from mine import numbers\nANSWER = numbers.ANSWER",
+    ],
+)
+def test_a_kernel_is_compiled_again_when_a_module_that_it_imports_changes(tmp_path, line):
+    (tmp_path / "mine/deep").mkdir(parents=True)
+    (tmp_path / "mine/__init__.py").touch()
+    (tmp_path / "mine/deep/__init__.py").write_text(line)
+    (tmp_path / "mine/deep/asking.py").write_text(
+        "from rota.jit import kernel\nfrom . import ANSWER\n@kernel\ndef ask(): return ANSWER\n"
     )
-    program = "from rota.asking import ask; print(ask(), len(ask.stats.cache_hits))"
+    program = "from mine.deep.asking import ask; print(ask(), len(ask.stats.cache_hits))"
     for answer, cached in ((1, 0), (1, 1), (22, 0)):
-        (package / "numbers.py").write_text(f"ANSWER = {answer}\n")
+        (tmp_path / "mine/numbers.py").write_text(f"ANSWER = {answer}\n")
         output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
         assert output == f"{answer} {cached}\n"

@@ -1,4 +1,4 @@
-"""A hash of the code that a stage runs, so that an edit recomputes that stage and no other."""
+"""A hash of the code that a stage or a kernel runs, so that an edit renews its cache and no other."""
 
 import ast
 import hashlib
@@ -81,8 +81,12 @@ def _is_ours(top: str) -> bool:
     places = [spec.origin] if spec.origin else spec.submodule_search_locations or []
     if not any({"site-packages", "dist-packages"} & set(Path(place).parts) for place in places):
         return True
-    installed = (file for found in metadata.distributions(name="rota-bench") for file in found.files or ())
-    return any(file.parts[0] == top for file in installed) if "-packages" in __file__ else False
+    return top == __package__ or ("-packages" in __file__ and top in _installed_with_us())
+
+
+@cache
+def _installed_with_us() -> set[str]:
+    return {file.parts[0] for ours in metadata.distributions(name="rota-bench") for file in ours.files or ()}
 
 
 @cache
