@@ -5,7 +5,7 @@ import inspect
 import dagster as dg
 
 from assets_defs.metadata import column_schema, describe
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import Table
 from rota.errors import RotaError
@@ -25,7 +25,7 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
         metadata={"dagster/column_schema": column_schema(stage)},
         kinds={"parquet"} if stage.name == "release" else None,
     )
-    def asset(build: dg.ResourceParam[Run], **tables: Table | None) -> dg.MaterializeResult[Table]:
+    def asset(build: dg.ResourceParam[BuildRun], **tables: Table | None) -> dg.MaterializeResult[Table]:
         table = build.materialize(stage.name, tables)
         # Dagster's own data version would ignore the settings, so it is a hash of the content.
         version = dg.DataVersion(table.version)
@@ -44,10 +44,10 @@ def check_of(check: Step) -> dg.AssetChecksDefinition:
         blocking=True,
         additional_deps=[name for name in check.inputs if name != check.guards],
     )
-    def asset_check(build: dg.ResourceParam[Run]) -> dg.AssetCheckResult:
+    def asset_check(build: dg.ResourceParam[BuildRun]) -> dg.AssetCheckResult:
         try:
-            if check.needs:
-                check.needs()
+            if check.prerequisite:
+                check.prerequisite()
         except RotaError as error:
             # A warning, because Dagster has no "skipped" result and a pass would claim too much.
             build.remarks.append(f"The check {check.name} was skipped. {error}")

@@ -6,13 +6,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from assets_defs.assets import asset_of, check_of
 from assets_defs.instance import open_instance, without_history
 from assets_defs.resources import TableManager
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from rota.errors import RotaError
 
 _FAULTS_SHOWN = 10
 
 
-def materialize(run: Run, optional_checks: bool = False) -> None:
+def materialize(run: BuildRun, optional_checks: bool = False) -> None:
     """Have Dagster run all stages and checks. Raise `RotaError` if a check finds a fault."""
     with open_instance() as instance:
         try:
@@ -26,8 +26,10 @@ def materialize(run: Run, optional_checks: bool = False) -> None:
         raise RotaError("\n  ".join([heading, *run.faults[:_FAULTS_SHOWN]]))
 
 
-def _execute(run: Run, optional_checks: bool, instance: dg.DagsterInstance) -> None:
-    checks = [check_of(check) for check in run.graph.checks.values() if optional_checks or not check.needs]
+def _execute(run: BuildRun, optional_checks: bool, instance: dg.DagsterInstance) -> None:
+    checks = [
+        check_of(check) for check in run.graph.checks.values() if optional_checks or not check.prerequisite
+    ]
     try:
         dg.materialize(
             [*map(asset_of, run.graph.stages.values()), *checks],

@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import WHOLE, Table
 from pipeline.release.card import length_histogram
@@ -32,7 +32,7 @@ def column_schema(stage: Step) -> dg.TableSchema:
     return dg.TableSchema(columns)
 
 
-def describe(run: Run, table: Table) -> dict[str, Any]:
+def describe(run: BuildRun, table: Table) -> dict[str, Any]:
     """Sum up a table: its counts, the stage's own figures, and the pictures and paths among its fields."""
     stage, items = run.graph.stages[table.stage], run.items(table.stage)
     if not run.is_on(stage.name):

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 import dagster as dg
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Graph
 from pipeline.engine.tables import Table
 from pipeline.options import Options
@@ -16,7 +16,7 @@ from pipeline.settings import start_run
 class TableManager(dg.IOManager):
     """Keeps each asset's latest table of handles in the cache, beside the values that they point to."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: BuildRun) -> None:
         self._run = run
 
     def handle_output(self, context: dg.OutputContext, obj: Table) -> None:
@@ -38,7 +38,7 @@ def resources_of(graph: Graph) -> dict[str, dg.ResourceDefinition]:
 
     @dg.resource(config_schema=config, description="The options, cache and workers that the assets share.")
     @contextmanager
-    def build(context: dg.InitResourceContext) -> Iterator[Run]:
+    def build(context: dg.InitResourceContext) -> Iterator[BuildRun]:
         with closing(start_run(graph, Options(**context.resource_config))) as run:
             yield run
 

@@ -15,13 +15,13 @@ from measuring import Row, describe_cpu, print_table
 import rota
 from rota_eval.evaluation import Plan, evaluate_policy
 from rota_eval.metrics import summarise
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 ABLATION_TASKS = 30
 ABLATIONS = {
-    "No history": Sight(history=0),
-    "No shaded view": Sight(shaded=False),
-    "Neither": Sight(shaded=False, history=0),
+    "No history": Visibility(history=0),
+    "No shaded view": Visibility(shaded=False),
+    "Neither": Visibility(shaded=False, history=0),
 }
 
 
@@ -52,8 +52,8 @@ def main() -> int:
     if other is not None:
         rows.append(measure("Another icon set", Plan(other, split="all"), solved=0.95))
     if arguments.ablations:
-        for name, sight in ABLATIONS.items():
-            rows.append(measure(name, Plan(release, limit=ABLATION_TASKS, sight=sight)))
+        for name, visibility in ABLATIONS.items():
+            rows.append(measure(name, Plan(release, limit=ABLATION_TASKS, visibility=visibility)))
     print(describe_cpu(), end="\n\n")
     return print_table(rows)
 

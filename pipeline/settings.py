@@ -8,7 +8,7 @@ from typing import Any
 
 from pipeline.engine.cache import Cache
 from pipeline.engine.cluster import ClusterWorkers
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Graph
 from pipeline.engine.workers import Workers
 from pipeline.options import DEFAULT_CACHE, Options
@@ -50,7 +50,7 @@ def _default_folder(recipe: Recipe, options: Options) -> Path:
     return Path(DEFAULT_RELEASE).with_name(name)
 
 
-def start_run(graph: Graph, options: Options) -> Run:
+def start_run(graph: Graph, options: Options) -> BuildRun:
     """Check the options, and above all the release's folder, before any work. Close the run when done."""
     settings, cache = settings_of(options), Path(options.cache or DEFAULT_CACHE)
     check_replaceable(settings["folder"])
@@ -58,4 +58,4 @@ def start_run(graph: Graph, options: Options) -> Run:
         raise RotaError(f"The cache {cache} is inside the release folder. Choose another --out or --cache.")
     modules = [step.function.__module__ for step in graph]
     workers = ClusterWorkers(options.scheduler, modules) if options.scheduler else Workers(options.workers)
-    return Run(graph, settings, Cache(cache), workers)
+    return BuildRun(graph, settings, Cache(cache), workers)

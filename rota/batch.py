@@ -12,23 +12,23 @@ import numpy as np
 from rota.actions import ROTATIONS, STOP, compose
 from rota.arrays import Bytes, Floats, Ints, Words
 from rota.episode import PLAYING, judge_rows
-from rota.observations import Layout, Painter
+from rota.observations import Layout, ObservationPainter
 from rota.ragged import Ragged
 from rota.silhouette import WORDS, render_each
-from rota.task import Solid, Task
+from rota.task import LoadedSolid, Task
 
 # A thread takes at most this many rows at a time, so that their full silhouettes stay in its cache.
 _LARGEST_CHUNK, _SMALLEST_CHUNK = 64, 6
 
 
-class _Room(threading.local):
+class _ThreadCanvas(threading.local):
     """Each thread draws its full silhouettes here, and keeps the memory from step to step."""
 
     def __init__(self) -> None:
         self.silhouettes = np.zeros((_LARGEST_CHUNK, WORDS), np.uint64)
 
 
-_room = _Room()
+_canvas = _ThreadCanvas()
 
 
 def usable_cores() -> int:
@@ -75,9 +75,9 @@ class Batch:
         self.symmetries = Ragged(count, (3, 3), np.float64)
         self._best_ious = np.zeros(count)
         self._since_best, self._decisions = np.zeros(count, np.int64), np.zeros(count, np.int64)
-        self._painter, self._threads = Painter(layout, count), threads
+        self._painter, self._threads = ObservationPainter(layout, count), threads
         # A handle holds addresses, so its solid is kept alive beside it.
-        self._solids: dict[int, Solid] = {}
+        self._solids: dict[int, LoadedSolid] = {}
         self._handles: Words | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -108,7 +108,7 @@ class Batch:
 
         def work(chunks: Iterator[Ints]) -> None:
             for chunk in chunks:
-                silhouettes, scores = _room.silhouettes[: len(chunk)], np.empty(len(chunk))
+                silhouettes, scores = _canvas.silhouettes[: len(chunk)], np.empty(len(chunk))
                 render_each(handles[chunk], self.poses[chunk], silhouettes, scores)
                 self.ious[chunk] = scores
                 self._painter.draw(chunk, self.poses, silhouettes, out)

@@ -14,7 +14,7 @@ from rota.arrays import Bytes
 from rota.episode import Episode
 from rota.guidance import teacher_actions
 from rota.images import VIEWS, panel
-from rota.observations import Layout, Painter
+from rota.observations import Layout, ObservationPainter
 from rota.protocol import IMAGE_SIZE
 from rota.release import DEFAULT_RELEASE, Release
 from rota.starts import Starts
@@ -78,7 +78,7 @@ class AlignEnv(gym.Env[Any, int]):
         self.release = self._starts.release
         self.observation_space: gym.Space[Any] = self._layout.space()
         self.action_space: gym.Space[Any] = spaces.Discrete(STOP + 1)
-        self._painter, self._teacher = Painter(self._layout, 1), teacher
+        self._painter, self._teacher = ObservationPainter(self._layout, 1), teacher
         self._playing: tuple[str, Episode] | None = None
 
     @property

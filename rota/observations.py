@@ -54,7 +54,7 @@ class Layout:
         return {name: pictures[..., channel, :, :] for channel, name in enumerate(self.views)}
 
 
-class Painter:
+class ObservationPainter:
     """Draws the observations of `count` envs. Threads may call `draw` at once for different rows."""
 
     def __init__(self, layout: Layout, count: int) -> None:

@@ -14,7 +14,7 @@ from rota.manifest import damaged, read_manifest
 from rota.mesh import Mesh
 from rota.parquet import open_parquet, reading
 from rota.silhouette import Silhouettes
-from rota.task import Solid
+from rota.task import LoadedSolid
 
 # Room for the published release, at about 0.2 MB a solid.
 _SOLIDS_IN_MEMORY = 1024
@@ -34,7 +34,7 @@ class SolidStore:
     def __reduce__(self) -> tuple[Any, ...]:
         return SolidStore, (self._folder, self._files)
 
-    def solid(self, solid_id: str) -> Solid:
+    def solid(self, solid_id: str) -> LoadedSolid:
         """Return a solid, ready to be drawn."""
         return self._cached(solid_id)
 
@@ -43,13 +43,13 @@ class SolidStore:
         _, row = self._read_row(solid_id, ["icon_image"])
         return bytes(row["icon_image"][0]["bytes"].as_py())
 
-    def _read_solid(self, solid_id: str) -> Solid:
+    def _read_solid(self, solid_id: str) -> LoadedSolid:
         columns = ["vertices", "faces", "symmetries"]
         path, row = self._read_row(solid_id, columns)
         with reading(path):
             vertices, faces, symmetries = (np.from_dlpack(row[name][0].values.flatten()) for name in columns)
             mesh = Mesh(vertices.reshape(-1, 3), faces.reshape(-1, 3))
-            return Solid(Silhouettes(mesh), np.asarray(symmetries, np.float64).reshape(-1, 3, 3))
+            return LoadedSolid(Silhouettes(mesh), np.asarray(symmetries, np.float64).reshape(-1, 3, 3))
 
     def _read_row(self, solid_id: str, columns: list[str]) -> tuple[Path, pa.Table]:
         with self._lock:

@@ -16,7 +16,7 @@ from rota.task import Task
 _TASK_DRAWS = 100
 
 
-class Wish(NamedTuple):
+class StartRequest(NamedTuple):
     """What a reset asks for. None stands for any task of the split, and for the task's own scramble."""
 
     task_id: str | None
@@ -34,7 +34,7 @@ class Starts:
         scramble_lengths: tuple[int, int] | None,
     ) -> None:
         self.release = release if isinstance(release, Release) else Release(release)
-        self.usual = Wish(None, _checked_lengths(scramble_lengths))
+        self.usual = StartRequest(None, _checked_lengths(scramble_lengths))
         self._task_ids = self.release.task_ids(split)
         if task_ids is not None:
             if isinstance(task_ids, str) or not len(task_ids):
@@ -45,20 +45,20 @@ class Starts:
                 f"{self.release.path} has no {split} tasks. Pass split='all' to use all its tasks."
             )
 
-    def read_options(self, options: Mapping[str, Any] | None) -> Wish:
+    def read_options(self, options: Mapping[str, Any] | None) -> StartRequest:
         """Check the `options` of a reset, and fill in what they leave out."""
         chosen = self.usual._asdict() | dict(options or {})
-        if unknown := sorted(set(chosen) - set(Wish._fields)):
+        if unknown := sorted(set(chosen) - set(StartRequest._fields)):
             raise ValueError(f"unknown reset options {unknown}; there are task_id and scramble_lengths")
-        return Wish(chosen["task_id"], _checked_lengths(chosen["scramble_lengths"]))
+        return StartRequest(chosen["task_id"], _checked_lengths(chosen["scramble_lengths"]))
 
-    def draw(self, random: np.random.Generator, wish: Wish) -> tuple[Task, Floats]:
+    def draw(self, random: np.random.Generator, request: StartRequest) -> tuple[Task, Floats]:
         """Draw a task and its starting pose. A solid that every scramble leaves solved is passed over."""
 
         def below(count: int) -> int:
             return int(random.integers(count))
 
-        task_id, lengths = wish
+        task_id, lengths = request
         for _ in range(_TASK_DRAWS):
             task = self.release[self._task_ids[below(len(self._task_ids))] if task_id is None else task_id]
             if lengths is None:

@@ -14,7 +14,7 @@ from rota.silhouette import Silhouettes, unpack
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class LoadedSolid:
     """The 3D object that the tasks of one icon share: its renderer, and the poses that match its target."""
 
     views: Silhouettes
@@ -52,10 +52,10 @@ class Task:
     reference_length: int
     reference_iou: float = field(repr=False)
     published_length: int | None = field(repr=False)
-    _load_solid: Callable[[str], Solid] = field(repr=False)
+    _load_solid: Callable[[str], LoadedSolid] = field(repr=False)
 
     @property
-    def solid(self) -> Solid:
+    def solid(self) -> LoadedSolid:
         """The renderer's own form of the mesh. For this project's packages; not part of the public API."""
         return self._load_solid(self.solid_id)
 

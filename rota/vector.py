@@ -21,7 +21,7 @@ from rota.images import VIEWS
 from rota.observations import Layout
 from rota.protocol import IMAGE_SIZE
 from rota.release import DEFAULT_RELEASE, Release
-from rota.starts import Starts, Wish
+from rota.starts import StartRequest, Starts
 
 Info = dict[str, Any]
 
@@ -94,13 +94,13 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         """
         chosen = dict(options or {})
         mask = self._checked_mask(chosen.pop("reset_mask", self._everyone))
-        wish = self._starts.read_options(chosen)
-        task_ids = self._one_each(wish.task_id, "task_id")
+        request = self._starts.read_options(chosen)
+        task_ids = self._one_each(request.task_id, "task_id")
         seeds = range(int(seed), int(seed) + self.num_envs) if isinstance(seed, int | np.integer) else seed
         for row, own_seed in enumerate(self._one_each(seeds, "seed")):
             if mask[row] and (own_seed is not None or row not in self._generators):
                 self._generators[row] = seeding.np_random(None if own_seed is None else int(own_seed))[0]
-        self._start({row: wish._replace(task_id=task_ids[row]) for row in np.flatnonzero(mask).tolist()})
+        self._start({row: request._replace(task_id=task_ids[row]) for row in np.flatnonzero(mask).tolist()})
         self._started = True
         pictures = self._layout.empty(self.num_envs)
         self._batch.look(np.arange(self.num_envs), pictures)
@@ -141,9 +141,9 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         states = zip(self._batch.task_ids, self._batch.poses, strict=True)
         return tuple(rgb_panel(Episode(self.release[task_id].solid.views, pose)) for task_id, pose in states)
 
-    def _start(self, wishes: dict[int, Wish]) -> None:
+    def _start(self, requests: dict[int, StartRequest]) -> None:
         # All are drawn before any begins, so that an unknown task leaves every episode as it was.
-        starts = {row: self._starts.draw(self._generators[row], wish) for row, wish in wishes.items()}
+        starts = {row: self._starts.draw(self._generators[row], request) for row, request in requests.items()}
         for row, (task, pose) in starts.items():
             self._batch.start(row, task, pose)
 

@@ -17,7 +17,7 @@ from rota_audit.findings import Finding, Status, counted
 from rota_eval.report.charts import BLUE, ORANGE, Canvas
 from rota_eval.report.results import power_sentence
 from rota_eval.report.statistics import detectable_difference
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 
 # In points of success, over a player that solves half of the tasks. 100 tasks detect about 20.
 LARGEST_USEFUL_LEAD = 25
@@ -36,7 +36,7 @@ def check_files(release: Release) -> Finding:
         if faults
         else "The files, counts and digest agree with the manifest.",
         "These are the checks of rota verify, without its replay of every task. Any fault fails.",
-        tables=[Table("faults", [Column("fault", "Fault")], [[fault] for fault in faults])],
+        tables=[ReportTable("faults", [Column("fault", "Fault")], [[fault] for fault in faults])],
     )
 
 
@@ -67,7 +67,7 @@ def check_size(release: Release) -> Finding:
         "the 5% level finds it four times in five, when the two players fail independently. The verdict "
         f"counts families. It warns if the lead over a player at 50% exceeds {LARGEST_USEFUL_LEAD} points, "
         "and fails if even a perfect player's lead would be missed.",
-        tables=[Table("detectable", columns, [[unit, counts[unit], *leads[unit]] for unit in counts])],
+        tables=[ReportTable("detectable", columns, [[unit, counts[unit], *leads[unit]] for unit in counts])],
     )
 
 
@@ -92,7 +92,7 @@ def check_difficulty(release: Release) -> Finding:
     ]
     tallies = {split: Counter(lengths.get(split, [])) for split in _COLOURS}
     every_length = range(min(map(min, lengths.values())), max(map(max, lengths.values())) + 1)
-    by_length = Table(
+    by_length = ReportTable(
         "lengths",
         [Column("length", "Reference length", 0), *(Column(s, f"{s.title()} tasks", 0) for s in tallies)],
         [[length, *(tally[length] for tally in tallies.values())] for length in every_length],
@@ -105,7 +105,7 @@ def check_difficulty(release: Release) -> Finding:
         " ".join(_describe_split(split, lengths[split], ious[split]) for split in lengths),
         "A task's length is the number of rotations in its reference path. Success takes an IoU of "
         f"{SUCCESS_IOU:.2f}. A release may be easy or hard on purpose, so these figures are not judged.",
-        tables=[Table("splits", columns, rows), by_length],
+        tables=[ReportTable("splits", columns, rows), by_length],
         charts={
             "Reference lengths by split": partial(_histogram, lengths, length_bins, "Reference length"),
             "Starting IoU by split": partial(_histogram, ious, iou_bins, "Starting IoU"),
@@ -144,7 +144,7 @@ def check_proofs(release: Release) -> Finding:
         "player. The counts are those that the release records. It is a warning if the prover left a test "
         "task undecided; a larger proof.work_budget in the recipe may decide it.",
         {"proved": proved, "undecided": undecided},
-        [Table("splits", columns, rows)],
+        [ReportTable("splits", columns, rows)],
     )
 
 

@@ -20,7 +20,7 @@ from rota.task import Task
 from rota_audit.findings import Card, Finding, Status
 from rota_audit.pictures import MOST_CARDS, side_by_side
 from rota_audit.samples import Sample
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 
 # More than any one move turns.
 FAR_DEGREES = max(ANGLES)
@@ -84,7 +84,7 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
         "is a warning if a reference path ends there, because the best play is then misjudged. Each "
         "picture shows a target and its far success.",
         {"sample": sample.as_data(), "reference_ends_far": ending_far, "can_succeed_far": len(rows)},
-        [Table("tasks", _COLUMNS, rows)],
+        [ReportTable("tasks", _COLUMNS, rows)],
         cards=cards,
     )
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from rota_eval.report.charts import Canvas
 from rota_eval.report.statistics import Interval
-from rota_eval.report.table import Table
+from rota_eval.report.table import ReportTable
 
 Status = Literal["pass", "note", "warning", "fail"]
 
@@ -34,7 +34,7 @@ class Finding:
     verdict: str
     method: str
     figures: Mapping[str, Any] = field(default_factory=dict)
-    tables: Sequence[Table] = ()
+    tables: Sequence[ReportTable] = ()
     charts: Mapping[str, Callable[[Canvas], Figure | None]] = field(default_factory=dict)
     cards: Sequence[Card] = ()
 

@@ -6,8 +6,8 @@ from rota.release import Release
 from rota.silhouette import unpack
 from rota_audit.findings import Card, Finding, Status, counted
 from rota_audit.pictures import MOST_CARDS, side_by_side
-from rota_audit.shapes import LOOK_ALIKE_IOU, Match, Shape, ShapeIndex, published_shapes, release_shapes
-from rota_eval.report.table import Column, Table
+from rota_audit.shapes import LOOK_ALIKE_IOU, Match, ShapeIndex, SplitIcon, published_shapes, release_shapes
+from rota_eval.report.table import Column, ReportTable
 
 # The percentage of the test tasks that may have been seen. It is also the most that they can add to a score.
 MOST_SEEN_PCT = 5
@@ -30,7 +30,7 @@ _COLUMNS = (
 )
 
 
-def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str, Finding], list[Shape]]:
+def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str, Finding], list[SplitIcon]]:
     """Compare the test split with train, and the release with the published icons and with `against`.
 
     The result is the findings by name, and the icons that the page has to credit.
@@ -96,7 +96,7 @@ def _judge(title: str, matches: Sequence[Match], test_tasks: int, what: str, adv
         f"{verdict} {advice}" if test else verdict,
         _METHOD,
         {"test_tasks": test, "train_tasks": train},
-        [Table("matches", _COLUMNS, rows)],
+        [ReportTable("matches", _COLUMNS, rows)],
         cards=[_card(match) for match in _to_picture(matches)],
     )
 
@@ -106,7 +106,7 @@ def _to_picture(matches: Sequence[Match]) -> list[Match]:
     return [match for match in matches if not match.same_file][:MOST_CARDS]
 
 
-def _tasks(shapes: Sequence[Shape]) -> int:
+def _tasks(shapes: Sequence[SplitIcon]) -> int:
     return sum(len(shape.task_ids) for shape in shapes)
 
 

@@ -5,7 +5,7 @@ from rota_audit.findings import Finding, Status
 from rota_audit.samples import Sample
 from rota_eval.report.floor import FLOOR_POLICIES, play_baselines
 from rota_eval.report.statistics import metric_intervals
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import METRIC_COLUMNS
 
 # Percentages of success.
@@ -45,7 +45,7 @@ def check_players(release: Release, sample: Sample) -> Finding:
     verdict = (
         f"On {sample.words}, blind solves {blind:.1f}%, probe {probe:.1f}% and geometry {geometry:.1f}%."
     )
-    scores = Table(
+    scores = ReportTable(
         "players",
         [
             Column("player", "Player"),
@@ -54,7 +54,7 @@ def check_players(release: Release, sample: Sample) -> Finding:
         ],
         [[run.player, len(run.episodes), *(metrics[run.player][name] for name in _METRICS)] for run in runs],
     )
-    missed = Table(
+    missed = ReportTable(
         "missed_by_geometry",
         [
             Column("task_id", "Missed by geometry"),

@@ -28,7 +28,7 @@ _AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Shape:
+class SplitIcon:
     """An icon in one split of a release, with the tasks that were made from it. `load` gives its solid."""
 
     icon: str
@@ -55,8 +55,8 @@ class Shape:
 class Match:
     """An icon and one that it repeats. `iou` is that of their targets when turned or mirrored to fit."""
 
-    own: Shape
-    other: Shape
+    own: SplitIcon
+    other: SplitIcon
     iou: float
 
     @property
@@ -65,21 +65,21 @@ class Match:
         return self.own.sha256 == self.other.sha256
 
 
-def release_shapes(release: Release) -> list[Shape]:
+def release_shapes(release: Release) -> list[SplitIcon]:
     """List the icons of a release, in the order in which their meshes are stored."""
     columns = ["solid_id", "split", "task_id", "icon", "icon_sha256", "author", "license"]
-    shapes: dict[tuple[str, str], Shape] = {}
+    shapes: dict[tuple[str, str], SplitIcon] = {}
     for row in release.table(columns).sort_by([(name, "ascending") for name in columns[:3]]).to_pylist():
         load, credit = partial(_stored_views, release, row["task_id"]), (row["author"], row["license"])
-        shape = Shape(row["icon"], row["split"], [], row["icon_sha256"], credit, load)
+        shape = SplitIcon(row["icon"], row["split"], [], row["icon_sha256"], credit, load)
         shapes.setdefault((row["solid_id"], row["split"]), shape).task_ids.append(row["task_id"])
     return list(shapes.values())
 
 
-def published_shapes() -> list[Shape]:
+def published_shapes() -> list[SplitIcon]:
     """List the published icons. Their solids are made from the SVG files, so no release is needed."""
     return [
-        Shape(
+        SplitIcon(
             task.icon,
             None,
             [task.task_id],
@@ -94,8 +94,8 @@ def published_shapes() -> list[Shape]:
 class ShapeIndex:
     """Groups shapes into families once, so that a match is sought only within a family."""
 
-    def __init__(self, shapes: Iterable[Shape]) -> None:
-        by_file: dict[str, Shape] = {}
+    def __init__(self, shapes: Iterable[SplitIcon]) -> None:
+        by_file: dict[str, SplitIcon] = {}
         for shape in shapes:
             by_file.setdefault(shape.sha256, shape)
         distinct = list(by_file.values())
@@ -105,7 +105,7 @@ class ShapeIndex:
         self._areas = np.concatenate([signature.areas for signature in self._signatures])
         self._families, _ = group_families(self._signatures, self._views, LOOK_ALIKE_IOU)
 
-    def matches(self, own: Sequence[Shape], others: Sequence[Shape]) -> list[Match]:
+    def matches(self, own: Sequence[SplitIcon], others: Sequence[SplitIcon]) -> list[Match]:
         """Give a match among `others` for each of `own` that has one. All must be in the index.
 
         A family can be a chain whose ends are unlike, so each match is measured directly.

@@ -116,11 +116,11 @@ def read_plan(arguments: argparse.Namespace) -> "Plan":
     """Return the plan that the options of `add_plan_options` describe."""
     import rota
     from rota_eval.evaluation import Plan
-    from rota_eval.turns import Sight
+    from rota_eval.turns import Visibility
 
-    sight = Sight(not arguments.no_shaded, arguments.history, arguments.feedback)
+    visibility = Visibility(not arguments.no_shaded, arguments.history, arguments.feedback)
     release = rota.load(arguments.release)
-    return Plan(release, arguments.split, arguments.limit, arguments.repeats, arguments.seed, sight)
+    return Plan(release, arguments.split, arguments.limit, arguments.repeats, arguments.seed, visibility)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -155,7 +155,7 @@ def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup"
     protocol = given.get("protocol", "default")
     return ModelSetup(
         model=model,
-        system=system_prompt(plan.sight, given.get("prompt"), protocol),
+        system=system_prompt(plan.visibility, given.get("prompt"), protocol),
         agent=given.get("agent"),
         sampling=PAPER_SAMPLING | {name: given[name] for name in _SAMPLING if name in given},
         model_args=model_args,

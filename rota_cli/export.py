@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
             "Without --mistakes or --scramble-lengths, --repeats would only write the same rows again."
         )
     plan = read_plan(arguments)
-    system = system_prompt(plan.sight, arguments.prompt)
+    system = system_prompt(plan.visibility, arguments.prompt)
     lessons = Lessons(system, arguments.mistakes, arguments.cot == "template", lengths)
     counts = export_conversations(plan, lessons, arguments.out, arguments.format)
     rows = " and ".join(f"{count:,} {split}" for split, count in counts.items())

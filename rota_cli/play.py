@@ -62,8 +62,8 @@ def _address(text: str) -> str:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from rota_play.app import Options
+    from rota_play.app import ServerOptions
     from rota_play.server import serve
 
-    options = Options(**{name: getattr(arguments, name) for name in Options.__dataclass_fields__})
+    options = ServerOptions(**{name: getattr(arguments, name) for name in ServerOptions.__dataclass_fields__})
     serve(options, arguments.host, arguments.port, open_browser=not arguments.no_browser)

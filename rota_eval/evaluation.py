@@ -17,7 +17,7 @@ from rota_eval.game import Game, Usage
 from rota_eval.policies import BASELINES, load_policy
 from rota_eval.records import Decision, EpisodeRecord, episode_id
 from rota_eval.runs import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 _JOURNAL = "unfinished"
 _SECONDS_BETWEEN_COMMITS = 2
@@ -33,7 +33,7 @@ class Plan:
     limit: int | None = None
     repeats: int = 1
     seed: int | None = 42
-    sight: Sight = field(default_factory=Sight)
+    visibility: Visibility = field(default_factory=Visibility)
 
     def episodes(self) -> list[tuple[str, int]]:
         """Return the task id and repeat of each episode. Every task comes once before any comes twice."""
@@ -45,11 +45,11 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """Return the plan as a run records it."""
         names = ("split", "limit", "repeats", "seed")
-        return {name: getattr(self, name) for name in names} | asdict(self.sight)
+        return {name: getattr(self, name) for name in names} | asdict(self.visibility)
 
     def new_game(self, task_id: str, repeat: int, decisions: list[Decision] | None = None) -> Game:
         """Return a game of this plan, with these decisions already made."""
-        return Game(self.release[task_id], self.sight, repeat, self.seed or 0, decisions or ())
+        return Game(self.release[task_id], self.visibility, repeat, self.seed or 0, decisions or ())
 
     def restore_game(self, task_id: str, repeat: int, state: Mapping[str, Any]) -> Game:
         """Return the game that `Game.state` described."""

@@ -86,7 +86,7 @@ def _start(plan: Plan, lessons: Lessons, task_id: str, repeat: int) -> Game | No
         return game
     if (task := rescramble(game.task, lessons.scramble_lengths, game.rng)) is None:
         return None
-    fresh = Game(task, plan.sight, repeat)
+    fresh = Game(task, plan.visibility, repeat)
     fresh.rng = game.rng  # the wrong moves draw on from where the scramble stopped
     return fresh
 

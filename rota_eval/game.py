@@ -12,7 +12,7 @@ from rota.protocol import SUCCESS_IOU
 from rota.silhouette import unpack
 from rota.task import Task
 from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
-from rota_eval.turns import Frame, Sight, Turn
+from rota_eval.turns import Frame, Turn, Visibility
 
 
 @dataclass
@@ -36,9 +36,14 @@ class Game:
     """
 
     def __init__(
-        self, task: Task, sight: Sight, repeat: int = 0, seed: int = 0, decisions: Iterable[Decision] = ()
+        self,
+        task: Task,
+        visibility: Visibility,
+        repeat: int = 0,
+        seed: int = 0,
+        decisions: Iterable[Decision] = (),
     ) -> None:
-        self.task, self.sight, self.repeat = task, sight, repeat
+        self.task, self.visibility, self.repeat = task, visibility, repeat
         self.episode_id = episode_id(task.task_id, repeat)
         self.rng = np.random.default_rng(
             int.from_bytes(hashlib.sha256(f"{seed}:{self.episode_id}".encode()).digest()[:16])
@@ -61,14 +66,14 @@ class Game:
 
     def turn(self) -> Turn:
         """Return what the player may see for its next decision."""
-        used, kept = len(self.decisions), self.sight.history
+        used, kept = len(self.decisions), self.visibility.history
         first = 0 if kept is None else max(0, used - kept)
         return Turn(
             frame=self._frame(),
             history=tuple((self._frames[index], self.decisions[index]) for index in range(first, used)),
             steps_left=self.episode.decisions_left,
-            threshold=None if self.sight.feedback == "none" else SUCCESS_IOU,
-            iou=self.episode.iou if self.sight.feedback == "iou" else None,
+            threshold=None if self.visibility.feedback == "none" else SUCCESS_IOU,
+            iou=self.episode.iou if self.visibility.feedback == "iou" else None,
             rng=self.rng,
         )
 
@@ -108,7 +113,7 @@ class Game:
         """Drawn on demand, because the baselines never look."""
         index = len(self.decisions)
         if index not in self._frames:
-            if self.sight.shaded:
+            if self.visibility.shaded:
                 observation = self.episode.observation()
             else:
                 target, current = self.task.solid.views.target, self.episode.silhouette

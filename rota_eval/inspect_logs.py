@@ -14,14 +14,14 @@ from rota.release import DEFAULT_RELEASE, Release
 from rota_eval.evaluation import Plan
 from rota_eval.records import Decision, EpisodeRecord
 from rota_eval.runs import SUMMARY, Run, RunError, find_release, release_hint
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 TASK_NAME = "rota_eval/align"
 # Where the solver leaves its game and the run's notes, in the store of a sample.
 GAME_KEY, NOTES_KEY = "rota_game", "rota_notes"
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
-_PLAN_DEFAULTS = {"split": "test", "seed": 42, "agent": None, **asdict(Sight())}
+_PLAN_DEFAULTS = {"split": "test", "seed": 42, "agent": None, **asdict(Visibility())}
 
 
 def find_inspect_logs(path: Path) -> list[Path]:

@@ -28,7 +28,7 @@ _LONGEST_REPAIR = 20_000
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundObject:
     """An object in a text. Its keys are in lower case. It is not `complete` if the text ends inside it."""
 
     fields: dict[str, Any]
@@ -37,7 +37,7 @@ class Found:
     complete: bool = True
 
 
-def find_objects(text: str, key: str, exact: Sequence[str] = ()) -> Iterator[Found]:
+def find_objects(text: str, key: str, exact: Sequence[str] = ()) -> Iterator[FoundObject]:
     """Yield each object in the text that has `key`.
 
     Where an object needs repair, the value of each key in `exact` is the text that was written for it, less
@@ -76,15 +76,15 @@ def valid_spans(text: str) -> Iterator[range]:
             yield range(found.start, end)
 
 
-def _valid_object(text: str, start: int) -> Found | None:
+def _valid_object(text: str, start: int) -> FoundObject | None:
     try:
         fields, end = _DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
-    return Found(fields, start, end)
+    return FoundObject(fields, start, end)
 
 
-def _repaired(text: str, start: int, end: int, key: str, exact: Sequence[str]) -> Found:
+def _repaired(text: str, start: int, end: int, key: str, exact: Sequence[str]) -> FoundObject:
     source = text[start:end]
     try:
         fields = _holder_of(key, json_repair.loads(source[:_LONGEST_REPAIR]))
@@ -99,7 +99,7 @@ def _repaired(text: str, start: int, end: int, key: str, exact: Sequence[str]) -
         if name in exact:
             values = {match["value"].strip().strip(_QUOTES).strip().upper() for match in matches}
             fields[name] = CONFLICT if len(values) > 1 else next(iter(values), None)
-    return Found(fields, start, end, complete="}" in source[last_value:])
+    return FoundObject(fields, start, end, complete="}" in source[last_value:])
 
 
 def _field(name: str) -> re.Pattern[str]:

@@ -8,7 +8,7 @@ from rota.actions import ANGLES, action_parts, format_path
 from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS
 from rota.text import decode_text
-from rota_eval.turns import Sight, Turn
+from rota_eval.turns import Turn, Visibility
 
 EFFECTS = {
     "PITCH_POS": "the near side moves up",
@@ -39,7 +39,7 @@ class Message:
     parts: tuple[str | bytes, ...]
 
 
-def system_prompt(sight: Sight, file: Path | None = None, protocol: str = "default") -> str:
+def system_prompt(visibility: Visibility, file: Path | None = None, protocol: str = "default") -> str:
     """Return the system message for these switches, or the text of the file that replaces it.
 
     Under the "paper" protocol it tells a model what the authors' prompt does, in our own words.
@@ -55,7 +55,9 @@ def system_prompt(sight: Sight, file: Path | None = None, protocol: str = "defau
             raise RotaError(f"The prompt {file} is empty.")
         return text
     is_paper = protocol == "paper"
-    views = (_TARGET, _OBLIQUE if is_paper else _SHADED, _CURRENT) if sight.shaded else (_TARGET, _CURRENT)
+    views = (
+        (_TARGET, _OBLIQUE if is_paper else _SHADED, _CURRENT) if visibility.shaded else (_TARGET, _CURRENT)
+    )
     return "\n".join(
         [
             "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
@@ -66,7 +68,7 @@ def system_prompt(sight: Sight, file: Path | None = None, protocol: str = "defau
             "",
             "A move is a direction and an angle. The axes belong to the screen and do not turn with the "
             "object: PITCH is about the horizontal axis, YAW about the vertical axis, and ROLL about your "
-            "line of sight.",
+            "line of visibility.",
             *(f"- {direction}: {effect}." for direction, effect in EFFECTS.items()),
             f"The angle is {ANGLE_LIST} degrees. No other angle is legal.",
             "",

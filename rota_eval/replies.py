@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rota.actions import ANGLES, DIRECTIONS, STOP, action_index, action_parts
-from rota_eval.loose_json import CONFLICT, Found, find_objects
+from rota_eval.loose_json import CONFLICT, FoundObject, find_objects
 from rota_eval.prompts import ANGLE_LIST, correction
 from rota_eval.records import Decision, storable
 from rota_eval.thinking import split_off_thinking
@@ -89,19 +89,19 @@ def _direction(fields: dict[str, Any]) -> str:
     return fields["type"].replace("\\", "").strip().upper() if isinstance(fields["type"], str) else ""
 
 
-def _is_meant_as_a_move(found: Found) -> bool:
+def _is_meant_as_a_move(found: FoundObject) -> bool:
     """False for a quote of the reply format, and for an object about something else."""
     written = str(found.fields["type"]).upper()
     return found.fields["type"] is CONFLICT or (bool(_MOVE_WORD.search(written)) and written[0] != "<")
 
 
-def _could_become(action: int, unfinished: Found) -> bool:
+def _could_become(action: int, unfinished: FoundObject) -> bool:
     direction, angle = action_parts(action)
     so_far = unfinished.fields["angle"] or ""
     return direction.startswith(_direction(unfinished.fields)) and str(angle).startswith(so_far)
 
 
-def _stands_as_an_answer(answer: str, moves: list[Found]) -> bool:
+def _stands_as_an_answer(answer: str, moves: list[FoundObject]) -> bool:
     return bool(_LEAD_IN.fullmatch(answer[: moves[0].start])) or not answer[moves[-1].end :].strip("` \n")
 
 

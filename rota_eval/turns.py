@@ -16,7 +16,7 @@ FEEDBACK_MODES = ("none", "threshold", "iou")
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     """The switches on what a player sees. `history` counts earlier turns; None is all of them."""
 
     shaded: bool = True

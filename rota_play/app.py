@@ -19,7 +19,7 @@ from rota_play.frames import blind_film
 from rota_play.free_routes import free_routes
 from rota_play.gallery import gallery_routes
 from rota_play.game_routes import game_routes
-from rota_play.games import FreePlay, Games
+from rota_play.games import FreePlay, HumanGames
 from rota_play.guard import Guard, host_name
 from rota_play.recording import Recording, open_recording
 from rota_play.replays import open_replay, replay_routes
@@ -29,7 +29,7 @@ from rota_play.study_routes import study_routes
 
 
 @dataclass(frozen=True)
-class Options:
+class ServerOptions:
     """The flags of `rota play` that say what is served."""
 
     release: Path
@@ -42,7 +42,7 @@ class Options:
 
 
 @contextmanager
-def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
+def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
     """Open the release and the recording, and yield the web application that serves them.
 
     All input is checked before anything is written. `organiser_key` opens a study's progress page.
@@ -64,7 +64,7 @@ def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
             player = options.player or ("human" if options.study else "human-free-play")
             recording = stack.enter_context(open_recording(options.out, release, player, options.study))
         journal = recording.journal if recording else None
-        games: Games
+        games: HumanGames
         if options.study:
             games = Study(release, journal, codes)
             routes = study_routes(games, organiser_key)
@@ -85,7 +85,7 @@ def open_app(options: Options, organiser_key: str) -> Iterator[ASGIApp]:
             recording.save(games.results)
 
 
-def _check_flags(options: Options) -> None:
+def _check_flags(options: ServerOptions) -> None:
     if options.study and not options.out:
         raise RotaError("A study needs a folder for its results. Add --out RUN.")
     if options.study and options.replay:

@@ -7,7 +7,7 @@ from starlette.routing import BaseRoute
 from rota.actions import action_index
 from rota.errors import RotaError
 from rota_play.frames import blind_film
-from rota_play.games import Game, Games
+from rota_play.games import HumanGame, HumanGames
 from rota_play.recording import Recording
 from rota_play.routing import Json, Refusal, api, browser_of, log
 
@@ -39,14 +39,14 @@ class Move(Signed):
     angle: int | None = None
 
 
-def describe_game(games: Games, game: Game, since: int = 0) -> Json:
+def describe_game(games: HumanGames, game: HumanGame, since: int = 0) -> Json:
     """Return a game as its player may see it: its id, its outcome, and its frames from `since` on."""
     with games.lock:
         actions, end_reason = list(game.episode.actions), game.episode.end_reason
     return {"id": game.game_id, "outcome": _OUTCOMES[end_reason], **blind_film(game.task, actions, since)}
 
 
-def game_routes(games: Games, recording: Recording | None) -> list[BaseRoute]:
+def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRoute]:
     """Return the routes that read a game and make a move. A move that ends a game updates the recording."""
 
     def read(request: Request, form: Since) -> Json:

@@ -20,7 +20,7 @@ from rota_play.routing import Json, Refusal
 
 
 @dataclass(eq=False)
-class Game:
+class HumanGame:
     """One person's episode. Its `owner` is a participant's code, or in free play a browser."""
 
     game_id: str
@@ -40,19 +40,19 @@ class Game:
 class Result:
     """A finished game, with the participant and the repeat that name it in a run."""
 
-    game: Game
+    game: HumanGame
     participant: str | None
     repeat: int
 
 
-class Games:
+class HumanGames:
     """The games of one server, in free play or in a study. Hold `lock` to read or change anything."""
 
     def __init__(self, release: Release, journal: Journal | None) -> None:
         self.release = release
         self.lock = threading.RLock()
         self.results: list[Result] = []
-        self._games: dict[str, Game] = {}
+        self._games: dict[str, HumanGame] = {}
         self._journal = journal
         if journal:
             journal.replay(self._apply)
@@ -72,7 +72,7 @@ class Games:
                 raise Refusal(403, "This page belongs to a participant who is not signed in at this browser.")
             yield
 
-    def game(self, browser: str, game_id: str) -> Game:
+    def game(self, browser: str, game_id: str) -> HumanGame:
         """Return a game that this browser may open, or refuse the request with status 404."""
         with self.lock:
             game = self._games.get(game_id)
@@ -80,7 +80,7 @@ class Games:
                 raise Refusal(404, "This browser has no such episode.")
             return game
 
-    def move(self, game: Game, step: int, action: int) -> None:
+    def move(self, game: HumanGame, step: int, action: int) -> None:
         """Play `action` as decision number `step`, from 0. Doing so again changes nothing."""
         with self.lock:
             played = game.episode.actions
@@ -91,7 +91,7 @@ class Games:
             iou = replay(game.task.solid.views, game.episode.pose, [action]).iou
             self._commit("move", game=game.game_id, move=format_path([action]), iou=iou)
 
-    def _start(self, owner: str, task_id: str) -> Game:
+    def _start(self, owner: str, task_id: str) -> HumanGame:
         _ = self.release[task_id].solid  # a damaged release must fail before anything is stored
         game_id = secrets.token_hex(8)
         self._commit("start", game=game_id, owner=owner, task_id=task_id)
@@ -107,13 +107,15 @@ class Games:
         if event["event"] == "start":
             task = self.release[event["task_id"]]
             episode = Episode(task.solid.views, task.initial_pose)
-            self._games[event["game"]] = Game(event["game"], event["owner"], task, episode, event["time"])
+            self._games[event["game"]] = HumanGame(
+                event["game"], event["owner"], task, episode, event["time"]
+            )
         elif event["event"] == "move":
             self._apply_move(self._games[event["game"]], event)
         else:
             raise ValueError(f"{event['event']!r} is no known event")
 
-    def _apply_move(self, game: Game, event: Json) -> None:
+    def _apply_move(self, game: HumanGame, event: Json) -> None:
         (action,) = parse_path(event["move"])
         game.episode.step(action)
         # A release's digest does not cover its meshes, and another mesh could change how a game ended.
@@ -124,11 +126,11 @@ class Games:
         if game.over:
             self._finish(game)
 
-    def _finish(self, game: Game) -> None:
+    def _finish(self, game: HumanGame) -> None:
         raise NotImplementedError
 
 
-class FreePlay(Games):
+class FreePlay(HumanGames):
     """The games of free play, where anyone may play any task, any number of times."""
 
     def __init__(self, release: Release, journal: Journal | None) -> None:
@@ -139,17 +141,17 @@ class FreePlay(Games):
         """Return the browser itself, since free play has no participants."""
         return browser
 
-    def start(self, browser: str, task_id: str) -> Game:
+    def start(self, browser: str, task_id: str) -> HumanGame:
         """Start a new game of a task for this browser."""
         with self.lock:
             return self._start(browser, task_id)
 
-    def unfinished(self, browser: str) -> list[Game]:
+    def unfinished(self, browser: str) -> list[HumanGame]:
         """Return this browser's games that have not ended, the most recently played first."""
         with self.lock:
             games = [game for game in self._games.values() if game.owner == browser and not game.over]
             return sorted(games, key=lambda game: game.last_time, reverse=True)
 
-    def _finish(self, game: Game) -> None:
+    def _finish(self, game: HumanGame) -> None:
         self.results.append(Result(game, None, self._attempts[game.task.task_id]))
         self._attempts[game.task.task_id] += 1

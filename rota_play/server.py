@@ -13,11 +13,11 @@ from contextlib import suppress
 import uvicorn
 
 from rota.errors import RotaError
-from rota_play.app import Options, open_app
+from rota_play.app import ServerOptions, open_app
 from rota_play.routing import new_secret
 
 
-def serve(options: Options, host: str, port: int, open_browser: bool) -> None:
+def serve(options: ServerOptions, host: str, port: int, open_browser: bool) -> None:
     """Start the server, print its addresses, and run until Ctrl-C."""
     organiser_key = new_secret()
     with _listen(host, port) as listener, open_app(options, organiser_key) as app:

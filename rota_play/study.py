@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rota.release import Release
 from rota_play.blocks import choose_practice, make_blocks
 from rota_play.codes import clean_code, code_key
-from rota_play.games import Game, Games, Result
+from rota_play.games import HumanGame, HumanGames, Result
 from rota_play.journal import Journal
 from rota_play.routing import Json, Refusal, fingerprint, new_secret
 
@@ -26,7 +26,7 @@ class Participant:
     joined: float
     tasks: list[str]
     block: int | None = None
-    games: list[Game] = field(default_factory=list)
+    games: list[HumanGame] = field(default_factory=list)
     scored: int = 0
     ticket: str | None = None
 
@@ -41,7 +41,7 @@ class Participant:
         return max(time.time() - (self.games[-1].last_time if self.games else self.joined), 0)
 
 
-class Study(Games):
+class Study(HumanGames):
     """The games of a study, where each participant plays the practice and then one block, once.
 
     `codes` is the list of those who may join, as `read_codes` gives it. Without it, any new code may.
@@ -226,7 +226,7 @@ class Study(Games):
     def _named(self, code: str) -> Participant:
         return self._participants[code_key(code)]
 
-    def _finish(self, game: Game) -> None:
+    def _finish(self, game: HumanGame) -> None:
         participant = self._named(game.owner)
         if participant.block is not None:
             participant.scored += 1

@@ -24,7 +24,7 @@ class Ticket(Signed):
     ticket: str
 
 
-class Index(Signed):
+class GameNumber(Signed):
     """The number of the game to begin, counted from 0 and with the practice."""
 
     index: NonNegativeInt
@@ -70,7 +70,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
             study.leave(browser)
         return standing(request, form)
 
-    def begin(request: Request, form: Index) -> Json:
+    def begin(request: Request, form: GameNumber) -> Json:
         with study.acting_for(browser := browser_of(request), form.participant):
             study.begin(browser, form.index)
         return standing(request, form)
@@ -106,7 +106,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
         api("POST", "/study/holder", Ticket, holder),
         api("POST", "/study/redeem", Ticket, redeem),
         api("POST", "/study/leave", Signed, leave),
-        api("POST", "/study/begin", Index, begin),
+        api("POST", "/study/begin", GameNumber, begin),
         api("GET", "/organiser/progress", Nothing, progress),
         api("POST", "/organiser/pass", Nothing, issue_pass),
         api("POST", "/organiser/ticket", Code, issue_ticket),

@@ -15,7 +15,7 @@ from pipeline.rejection import Rejection
 from rota.progress import progress
 
 if TYPE_CHECKING:
-    from pipeline.engine.run import Run
+    from pipeline.engine.run import BuildRun
 
 Result = tuple[str, Origin, Handle | Rejection]
 
@@ -68,7 +68,7 @@ def _compute(
 class Calls:
     """The calls of one step on given input tables."""
 
-    def __init__(self, run: "Run", step: Step, inputs: Mapping[str, Table], tally: Tally) -> None:
+    def __init__(self, run: "BuildRun", step: Step, inputs: Mapping[str, Table], tally: Tally) -> None:
         self._run, self._cache, self._step, self._inputs, self._tally = run, run.cache, step, inputs, tally
         self._read = [name for name in inputs if step.type_of(name) is not Passed]
         self._settings = {name: run.settings[name] for name in step.settings}
@@ -106,7 +106,7 @@ class Calls:
         step, (inputs, versions) = self._step, self._all_items()
         key = fingerprint((self._identity, versions))
         packed = self._cache.read(step.name, key)
-        if packed and step.holds and not step.holds(unpack(packed)):
+        if packed and step.still_on_disk and not step.still_on_disk(unpack(packed)):
             packed = None
         self._count(packed)
         if packed is None:
@@ -176,8 +176,8 @@ class Calls:
 
     def _judged(self, origin: Origin, key: str, packed: bytes) -> Handle | Rejection:
         refusal: Rejection | None = unpack(packed) if is_rejection(packed) else None
-        if self._step.admit and not refusal:
-            refusal = _call(self._step.admit, {**self._settings, "result": unpack(packed)})
+        if self._step.find_rejection and not refusal:
+            refusal = _call(self._step.find_rejection, {**self._settings, "result": unpack(packed)})
         return refusal or Handle(origin, self._step.name, key, digest_of(packed))
 
     def _count(self, cached: bytes | None) -> None:

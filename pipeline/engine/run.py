@@ -17,7 +17,7 @@ from rota.errors import RotaError
 _TABLES, _VERDICTS, _CODE = "latest", "verdicts", "code version"
 
 
-class Run:
+class BuildRun:
     """Runs the steps of `graph` that it is asked to, and never one more."""
 
     def __init__(self, graph: Graph, settings: Mapping[str, Any], cache: Cache, workers: Workers) -> None:
@@ -59,7 +59,7 @@ class Run:
         inputs, label = self._current_inputs(stage, tables), stage.label or name
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
         rows: dict[str, Handle] = {}
-        if stage.holds:
+        if stage.still_on_disk:
             self._require_passed(self._require_current(inputs))
         if self.is_on(name):
             with self._timed(label) as tally:
@@ -74,7 +74,9 @@ class Run:
         if not rows:
             reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
             raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons]))
-        if stage.holds and next(iter(self.graph.stages)) in self.tallies:  # from the first stage to the last
+        if (
+            stage.still_on_disk and next(iter(self.graph.stages)) in self.tallies
+        ):  # from the first stage to the last
             self.cache.note_build()
         self._tables[name] = table
         return table
@@ -83,7 +85,7 @@ class Run:
         """Run one check, record its verdict on exactly these inputs, and return its faults."""
         check = self.graph.checks[name]
         inputs, faults = self._current_inputs(check, tables), []
-        outside_the_cache = any(self.graph.stages[name].holds for name in inputs)
+        outside_the_cache = any(self.graph.stages[name].still_on_disk for name in inputs)
         with self._timed("checks") as tally:
             if not self.is_on(str(check.guards)) or (self._verdict(check) == [] and not outside_the_cache):
                 tally.hits += 1
@@ -112,7 +114,7 @@ class Run:
     def _require_passed(self, lineage: set[str]) -> None:
         for check in (check for check in self.graph.checks.values() if check.guards in lineage):
             faults = self._verdict(check)
-            if faults or (faults is None and not check.needs):
+            if faults or (faults is None and not check.prerequisite):
                 cause = f"failed: {faults[0]}" if faults else "has not passed on what is stored."
                 raise RotaError(f"The check {check.name} {cause} Materialize `{check.guards}` with it.")
 

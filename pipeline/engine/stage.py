@@ -37,10 +37,14 @@ class Step:
     label: str | None = None  # its name in the summary and among the rejects, if not the function's
     when: str | None = None  # a setting that switches it on; while it is off, later stages get None
     plan: Callable[..., Mapping[str, Any]] | None = None  # gives each task id of an `origin` its `plan`
-    admit: Callable[..., Rejection | None] | None = None  # judges each `result`, outside the cache
+    find_rejection: Callable[..., Rejection | None] | None = None  # judges each `result`, outside the cache
     figures: Callable[[Any], Mapping[str, Any]] | None = None  # sums up the results for Dagster's page
-    holds: Callable[[Any], bool] | None = None  # whether a result written outside the cache is still there
-    needs: Callable[[], object] | None = None  # makes a check optional: skipped if this raises RotaError
+    still_on_disk: Callable[[Any], bool] | None = (
+        None  # whether a result written outside the cache is still there
+    )
+    prerequisite: Callable[[], object] | None = (
+        None  # makes a check optional: skipped if this raises RotaError
+    )
 
     @property
     def code_version(self) -> str:
@@ -60,7 +64,7 @@ class Step:
 
     @property
     def _parts(self) -> list[Callable[..., Any]]:
-        return [part for part in (self.function, self.plan, self.admit) if part]
+        return [part for part in (self.function, self.plan, self.find_rejection) if part]
 
 
 def stage(**options: Any) -> Callable[[Function], Function]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.release.card import dataset_card
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
@@ -51,7 +51,7 @@ class Written:
             return False
 
 
-def write_release(contents: Contents, folder: Path, run: Run) -> Written:
+def write_release(contents: Contents, folder: Path, run: BuildRun) -> Written:
     """Write a release, and swap it into `folder`. Refuse contents that are not what `run` has checked."""
     run.require_checked(vars(contents))
     try:

@@ -32,7 +32,10 @@ def _judge(result: Fidelity, fidelity_min_front_iou: float) -> Rejection | None:
     )
 
 
-@stage(admit=_judge, figures=lambda rows: {"lowest_front_iou": min(row.front_iou for row in rows.values())})
+@stage(
+    find_rejection=_judge,
+    figures=lambda rows: {"lowest_front_iou": min(row.front_iou for row in rows.values())},
+)
 def fidelity(icons: bytes, solids: Solid, icons_leave_out_text: bool = False) -> Fidelity:
     """The solids whose front view matches a picture of their own file: resvg's, FreeType's or the bitmap."""
     drawing = drawing_of(icons, icons_leave_out_text)

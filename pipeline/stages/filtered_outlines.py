@@ -14,7 +14,7 @@ from pipeline.results import Outline
 if TYPE_CHECKING:
     from pipeline.recipe import FilterSettings
 
-# For each field of Shape: the setting that limits it, the reject code, and how to say it.
+# For each field of FilterMeasures: the setting that limits it, the reject code, and how to say it.
 _RULES = (
     ("min_largest_piece", "disconnected", "Its largest piece holds {:.1%} of its area"),
     ("min_circle_fill", "sparse_in_circle", "It fills {:.1%} of its enclosing circle"),
@@ -24,7 +24,7 @@ _RULES = (
 
 
 @dataclass(frozen=True)
-class Shape:
+class FilterMeasures:
     """What the filter measures of an outline, once thickened. The solid is made of the outline itself."""
 
     largest_piece: Annotated[float, "The share of the area that its largest piece holds."]
@@ -33,7 +33,7 @@ class Shape:
     aspect: Annotated[float, "The longer side of that box over the shorter."]
 
 
-def judge(result: Shape, filter: "FilterSettings") -> Rejection | None:
+def judge(result: FilterMeasures, filter: "FilterSettings") -> Rejection | None:
     """Refuse a shape that breaks a rule. The code is that of the first, and the detail names them all."""
     broken = []
     for (name, code, words), value in zip(_RULES, astuple(result), strict=True):
@@ -47,8 +47,8 @@ def judge(result: Shape, filter: "FilterSettings") -> Rejection | None:
     return Rejection(codes[0], " ".join(sentences), remedies)
 
 
-@stage(label="filter", when="custom", admit=judge)
-def filtered_outlines(outlines: Outline, filter_thicken: float, filter_join_gap: float) -> Shape:
+@stage(label="filter", when="custom", find_rejection=judge)
+def filtered_outlines(outlines: Outline, filter_thicken: float, filter_join_gap: float) -> FilterMeasures:
     """The outlines that are in one piece, solid enough and not too long. The published roster skips this."""
     from scipy.sparse import coo_array, csgraph
 
@@ -63,7 +63,7 @@ def filtered_outlines(outlines: Outline, filter_thicken: float, filter_join_gap:
     near = shapely.STRtree(pieces).query(pieces, predicate="dwithin", distance=filter_join_gap * longer)
     links = coo_array((np.ones(near.shape[1]), tuple(near)), shape=(len(pieces), len(pieces)))
     group_areas = np.bincount(csgraph.connected_components(links, directed=False)[1], shapely.area(pieces))
-    return Shape(
+    return FilterMeasures(
         float(group_areas.max() / group_areas.sum()),
         float(area.area / (pi * shapely.minimum_bounding_radius(area.convex_hull) ** 2)),
         float(area.area / (longer * shorter)),

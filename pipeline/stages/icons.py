@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import stage
 from pipeline.engine.tables import Origin
 from pipeline.rejection import Rejection
@@ -24,7 +24,7 @@ def icons(
     limit: int | None,
     author: str | None,
     license: str | None,
-    run: Run,
+    run: BuildRun,
 ) -> Iterator[tuple[Origin, bytes | Rejection]]:
     """The icons with their credits: the published roster's, or the user's own."""
     found: Iterable[Icon]

@@ -123,7 +123,7 @@ def audit_faults(iou: float, depth_agreement: float) -> Iterator[str]:
         yield f"rays disagree with our renderer (silhouette IoU {iou:.4f}, depth {depth_agreement:.2%})."
 
 
-@check(needs=import_open3d)
+@check(prerequisite=import_open3d)
 def raycast_audit(references: Reference, solids: Solid, scrambles: Scramble) -> Iterator[str]:
     """Open3D's rays give the same silhouettes and depths at each task's target, initial and solved pose."""
     yield from audit_faults(*audit_task(views_of(solids), scrambles.path, references.path))

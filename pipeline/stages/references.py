@@ -17,7 +17,7 @@ def _judge(result: Reference, reference_min_length: int, reference_max_length: i
     return Rejection("out_of_range", f"Its path has {len(result.path)} moves, outside the recipe's range.")
 
 
-@stage(admit=_judge)
+@stage(find_rejection=_judge)
 def references(
     solids: Solid, scrambles: Scramble, shortest: Found, beam: Found, bfs: Found, proofs: Proved | None
 ) -> Reference:

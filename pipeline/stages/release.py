@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import check, stage
 from pipeline.engine.tables import Items
 from pipeline.release.contents import Contents
@@ -14,7 +14,7 @@ from pipeline.results import Families, Fidelity, Found, Reference, Scramble, Sol
 from rota.release import Release
 
 
-@stage(holds=Written.is_in_place, figures=Written.figures)
+@stage(still_on_disk=Written.is_in_place, figures=Written.figures)
 def release(
     icons: Items[bytes],
     solids: Items[Solid],
@@ -27,7 +27,7 @@ def release(
     splits: Splits,
     recipe: dict[str, Any],
     folder: Path,
-    run: Run,
+    run: BuildRun,
 ) -> Written:
     """The Parquet release, with its manifest, card and rejects. Its inputs must have passed all checks."""
     results = icons, solids, fidelity, targets, scrambles, shortest, references, families, splits

@@ -14,7 +14,7 @@ from pipeline.svg.context import Context
 from pipeline.svg.flatten import bounds, sample
 from pipeline.svg.index import Index, reference_loop
 from pipeline.svg.model import Affine, Box, Group, Mask, Paint, Points, Shape, Subpath
-from pipeline.svg.paints import Painter, Solid
+from pipeline.svg.paints import FlatPaint, Painter
 from pipeline.svg.shapes import SHAPES, rectangle, subpaths
 from pipeline.svg.strokes import Stroker
 from pipeline.svg.transforms import own_transform
@@ -34,7 +34,7 @@ _OF_STROKE = (
     "vector-effect",
 )
 _WHOLE_VIEWPORT = ("0", "0", "100%", "100%")
-_OPAQUE = Solid(BLACK)
+_OPAQUE = FlatPaint(BLACK)
 
 Nodes = list[Shape | Group]
 

@@ -32,7 +32,7 @@ _CIRCLE = np.exp(2j * np.pi * (np.arange(129) % 128) / 128)
 _STOPS = limits.Limit(100_000, "gradient stops")
 
 
-class Solid:
+class FlatPaint:
     """A paint of one colour."""
 
     def __init__(self, colour: Colour, opacity: float = 1.0) -> None:
@@ -109,7 +109,7 @@ class Painter:
             require(style, name, *["color"] * (text == "currentColor"))
         if address is not None:
             if not (opacity and context.is_shown):
-                return Solid(BLACK, 0)
+                return FlatPaint(BLACK, 0)
             server = self._index.find(address, f"a {name}")
             if server is not None and server.tag == "pattern":
                 raise self._pattern_refusal(server)
@@ -118,7 +118,7 @@ class Painter:
             if server is not None and server.tag.lower() in _OTHER_PAINTS:
                 raise unsupported(f"a {server.tag} as its {name}")
         colour = _colour(text, style)
-        return None if colour is None else Solid(colour, opacity)
+        return None if colour is None else FlatPaint(colour, opacity)
 
     def _pattern_refusal(self, pattern: Element) -> Exception:
         """Editors export a placed bitmap as a pattern that shows it."""
@@ -168,7 +168,7 @@ class Painter:
             )
         context = context.under(Affine(axis, 1j * axis, origin))
         if context.is_flat:
-            return Solid(tuple(stops[-1, 1:]))
+            return FlatPaint(tuple(stops[-1, 1:]))
         if np.ptp(stops[:, 4]) or stops[:, 1:4].min(axis=1).max() > WHITE or context.role == "mask":
             self._ignored.add("a gradient that fades out or to white")
         return Gradient(stops, context.matrix, focus, given.get("spreadMethod", "pad"))

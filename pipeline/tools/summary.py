@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from pipeline.engine.run import Run
+from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import WHOLE
 from pipeline.rejection import explain_rejects
 from pipeline.stages.splits import wanted_test_size
 
 
-def summarise(run: Run) -> str:
+def summarise(run: BuildRun) -> str:
     """The cache's hits and misses by stage, what came out, and what the maintainer may want to change."""
     references, searches = run.items("references"), run.items("shortest")
     lengths = [len(reference.path) for reference in references.values()]

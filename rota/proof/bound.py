@@ -13,7 +13,7 @@ from numpy import float32, uint64
 
 from rota.arrays import Flags, Floats, Floats32, Ints, Ints32, Words
 from rota.jit import inner, kernel
-from rota.proof.outline import MAP_EXTENT, Outline
+from rota.proof.outline import MAP_EXTENT, MeshOutline
 from rota.proof.rings import SPOT, rings_of
 
 # In pixels. It covers this file's own rounding, and that of the poses and of their places in the cells.
@@ -37,7 +37,7 @@ class Detail:
 class Bound:
     """The bound for one solid and its target, at one level of detail."""
 
-    def __init__(self, outline: Outline, clearances: Floats32, target: Words, detail: Detail) -> None:
+    def __init__(self, outline: MeshOutline, clearances: Floats32, target: Words, detail: Detail) -> None:
         rings = rings_of(detail.ring_width, detail.rolls)
         self._directions, self._counts = rings.directions, rings.running_counts(target)
         self._area = int(np.bitwise_count(target).sum())

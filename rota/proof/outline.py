@@ -22,7 +22,7 @@ _FARTHEST = 24
 
 
 @dataclass(frozen=True)
-class Outline:
+class MeshOutline:
     """A mesh seen along z. Edges are (N, 4) arrays of x and y at the tail, then at the head.
 
     The outline is where `border` winds around a point. `walls` has the edges of the walls, and the radii are
@@ -51,7 +51,7 @@ class Outline:
         return np.negative(distances, out=distances, where=crossings.cumsum(axis=1, dtype=np.int32) == 0)
 
 
-def outline_of(mesh: Mesh) -> Outline:
+def outline_of(mesh: Mesh) -> MeshOutline:
     """Find the walls of a mesh, and the border of the caps that face the viewer."""
     prism = measure_prism(mesh)
     flat, upper = prism.points[:2].T, mesh.faces[prism.upper].astype(np.int64)
@@ -64,7 +64,7 @@ def outline_of(mesh: Mesh) -> Outline:
     ends = np.stack(np.divmod(keys, len(flat)), axis=1)
     border = np.repeat(np.where(net[:, None] > 0, ends, ends[:, ::-1]), np.abs(net), axis=0)
     walls = mesh.faces[prism.walls][:, [0, 1, 1, 2, 2, 0]]
-    return Outline(
+    return MeshOutline(
         flat[border].reshape(-1, 4),
         flat[walls].reshape(-1, 4),
         max(prism.inner_radius, 0),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rota.arrays import Flags, Floats
 from rota.poses import as_pose
 from rota.proof.cells import FINEST, Cells
-from rota.proof.sequences import Listing, cells_of, list_sequences, paths_of
+from rota.proof.sequences import SequenceList, cells_of, list_sequences, paths_of
 from rota.protocol import STAGNATION_LIMIT, SUCCESS_IOU
 from rota.search.poses import Scorer, end_poses
 from rota.search.quaternions import SAME, from_matrix, sort_key
@@ -76,7 +76,7 @@ class _Attempt:
         self._start, self._cells = from_matrix(pose), Cells(views)
         self.work = _FIRST_CELLS_PRICE
 
-    def sequences(self, moves: int, last: bool) -> Listing:
+    def sequences(self, moves: int, last: bool) -> SequenceList:
         """List the sequences of this many moves that the bound does not rule out."""
         cells = self._cells
         while True:
@@ -104,7 +104,7 @@ class _Attempt:
             self._split(crowded)
         return replace(listing, codes=codes, ends=ends)
 
-    def best_success(self, listing: Listing, moves: int) -> tuple[tuple[int, ...] | None, bool]:
+    def best_success(self, listing: SequenceList, moves: int) -> tuple[tuple[int, ...] | None, bool]:
         """Give the sequence of highest IoU if it succeeds, and say whether every sequence was scored."""
         # Sequences that make the same rotation come together, so that they can share a render.
         keys = sort_key(listing.ends.view(np.float64))

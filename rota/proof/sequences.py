@@ -37,7 +37,7 @@ _STEPS_A_PREFIX, _STEPS_A_LOOKUP = 4, 20
 
 
 @dataclass(frozen=True)
-class Listing:
+class SequenceList:
     """Sequences as numbers in base 24, the quaternions at their ends, and the steps taken to list them.
 
     The listing is not `complete` if it ran out of steps or of room.
@@ -204,7 +204,7 @@ def list_sequences(
     lookup: Lookup,
     allowance: int,
     room: int,
-) -> Listing:
+) -> SequenceList:
     """List the sequences of `length` moves that take the quaternion `start` into a cell that is alive.
 
     It stops soon after `allowance` steps, or at `room` sequences.
@@ -234,4 +234,4 @@ def list_sequences(
         allowance,
         found,
     )
-    return Listing(found[0][:count], found[1][:count], min(steps, allowance), complete)
+    return SequenceList(found[0][:count], found[1][:count], min(steps, allowance), complete)

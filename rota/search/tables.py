@@ -36,15 +36,15 @@ _IMAGE_ACTIONS = np.array(
 
 
 @dataclass(frozen=True)
-class Table:
+class PathTable:
     """Paths of one length, (N, length), and their rotations, (N, 4) with w >= 0."""
 
     paths: Bytes
     rotations: Floats
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> "PathTable":
         """Return the paths and rotations in these rows."""
-        return Table(self.paths[rows], self.rotations[rows])
+        return PathTable(self.paths[rows], self.rotations[rows])
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ClassIndex:
     `folded` is what all images of a class share. The classes in cell c are rows starts[c] to starts[c + 1].
     """
 
-    table: Table
+    table: PathTable
     folded: Floats
     starts: Ints
 
@@ -70,16 +70,16 @@ def _fold(rotations: Floats) -> Floats:
 
 
 @cache
-def classes(length: int) -> Table:
+def classes(length: int) -> PathTable:
     """List one path for each class of rotations that takes exactly `length` moves, for lengths up to 5."""
     if length == 0:
-        return Table(np.empty((1, 0), np.uint8), IDENTITY[None])
+        return PathTable(np.empty((1, 0), np.uint8), IDENTITY[None])
     shorter = classes(length - 1)
     stems = np.repeat(shorter.paths, ROTATION_COUNT, axis=0)
     moves = np.tile(np.arange(ROTATION_COUNT, dtype=np.uint8), len(shorter.paths))[:, None]
     # A class holds its paths' reversals too, so it can grow at either end.
     stem_rotations = shorter.rotations[:, None]
-    grown = Table(
+    grown = PathTable(
         np.concatenate([np.hstack([stems, moves]), np.hstack([moves, stems])]),
         np.concatenate([multiply(MOVES, stem_rotations), multiply(stem_rotations, MOVES)]).reshape(-1, 4),
     )
@@ -88,12 +88,12 @@ def classes(length: int) -> Table:
 
 
 @cache
-def every_rotation(length: int) -> Table:
+def every_rotation(length: int) -> PathTable:
     """List one path for each rotation that takes exactly `length` moves, for lengths up to 4."""
     members = classes(length).take(np.repeat(np.arange(len(classes(length).paths)), 48))
     images = np.tile(np.arange(48), len(members.paths) // 48)
     vectors = np.take_along_axis(members.rotations[:, 1:], IMAGE_AXES[images], axis=1) * IMAGE_SIGNS[images]
-    table = Table(image_paths(members.paths, images), np.hstack([members.rotations[:, :1], vectors]))
+    table = PathTable(image_paths(members.paths, images), np.hstack([members.rotations[:, :1], vectors]))
     return table.take(first_of_each(table.rotations))
 
 

@@ -44,7 +44,7 @@ def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate
     def total(decisions: int, requests_each: int, reply_tokens: int) -> Estimate:
         images = characters = 0
         for used in range(decisions):
-            shown = used if plan.sight.history is None else min(used, plan.sight.history)
+            shown = used if plan.visibility.history is None else min(used, plan.visibility.history)
             for message in build_messages(replace(turn, history=[earlier] * shown), setup.system):
                 images += sum(isinstance(part, bytes) for part in message.parts)
                 characters += sum(len(part) for part in message.parts if isinstance(part, str))

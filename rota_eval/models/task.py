@@ -29,7 +29,7 @@ from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, PROTOCOLS, ModelSetup
 from rota_eval.prompts import system_prompt
 from rota_eval.records import episode_id
 from rota_eval.replies import NoMove
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 
 class Games:
@@ -160,10 +160,10 @@ def align(
         raise RotaError(f"agent is {' or '.join(AGENTS)}, not {agent!r}.")
     if protocol not in PROTOCOLS:
         raise RotaError(f"protocol is {' or '.join(PROTOCOLS)}, not {protocol!r}.")
-    plan = Plan(Release(release), split, seed=seed, sight=Sight(shaded, history, feedback))
+    plan = Plan(Release(release), split, seed=seed, visibility=Visibility(shaded, history, feedback))
     setup = ModelSetup(
         model="",  # Inspect chooses it
-        system=system_prompt(plan.sight, Path(prompt) if prompt else None, protocol),
+        system=system_prompt(plan.visibility, Path(prompt) if prompt else None, protocol),
         agent=agent,
         limits=PROTOCOLS[protocol],
         protocol=protocol,

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from rota_eval.metrics import DEFINITIONS, Metric
-from rota_eval.report.entries import Entry
+from rota_eval.report.entries import NamedRun
 from rota_eval.report.statistics import Difference, paired_difference, ratio
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "no clear difference", "too few tasks"
@@ -17,7 +17,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Finding:
+class Difference:
     """One metric of two players on their shared tasks. The difference is `own` minus `other`."""
 
     metric: Metric
@@ -43,10 +43,10 @@ class Finding:
 class Comparison:
     """Every metric of one entry against another's, by name, on the `tasks` tasks that they share."""
 
-    own: Entry
-    other: Entry
+    own: NamedRun
+    other: NamedRun
     tasks: int
-    findings: dict[str, Finding]
+    findings: dict[str, Difference]
 
     def metrics_judged(self, verdict: str) -> str:
         """List in words the metrics that got this verdict, of those for which one direction is better."""
@@ -67,7 +67,7 @@ class Comparison:
         return " ".join(sentences + ([f"There is no clear difference in {unclear}."] if unclear else []))
 
 
-def compare(own: Entry, other: Entry) -> Comparison | None:
+def compare(own: NamedRun, other: NamedRun) -> Comparison | None:
     """Compare two entries task by task. Return None if they share no task of one release."""
     shared = sorted(own.task_ids & other.task_ids)
     if not shared or own.run.release_digest != other.run.release_digest:
@@ -76,13 +76,13 @@ def compare(own: Entry, other: Entry) -> Comparison | None:
     findings = {}
     for index, metric in enumerate(DEFINITIONS.values()):
         pair = first[:, index], second[:, index]
-        findings[metric.name] = Finding(
+        findings[metric.name] = Difference(
             metric, ratio(pair[0]), ratio(pair[1]), paired_difference(metric, *pair)
         )
     return Comparison(own, other, len(shared), findings)
 
 
-def compare_all(entries: Sequence[Entry]) -> list[Comparison]:
+def compare_all(entries: Sequence[NamedRun]) -> list[Comparison]:
     """Compare each entry with every later one that shares a task with it."""
     return [comparison for pair in combinations(entries, 2) if (comparison := compare(*pair))]
 

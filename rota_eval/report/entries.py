@@ -21,7 +21,7 @@ _FREE_IN_AN_ABLATION = ("shaded", "history", "feedback", "prompt", "limit", "rep
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class NamedRun:
     """A run under the name that the report gives it."""
 
     label: str
@@ -58,10 +58,10 @@ class Entry:
         """Whether the player saw the whole panel and history, and no feedback."""
         return not _switches(self.run)
 
-    def on(self, task_ids: set[str]) -> "Entry":
+    def on(self, task_ids: set[str]) -> "NamedRun":
         """Return this entry with the episodes of these tasks alone."""
         episodes = [episode for episode in self.run.episodes if episode.task_id in task_ids]
-        return Entry(self.label, replace(self.run, episodes=episodes))
+        return NamedRun(self.label, replace(self.run, episodes=episodes))
 
 
 def _switches(run: Run) -> str:
@@ -81,7 +81,7 @@ def _label(run: Run, runs: Sequence[Run]) -> str:
     return f"{run.player} ({details})" if details else run.player
 
 
-def make_entries(runs: Sequence[Run]) -> list[Entry]:
+def make_entries(runs: Sequence[Run]) -> list[NamedRun]:
     """Name each run after its player, and add what it takes to tell it from the others."""
     distinct = list({run.path.resolve(): run for run in runs}.values())
     labels = [_label(run, distinct) for run in distinct]
@@ -92,10 +92,10 @@ def make_entries(runs: Sequence[Run]) -> list[Entry]:
             for label, suffix in zip(labels, suffixes, strict=True)
         ]
     printable = ("".join(c if c.isprintable() else " " for c in label) for label in labels)
-    return [Entry(label, run) for label, run in zip(printable, distinct, strict=True)]
+    return [NamedRun(label, run) for label, run in zip(printable, distinct, strict=True)]
 
 
-def ablation_groups(entries: Sequence[Entry]) -> list[list[Entry]]:
+def ablation_groups(entries: Sequence[NamedRun]) -> list[list[NamedRun]]:
     """Group the runs of one player that differ in what it saw, with the paper's conditions first."""
     groups = defaultdict(list)
     for entry in entries:

@@ -15,8 +15,8 @@ from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota_eval.report import charts
 from rota_eval.report.analysis import path_ratios
 from rota_eval.report.charts import FORMATS, Canvas, render_chart, short
-from rota_eval.report.entries import Entry
-from rota_eval.report.table import Table
+from rota_eval.report.entries import NamedRun
+from rota_eval.report.table import ReportTable
 
 __all__ = ["FORMATS", "MOST_MATCHED_BARS", "write_figures"]
 
@@ -26,7 +26,9 @@ MOST_MATCHED_BARS = 20
 class _Figures:
     """Each method draws one figure, or returns None if the runs hold nothing for it."""
 
-    def __init__(self, entries: Sequence[Entry], tables: Mapping[str, Table], floor: Sequence[Entry]) -> None:
+    def __init__(
+        self, entries: Sequence[NamedRun], tables: Mapping[str, ReportTable], floor: Sequence[NamedRun]
+    ) -> None:
         self._entries, self._tables = [*entries, *floor], tables
         self._styles: dict[str, dict[str, Any]] = {}
         for index, entry in enumerate(entries):
@@ -152,7 +154,10 @@ class _Figures:
 
 
 def write_figures(
-    entries: Sequence[Entry], tables: Mapping[str, Table], folder: Path, floor: Sequence[Entry] = ()
+    entries: Sequence[NamedRun],
+    tables: Mapping[str, ReportTable],
+    folder: Path,
+    floor: Sequence[NamedRun] = (),
 ) -> dict[str, Markup]:
     """Save each figure that there is data for, and return it as markup for the page, by name."""
     figures = _Figures(entries, tables, floor)

@@ -13,7 +13,7 @@ from rota.release import Release
 from rota.task import Task
 from rota_eval.records import EpisodeRecord
 from rota_eval.report.analysis import move_class
-from rota_eval.report.entries import Entry
+from rota_eval.report.entries import NamedRun
 
 # Every third pixel of the part of a view that the solid can reach: 96 by 96.
 _THUMBNAIL = (slice(17, 305, 3), slice(17, 305, 3))
@@ -22,7 +22,7 @@ _OVERLAY_COLOURS = (18, 18, 18, 0, 114, 178, 230, 159, 0, 255, 255, 255)
 _ALL_UP_TO, _OTHERWISE = 400, 100
 
 
-def filmstrips(entry: Entry, release: Release | None, pictures: int | None) -> list[dict[str, Any]]:
+def filmstrips(entry: NamedRun, release: Release | None, pictures: int | None) -> list[dict[str, Any]]:
     """Describe each episode for the page. The first `pictures` get pictures, first repeats first."""
     episodes = sorted(entry.run.episodes, key=lambda episode: episode.repeat)
     if pictures is None:

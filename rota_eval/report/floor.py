@@ -8,9 +8,9 @@ from rota.progress import progress
 from rota.release import Release
 from rota_eval.game import Game
 from rota_eval.policies import BASELINES
-from rota_eval.report.entries import Entry
+from rota_eval.report.entries import NamedRun
 from rota_eval.runs import Run
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 FLOOR_POLICIES = ("blind", "probe")
 _SEED = 42  # as in `rota eval`, so that the floor's episodes can be played again and looked at
@@ -21,11 +21,11 @@ _TWICE_UP_TO = 200
 class Floor:
     """The episodes of `blind` and `probe` on one release."""
 
-    blind: Entry
-    probe: Entry
+    blind: NamedRun
+    probe: NamedRun
 
     @property
-    def entries(self) -> tuple[Entry, Entry]:
+    def entries(self) -> tuple[NamedRun, NamedRun]:
         """Both players, the blind one first."""
         return self.blind, self.probe
 
@@ -34,7 +34,7 @@ class Floor:
         return Floor(*(entry.on(task_ids) for entry in self.entries))
 
 
-def play_floors(releases: Mapping[Entry, Release | None], repeats: int | None = None) -> dict[str, Floor]:
+def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None = None) -> dict[str, Floor]:
     """Play the floor on every task that an entry has scored, and return it by the release's digest.
 
     Each task is played `repeats` times: by default twice, or once if there are over 200 tasks. A release
@@ -51,7 +51,7 @@ def play_floors(releases: Mapping[Entry, Release | None], repeats: int | None = 
         times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
         runs = play_baselines(found[digest], sorted(ids), FLOOR_POLICIES, times, "floor")
         suffix = f", release {digest[:6]}" if len(found) > 1 else ""
-        floors[digest] = Floor(*(Entry(f"{run.player} (floor{suffix})", run) for run in runs))
+        floors[digest] = Floor(*(NamedRun(f"{run.player} (floor{suffix})", run) for run in runs))
     return floors
 
 
@@ -63,9 +63,9 @@ def play_baselines(
     runs = [replace(empty, player=name, episodes=[]) for name in names]
     for task_id in progress(task_ids, label):
         for run in runs:
-            sight = Sight(shaded=False, history=0) if run.player in FLOOR_POLICIES else Sight()
+            visibility = Visibility(shaded=False, history=0) if run.player in FLOOR_POLICIES else Visibility()
             for repeat in range(repeats):
-                game = Game(release[task_id], sight, repeat, _SEED)
+                game = Game(release[task_id], visibility, repeat, _SEED)
                 while not game.over:
                     game.play(BASELINES[run.player](game))
                 run.episodes.append(game.record(run.player))

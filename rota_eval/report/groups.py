@@ -8,15 +8,15 @@ from rota.release import Release
 from rota_eval.models.setup import PAPER_SAMPLING
 from rota_eval.prompts import system_prompt
 from rota_eval.report import paper
-from rota_eval.report.entries import Entry
-from rota_eval.turns import Sight
+from rota_eval.report.entries import NamedRun
+from rota_eval.turns import Visibility
 
 
 @dataclass(frozen=True)
-class Group:
+class RunGroup:
     """Runs that scored exactly the same tasks. `unlike_paper` says why those are not the paper's, if so."""
 
-    entries: list[Entry]
+    entries: list[NamedRun]
     title: str
     unlike_paper: str | None
 
@@ -30,25 +30,25 @@ class Group:
         """The digest of the runs' release."""
         return self.entries[0].run.release_digest
 
-    def objection(self, entry: Entry) -> str | None:
+    def objection(self, entry: NamedRun) -> str | None:
         """Say why a run of this group is not comparable with the paper, or return None if it is."""
         return self.unlike_paper or _other_conditions(entry)
 
-    def comparable(self, entry: Entry) -> bool:
+    def comparable(self, entry: NamedRun) -> bool:
         """Say whether a run of this group had the paper's tasks, pictures and, for a model, protocol."""
         return self.objection(entry) is None
 
 
-def group_by_tasks(releases: Mapping[Entry, Release | None]) -> list[Group]:
+def group_by_tasks(releases: Mapping[NamedRun, Release | None]) -> list[RunGroup]:
     """Group the entries by their release and scored tasks. The group on the paper's tasks comes first."""
     alike = defaultdict(list)
     for entry in releases:
         alike[entry.run.release_digest, frozenset(entry.task_ids)].append(entry)
-    groups = [Group(entries, *_describe(entries, releases)) for entries in alike.values()]
+    groups = [RunGroup(entries, *_describe(entries, releases)) for entries in alike.values()]
     return sorted(groups, key=lambda group: group.unlike_paper is not None)
 
 
-def _describe(entries: list[Entry], releases: Mapping[Entry, Release | None]) -> tuple[str, str | None]:
+def _describe(entries: list[NamedRun], releases: Mapping[NamedRun, Release | None]) -> tuple[str, str | None]:
     count, digest = len(entries[0].task_ids), entries[0].run.release_digest
     if not count:
         return "No scored task", "no episode is scored"
@@ -67,14 +67,14 @@ def _describe(entries: list[Entry], releases: Mapping[Entry, Release | None]) ->
     return f"The paper's {count} test tasks", None
 
 
-def _other_conditions(entry: Entry) -> str | None:
+def _other_conditions(entry: NamedRun) -> str | None:
     if not entry.sees_as_in_paper:
         return "the paper's players saw the whole panel and history, and no feedback"
     if entry.run.protocol is None:
         return None
     if entry.run.protocol != "paper":
         return "the protocol is our default, and the paper's takes rota eval --protocol paper"
-    fixed = {"prompt": system_prompt(Sight(), protocol="paper"), "top_p": None, "reasoning_effort": None}
+    fixed = {"prompt": system_prompt(Visibility(), protocol="paper"), "top_p": None, "reasoning_effort": None}
     changed = [
         f"--{name.replace('_', '-')}"
         for name, value in (fixed | PAPER_SAMPLING).items()
@@ -83,7 +83,7 @@ def _other_conditions(entry: Entry) -> str | None:
     return f"the paper's protocol was changed by {' and '.join(changed)}" if changed else None
 
 
-def _splits(entries: list[Entry], releases: Mapping[Entry, Release | None]) -> set[str]:
+def _splits(entries: list[NamedRun], releases: Mapping[NamedRun, Release | None]) -> set[str]:
     """The splits that the tasks lie in: by the release, or else by what a run says of itself."""
     for entry in entries:
         if (release := releases[entry]) is not None:

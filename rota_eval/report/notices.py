@@ -6,18 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from rota.release import Release
 from rota_eval.metrics import unanswered_sentence
 from rota_eval.report.comparison import in_words
-from rota_eval.report.entries import Entry
-from rota_eval.report.groups import Group
+from rota_eval.report.entries import NamedRun
+from rota_eval.report.groups import RunGroup
 
 
-def all_notices(releases: Mapping[Entry, Release | None], groups: Sequence[Group]) -> list[str]:
+def all_notices(releases: Mapping[NamedRun, Release | None], groups: Sequence[RunGroup]) -> list[str]:
     """Return the notices: those of each run, then those on the paper, then those between the runs."""
     notices = [notice for entry, release in releases.items() for notice in _of_run(entry, release)]
     notices += (notice for group in groups if group.task_ids for notice in _against_paper(group))
     return [*notices, *_between_runs([entry for entry in releases if entry.episodes])]
 
 
-def _of_run(entry: Entry, release: Release | None) -> Iterator[str]:
+def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:
     episodes, notes = entry.run.episodes, entry.run.notes
     if any(episode.end_reason in ("invalid_reply", "error") for episode in episodes):
         yield f"{entry.label}: {unanswered_sentence(episodes)}"
@@ -39,7 +39,7 @@ def _of_run(entry: Entry, release: Release | None) -> Iterator[str]:
         )
 
 
-def _against_paper(group: Group) -> Iterator[str]:
+def _against_paper(group: RunGroup) -> Iterator[str]:
     reasons = defaultdict(list)
     for entry in group.entries:
         if reason := group.objection(entry):
@@ -49,7 +49,7 @@ def _against_paper(group: Group) -> Iterator[str]:
         yield f"{in_words(labels)} {verb} not comparable with the paper: {reason}."
 
 
-def _between_runs(entries: Sequence[Entry]) -> Iterator[str]:
+def _between_runs(entries: Sequence[NamedRun]) -> Iterator[str]:
     if len({entry.run.release_digest for entry in entries}) > 1:
         yield "The runs come from different releases. Runs are compared only within a release."
     elif len({frozenset(entry.task_ids) for entry in entries}) > 1:

@@ -9,7 +9,7 @@ from rota.release import Release
 from rota_eval.files import output_folder
 from rota_eval.report import paper, results
 from rota_eval.report.comparison import compare_all
-from rota_eval.report.entries import Entry, make_entries
+from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.figures import FORMATS, MOST_MATCHED_BARS, write_figures
 from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.floor import play_floors
@@ -84,7 +84,7 @@ def write_report(
     return notices
 
 
-def _find_releases(entries: Sequence[Entry], given: Sequence[Release]) -> dict[Entry, Release | None]:
+def _find_releases(entries: Sequence[NamedRun], given: Sequence[Release]) -> dict[NamedRun, Release | None]:
     digests = {entry.run.release_digest for entry in entries}
     for release in given:
         if release.digest not in digests:
@@ -92,7 +92,7 @@ def _find_releases(entries: Sequence[Entry], given: Sequence[Release]) -> dict[E
                 f"None of the runs was played on {release.path}: its digest starts {release.digest[:12]}, "
                 f"and theirs {', '.join(sorted(digest[:12] for digest in digests))}."
             )
-    found: dict[Entry, Release | None] = {}
+    found: dict[NamedRun, Release | None] = {}
     for entry in entries:
         found[entry] = find_release(entry.run, [*given, *filter(None, found.values())])
     # A release that a later run led to serves an earlier run too.
@@ -100,6 +100,6 @@ def _find_releases(entries: Sequence[Entry], given: Sequence[Release]) -> dict[E
     return {entry: by_digest.get(entry.run.release_digest) for entry in entries}
 
 
-def _icon_credits(found: Mapping[Entry, Release | None]) -> list[str]:
+def _icon_credits(found: Mapping[NamedRun, Release | None]) -> list[str]:
     tasks = (release[e.task_id] for entry, release in found.items() if release for e in entry.run.episodes)
     return sorted({f"{task.author} ({task.license or 'licence unknown'})" for task in tasks if task.author})

@@ -7,12 +7,12 @@ from typing import Any
 from rota_eval.metrics import DEFINITIONS, METRICS, Metric
 from rota_eval.records import END_MEANINGS, end_share
 from rota_eval.report.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
-from rota_eval.report.entries import Entry
+from rota_eval.report.entries import NamedRun
 from rota_eval.report.floor import Floor
-from rota_eval.report.groups import Group
+from rota_eval.report.groups import RunGroup
 from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
 from rota_eval.report.statistics import Interval, detectable_difference
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
 
 _MARKS = {WORSE: "worse than blind", UNCLEAR: "≈ blind"}
@@ -30,10 +30,10 @@ _CSV_COLUMNS = [
 class Standing:
     """The results of one group of runs, over the floor of their tasks."""
 
-    group: Group
+    group: RunGroup
     floor: Floor | None
-    against_blind: dict[Entry, Comparison]
-    against_probe: dict[Entry, Comparison]
+    against_blind: dict[NamedRun, Comparison]
+    against_probe: dict[NamedRun, Comparison]
 
     @property
     def against_floor(self) -> list[Comparison]:
@@ -43,7 +43,7 @@ class Standing:
         ]
 
     @property
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         """The runs, then the floor, then the paper's rows if these are its tasks."""
         rows: list[list[Any]] = []
         kinds, marks = {}, {}
@@ -53,7 +53,7 @@ class Standing:
                 if flags.get(name):
                     marks[len(rows), column] = flags[name]
             rows.append([label, *(values[name] for name in METRICS), episodes])
-        return Table("results", [PLAYER, *METRIC_COLUMNS.values(), EPISODES], rows, kinds, marks)
+        return ReportTable("results", [PLAYER, *METRIC_COLUMNS.values(), EPISODES], rows, kinds, marks)
 
     @property
     def floor_sentences(self) -> list[str]:
@@ -94,7 +94,7 @@ class Standing:
             yield "paper", method, None, values, flags
 
 
-def make_standing(group: Group, floors: Mapping[str, Floor]) -> Standing:
+def make_standing(group: RunGroup, floors: Mapping[str, Floor]) -> Standing:
     """Cut the floor down to a group's tasks, and compare each of its runs with the floor's players."""
     if not group.task_ids or group.digest not in floors:
         return Standing(group, None, {}, {})
@@ -106,7 +106,7 @@ def make_standing(group: Group, floors: Mapping[str, Floor]) -> Standing:
     return Standing(group, floor, blind, probe)
 
 
-def overview(groups: Sequence[Group]) -> Table:
+def overview(groups: Sequence[RunGroup]) -> ReportTable:
     """Tabulate what each run's scores rest on: its protocol, its tasks and its unplayed episodes."""
     shares = [Column(f"{end}_pct", f"{end} %", 1, sentence=END_MEANINGS[end]) for end in _UNPLAYED]
     rows = [
@@ -123,19 +123,19 @@ def overview(groups: Sequence[Group]) -> Table:
     ]
     columns = [PLAYER, *shares, Column("protocol", "Protocol"), _COMPARABLE, TASKS, EPISODES]
     alarms = {(index, column): "" for index, row in enumerate(rows) for column in (1, 2) if row[column]}
-    return Table("overview", columns, rows, marks=alarms)
+    return ReportTable("overview", columns, rows, marks=alarms)
 
 
-def main_table(entries: Sequence[Entry], groups: Sequence[Group]) -> Table:
+def main_table(entries: Sequence[NamedRun], groups: Sequence[RunGroup]) -> ReportTable:
     """Put the metrics of all runs and the paper's in one table, for the CSV file."""
     comparable = {entry: group.comparable(entry) for group in groups for entry in group.entries}
     rows = [[*_csv_row(entry, "measured"), comparable[entry]] for entry in entries]
     for method, values in _paper_rows().items():
         rows.append([method, "paper", TEST_TASKS, None, *(values[name] for name in _CSV_METRICS), None])
-    return Table("main", [*_CSV_COLUMNS, _COMPARABLE], rows)
+    return ReportTable("main", [*_CSV_COLUMNS, _COMPARABLE], rows)
 
 
-def floor_table(standings: Sequence[Standing]) -> Table:
+def floor_table(standings: Sequence[Standing]) -> ReportTable:
     """Put the metrics of each group's floor in one table, for the CSV file."""
     rows = [
         [*_csv_row(player, "floor"), in_words(entry.label for entry in standing.group.entries)]
@@ -143,16 +143,18 @@ def floor_table(standings: Sequence[Standing]) -> Table:
         if standing.floor
         for player in standing.floor.entries
     ]
-    return Table("floor_main", [*_CSV_COLUMNS, Column("floor_of", "Floor of")], rows)
+    return ReportTable("floor_main", [*_CSV_COLUMNS, Column("floor_of", "Floor of")], rows)
 
 
-def paper_table() -> Table:
+def paper_table() -> ReportTable:
     """Tabulate the paper's rows alone, for a report in which no run is on the paper's tasks."""
     rows = [[method, *values.values()] for method, values in _paper_rows().items()]
-    return Table("paper", [PLAYER, *METRIC_COLUMNS.values()], rows, dict.fromkeys(range(len(rows)), "paper"))
+    return ReportTable(
+        "paper", [PLAYER, *METRIC_COLUMNS.values()], rows, dict.fromkeys(range(len(rows)), "paper")
+    )
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: Comparison) -> ReportTable:
     """Tabulate one comparison for the page, a metric to a row."""
     rows = []
     for finding in comparison.findings.values():
@@ -169,12 +171,12 @@ def comparison_table(comparison: Comparison) -> Table:
         Column("value", comparison.own.label, 0),
         Column("against_value", comparison.other.label, 0),
     ]
-    return Table(
+    return ReportTable(
         "comparison", columns, rows, {i: "unclear" for i, row in enumerate(rows) if row[1] == UNCLEAR}
     )
 
 
-def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> Table:
+def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> ReportTable:
     """Put any number of comparisons in one table, for a CSV file."""
     rows = [
         [
@@ -187,7 +189,7 @@ def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> Table:
     ]
     names = ("player", "against", "tasks", "metric", "value", "against_value", "difference", "detectable")
     columns = [Column(column, column, interval=column == "difference") for column in (*names, "verdict")]
-    return Table(name, columns, rows)
+    return ReportTable(name, columns, rows)
 
 
 def power_sentence(tasks: int) -> str:
@@ -210,7 +212,7 @@ def _paper_rows() -> dict[str, dict[str, Interval]]:
     }
 
 
-def _csv_row(entry: Entry, source: str) -> list[Any]:
+def _csv_row(entry: NamedRun, source: str) -> list[Any]:
     values = (entry.metrics[name] for name in _CSV_METRICS)
     return [entry.label, source, len(entry.task_ids), len(entry.episodes), *values]
 

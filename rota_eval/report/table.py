@@ -37,7 +37,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Rows under columns. On a page, `kinds` styles a row and `marks` flags a cell, by their indices."""
 
     name: str

@@ -11,13 +11,13 @@ from rota.actions import ANGLES, format_path
 from rota_eval.metrics import DEFINITIONS
 from rota_eval.records import END_MEANINGS
 from rota_eval.report import analysis
-from rota_eval.report.entries import Entry, ablation_groups
+from rota_eval.report.entries import NamedRun, ablation_groups
 from rota_eval.report.floor import Floor
 from rota_eval.report.statistics import Interval, metric_intervals, paired_change
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 from rota_eval.runs import summary_of
 
-Entries = Sequence[Entry]
+Entries = Sequence[NamedRun]
 
 PLAYER, EPISODES, TASKS = (
     Column("player", "Player"),
@@ -32,7 +32,7 @@ _SUCCESS, _SPL = METRIC_COLUMNS["success_pct"], METRIC_COLUMNS["spl"]
 _ABLATED = ("success_pct", "final_iou", "rotations", "effective_direction_pct", "best_angle_pct")
 
 
-def iou_by_step(entries: Entries) -> Table:
+def iou_by_step(entries: Entries) -> ReportTable:
     """Tabulate each player's mean IoU after 0 to 48 steps."""
     rows = [
         [entry.label, step, iou]
@@ -40,10 +40,12 @@ def iou_by_step(entries: Entries) -> Table:
         if entry.episodes
         for step, iou in enumerate(analysis.mean_iou_by_step(entry.episodes))
     ]
-    return Table("iou_by_step", [PLAYER, Column("step", "Step", 0), Column("mean_iou", "Mean IoU", 3)], rows)
+    return ReportTable(
+        "iou_by_step", [PLAYER, Column("step", "Step", 0), Column("mean_iou", "Mean IoU", 3)], rows
+    )
 
 
-def success_by_length(entries: Entries) -> Table:
+def success_by_length(entries: Entries) -> ReportTable:
     """Tabulate success and SPL by the length of the task's reference path."""
     rows = [
         [entry.label, length, len(episodes), *map(metric_intervals(episodes).get, (_SUCCESS.name, _SPL.name))]
@@ -51,10 +53,10 @@ def success_by_length(entries: Entries) -> Table:
         for length, episodes in analysis.by_reference_length(entry.episodes).items()
     ]
     columns = [PLAYER, Column("reference_length", "Reference length", 0), EPISODES, _SUCCESS, _SPL]
-    return Table("success_by_length", columns, rows)
+    return ReportTable("success_by_length", columns, rows)
 
 
-def path_efficiency(entries: Entries) -> Table:
+def path_efficiency(entries: Entries) -> ReportTable:
     """Tabulate how much longer than the reference path each player's successes were."""
     rows: list[list[Any]] = []
     for entry in entries:
@@ -73,10 +75,10 @@ def path_efficiency(entries: Entries) -> Table:
         Column("mean_extra_steps", "Mean extra steps", 2),
         Column("shortest_pct", "As short as the reference %", 1),
     ]
-    return Table("path_efficiency", columns, rows)
+    return ReportTable("path_efficiency", columns, rows)
 
 
-def end_reasons(entries: Entries) -> Table:
+def end_reasons(entries: Entries) -> ReportTable:
     """Count each player's episodes by how they ended, errors included."""
     counts = [Counter(episode.end_reason for episode in entry.run.episodes) for entry in entries]
     rows = [
@@ -84,16 +86,18 @@ def end_reasons(entries: Entries) -> Table:
         for e, count in zip(entries, counts, strict=True)
     ]
     columns = [Column(reason, reason, 0, sentence=meaning) for reason, meaning in END_MEANINGS.items()]
-    return Table("end_reasons", [PLAYER, *columns], rows)
+    return ReportTable("end_reasons", [PLAYER, *columns], rows)
 
 
-def angle_shares(entries: Entries) -> Table:
+def angle_shares(entries: Entries) -> ReportTable:
     """Tabulate the percentage of each player's rotations that took each angle."""
     columns = [PLAYER, *(Column(f"angle_{angle}_pct", f"{angle}°", 1) for angle in ANGLES)]
-    return Table("angle_shares", columns, [[e.label, *analysis.angle_shares(e.episodes)] for e in entries])
+    return ReportTable(
+        "angle_shares", columns, [[e.label, *analysis.angle_shares(e.episodes)] for e in entries]
+    )
 
 
-def correlations(entries: Entries) -> Table:
+def correlations(entries: Entries) -> ReportTable:
     """Tabulate how the angle chosen goes with the IoU and the pose error before the move."""
     columns = [
         PLAYER,
@@ -105,10 +109,10 @@ def correlations(entries: Entries) -> Table:
         [e.label, sum(episode.rotations for episode in e.episodes), *analysis.angle_correlations(e.episodes)]
         for e in entries
     ]
-    return Table("correlations", columns, rows)
+    return ReportTable("correlations", columns, rows)
 
 
-def matched_states(entries: Entries) -> Table:
+def matched_states(entries: Entries) -> ReportTable:
     """Tabulate, for each pair of players, the moves made from the poses that both reached."""
     states = {entry: analysis.states_of(entry.episodes) for entry in entries} if len(entries) > 1 else {}
     rows = []
@@ -128,10 +132,10 @@ def matched_states(entries: Entries) -> Table:
         Column("moves", "Moves", 0),
     ]
     columns += [Column(f"{name.lower()}_pct", name, 1) for name in analysis.MOVE_CLASSES]
-    return Table("matched_states", columns, rows)
+    return ReportTable("matched_states", columns, rows)
 
 
-def ablations(entries: Entries) -> Table:
+def ablations(entries: Entries) -> ReportTable:
     """Tabulate the runs of one player under different conditions, on the tasks that they share."""
     rows = []
     shown = [METRIC_COLUMNS[name] for name in _ABLATED]
@@ -145,10 +149,12 @@ def ablations(entries: Entries) -> Table:
                 [entry.label, entry.condition, len(common), *(metrics[c.name] for c in shown), change]
             )
     change_column = Column("final_iou_change", "Change in final IoU", 3, True)
-    return Table("ablations", [PLAYER, Column("condition", "Condition"), TASKS, *shown, change_column], rows)
+    return ReportTable(
+        "ablations", [PLAYER, Column("condition", "Condition"), TASKS, *shown, change_column], rows
+    )
 
 
-def costs(entries: Entries) -> Table:
+def costs(entries: Entries) -> ReportTable:
     """Tabulate the requests, tokens and dollars of each run that asked a model."""
     spent = [
         Column("requests", "Requests", 0),
@@ -164,10 +170,10 @@ def costs(entries: Entries) -> Table:
             totals = (summary[column.name] for column in spent)
             rows.append([entry.label, len(entry.episodes), *totals, each, entry.metrics["success_pct"]])
     each_column = Column("cost_usd_per_episode", "$ an episode", 3)
-    return Table("costs", [PLAYER, EPISODES, *spent, each_column, _SUCCESS], rows)
+    return ReportTable("costs", [PLAYER, EPISODES, *spent, each_column, _SUCCESS], rows)
 
 
-def episode_table(entries: Entries) -> Table:
+def episode_table(entries: Entries) -> ReportTable:
     """List every episode, with its path."""
     names = (
         "task_id",
@@ -190,19 +196,19 @@ def episode_table(entries: Entries) -> Table:
         for entry in entries
         for episode in entry.run.episodes
     ]
-    return Table("episodes", [Column(name, name) for name in ("player", *names, "path")], rows)
+    return ReportTable("episodes", [Column(name, name) for name in ("player", *names, "path")], rows)
 
 
 _WITH_A_FLOOR = (iou_by_step, success_by_length, path_efficiency, end_reasons, angle_shares, correlations)
 
 
-def all_tables(entries: Entries) -> dict[str, Table]:
+def all_tables(entries: Entries) -> dict[str, ReportTable]:
     """Make each table of this module, by name."""
     makers = (*_WITH_A_FLOOR, matched_states, ablations, costs, episode_table)
     return {table.name: table for table in (make(entries) for make in makers)}
 
 
-def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, Table]:
+def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, ReportTable]:
     """Make the floor's rows for each table that has some. They are keyed by that table's name."""
     players = [player for floor in floors.values() for player in floor.entries]
     matched = [
@@ -215,7 +221,7 @@ def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, Tab
     return {table.name: replace(table, name=f"floor_{table.name}") for table in tables if table.rows}
 
 
-def with_floor(table: Table, floor: Table | None) -> Table:
+def with_floor(table: ReportTable, floor: ReportTable | None) -> ReportTable:
     """Return the table as the page shows it, with the floor's rows under the runs'."""
     rows = [*table.rows, *(floor.rows if floor else ())]
     return replace(table, rows=rows, kinds=dict.fromkeys(range(len(table.rows), len(rows)), "floor"))

@@ -17,7 +17,7 @@ from rota_eval.prompts import Message, build_messages, system_prompt
 from rota_eval.records import Decision
 from rota_eval.replies import Attempts, InvalidReply, NoMove, as_sent_back, parse_reply
 from rota_eval.training.formats import chat, pictures
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 
 
 class Conversation:
@@ -47,9 +47,11 @@ class Conversation:
         feedback: str = "none",
         system: str | None = None,
     ) -> None:
-        sight = Sight(shaded, history, feedback)
-        self._system = system_prompt(sight) if system is None else system
-        self._game = Game(task if pose is None else replace(task, initial_pose=as_pose(pose).copy()), sight)
+        visibility = Visibility(shaded, history, feedback)
+        self._system = system_prompt(visibility) if system is None else system
+        self._game = Game(
+            task if pose is None else replace(task, initial_pose=as_pose(pose).copy()), visibility
+        )
         if self.iou >= SUCCESS_IOU:
             raise RotaError(f"{task.task_id} already matches its target at this pose. Start from another.")
         self._begin_turn()

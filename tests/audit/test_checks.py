@@ -14,7 +14,7 @@ from rota_audit.far_successes import check_far_successes, find_far_success
 from rota_audit.overlap import check_overlaps
 from rota_audit.players import check_players
 from rota_audit.samples import Sample, draw_sample
-from rota_audit.shapes import Shape, ShapeIndex, release_shapes
+from rota_audit.shapes import ShapeIndex, SplitIcon, release_shapes
 from rota_eval.policies import BASELINES
 from tests.audit.conftest import COPIED, ODD_NAME, SMALL
 
@@ -70,7 +70,7 @@ def test_another_release_is_searched_by_file_and_by_shape(own_path, edited, few_
 def stretched(shape, x, y):
     mesh = shape.load().mesh
     views = Silhouettes(Mesh(mesh.vertices * (x, y, 1), mesh.faces))
-    return Shape("stretched", None, [], f"{x} {y}", (None, None), lambda: views)
+    return SplitIcon("stretched", None, [], f"{x} {y}", (None, None), lambda: views)
 
 
 def test_size_does_not_hide_a_copy_and_a_chain_makes_none(own_path):

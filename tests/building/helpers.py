@@ -78,7 +78,7 @@ def run_stages(build, names=None, checks=True):
     for name in names or build.graph.stages:
         build.store(build.materialize(name, tables_for(build, build.graph.stages[name])))
         for check in build.graph.checks.values():
-            if checks and check.guards == name and not check.needs:
+            if checks and check.guards == name and not check.prerequisite:
                 build.check(check.name, tables_for(build, check))
         if build.faults:
             raise RotaError("\n".join(build.faults))

@@ -60,7 +60,7 @@ FAULTS = [
 def assert_blocked(build, check, message):
     """Run through Dagster, and see that this check failed as an error and that nothing after it ran."""
     with pytest.raises(RotaError, match=f"(?s)A check stopped the build.*{message}"):
-        materialize(build, optional_checks=bool(GRAPH.checks[check].needs))
+        materialize(build, optional_checks=bool(GRAPH.checks[check].prerequisite))
     guarded = GRAPH.checks[check].guards
     with dg.DagsterInstance.from_config("build/dagster") as instance:
         verdict = instance.get_latest_asset_check_evaluation_record(
@@ -137,7 +137,9 @@ def test_checks_that_were_left_out_or_failed_stop_the_release(tmp_path, route):
     build = run_stages(open_build(tmp_path, **settings), BEFORE_RELEASE, checks=False)
     with pytest.raises(RotaError, match=r"outlines_are_valid has not passed.*Materialize `outlines`"):
         route(build)
-    for check in (check for check in GRAPH.checks.values() if check.guards != "release" and not check.needs):
+    for check in (
+        check for check in GRAPH.checks.values() if check.guards != "release" and not check.prerequisite
+    ):
         build.check(check.name, tables_for(build, check))
     with pytest.raises(RotaError, match=r"every_icon_is_accounted_for failed: .* must make a task"):
         route(open_build(tmp_path, **settings))
@@ -190,7 +192,7 @@ def test_a_direct_call_takes_only_what_was_checked(tmp_path):
 
 
 def test_the_draft_is_verified_from_its_files_before_it_goes_in_place(tmp_path, monkeypatch):
-    graph = type(GRAPH)(replace(step, admit=None) for step in GRAPH)
+    graph = type(GRAPH)(replace(step, find_rejection=None) for step in GRAPH)
     with pytest.raises(RotaError, match=r"The new release is faulty.*front_iou is under 1"):
         build_release(tmp_path, limit=1, fidelity={"min_front_iou": 1.0}, graph=graph)
     monkeypatch.setattr(writer, "task_digest", lambda *arguments: "0" * 64)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from rota_eval.report.entries import Entry
+from rota_eval.report.entries import NamedRun
 from rota_eval.report.paper import RELEASE_DIGEST
 from rota_eval.runs import Run
 from tests.evaluation.support import played
@@ -24,6 +24,6 @@ def episodes(tasks, solved=0):
 
 
 def entry(name, episodes, digest=RELEASE_DIGEST, notes=None, **settings):
-    return Entry(
+    return NamedRun(
         name, Run(Path(name), name, digest, "gone", {"split": "test", **settings}, notes or {}, episodes)
     )

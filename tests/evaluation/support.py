@@ -11,7 +11,7 @@ from rota.actions import action_parts, apply_path, inverse_path, parse_path
 from rota.images import from_png
 from rota.mesh import Mesh
 from rota.silhouette import Silhouettes
-from rota.task import Solid, Task
+from rota.task import LoadedSolid, Task
 from rota_eval.records import Decision, record_episode
 from tests.evaluation.scripted import move
 
@@ -38,7 +38,10 @@ def box_task(scramble, task_id="box", symmetries=None):
     """A 44 by 10 by 6 bar. With the identity as its one symmetry, a roll's pose error is its angle."""
     box = trimesh.creation.box((44, 10, 6))
     symmetries = np.eye(3)[None] if symmetries is None else symmetries
-    solid, path = Solid(Silhouettes(Mesh(box.vertices, box.faces)), symmetries), tuple(parse_path(scramble))
+    solid, path = (
+        LoadedSolid(Silhouettes(Mesh(box.vertices, box.faces)), symmetries),
+        tuple(parse_path(scramble)),
+    )
     return Task(
         *(task_id, "test", "box", "made", "box", None, None, "box", path, apply_path(path), 0.0),
         *(inverse_path(path), len(path), 1.0, None, lambda solid_id: solid),

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 from rota_eval.metrics import DEFINITIONS
-from rota_eval.report.comparison import Finding, compare
+from rota_eval.report.comparison import Difference, compare
 from rota_eval.report.statistics import detectable_difference, metric_intervals, paired_difference
 from tests.evaluation.made_up import entry, episodes
 
@@ -22,7 +22,7 @@ def means(values):
 
 
 def verdict(metric, first, second):
-    return Finding(metric, None, None, paired_difference(metric, first, second)).verdict
+    return Difference(metric, None, None, paired_difference(metric, first, second)).verdict
 
 
 def disagreeing(wins, losses, tasks=100):

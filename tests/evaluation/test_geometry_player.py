@@ -22,7 +22,7 @@ from rota_eval.geometry.clues import INSIDE, OUTSIDE, WALL, read_clues
 from rota_eval.geometry.locating import locate
 from rota_eval.geometry.replica import rebuild
 from rota_eval.policies import load_policy
-from rota_eval.turns import Frame, Sight, Turn
+from rota_eval.turns import Frame, Turn, Visibility
 from tests.shapes import random_poses, views_of_area
 
 pytestmark = pytest.mark.slow
@@ -48,8 +48,8 @@ for number, png in enumerate(pickle.load(sys.stdin.buffer), 1):
 """
 
 
-def played(task, sight=None):
-    game, turns = Game(task, sight or Sight()), []
+def played(task, visibility=None):
+    game, turns = Game(task, visibility or Visibility()), []
     while not game.over:
         turns.append(game.turn())
         game.play(play(turns[-1]))
@@ -119,9 +119,11 @@ def test_it_takes_nearly_shortest_paths(tasks):
         assert len(game.decisions) <= task.reference_length + 1
 
 
-@pytest.mark.parametrize("sight", [Sight(history=0), Sight(history=1), Sight(shaded=False)], ids=str)
-def test_it_does_without_history_or_the_shaded_view(tasks, sight):
-    assert all(played(task, sight)[0].episode.success for task in tasks[:2])
+@pytest.mark.parametrize(
+    "visibility", [Visibility(history=0), Visibility(history=1), Visibility(shaded=False)], ids=str
+)
+def test_it_does_without_history_or_the_shaded_view(tasks, visibility):
+    assert all(played(task, visibility)[0].episode.success for task in tasks[:2])
 
 
 def test_with_neither_it_tries_a_tilt_and_its_opposite(dart):
@@ -143,7 +145,7 @@ def test_it_gets_there_when_the_search_finds_no_plan(tasks, monkeypatch):
 
 
 def test_the_panels_alone_give_the_same_moves(tasks, tmp_path):
-    game, turns = played(tasks[0], Sight(feedback="iou"))
+    game, turns = played(tasks[0], Visibility(feedback="iou"))
     panels = pickle.dumps([turn.frame.png for turn in turns])
     result = subprocess.run(
         [sys.executable, "-c", FROM_PANELS], input=panels, cwd=tmp_path, capture_output=True, check=False
@@ -153,7 +155,7 @@ def test_the_panels_alone_give_the_same_moves(tasks, tmp_path):
 
 
 def test_the_policy_asks_the_game_for_nothing_but_turns(tasks):
-    game, decide = Game(tasks[0], Sight()), load_policy("geometry")
+    game, decide = Game(tasks[0], Visibility()), load_policy("geometry")
 
     class OnlyTurns:
         turn = game.turn

@@ -13,7 +13,7 @@ from rota.actions import COARSE_ACTIONS, ROTATIONS, inverse_action
 from rota_eval import read_run
 from rota_eval.game import Game
 from rota_eval.policies import BASELINES
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 from tests.evaluation.support import command, snapshot
 
 pytestmark = pytest.mark.slow
@@ -63,7 +63,7 @@ class PicturesOnly:
 def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pictures(release):
     angles = set()
     for task in list(release.values())[:4]:
-        game = Game(task, Sight(shaded=False, history=0))
+        game = Game(task, Visibility(shaded=False, history=0))
         screen = PicturesOnly(game)
         while not game.over:
             game.play(BASELINES["probe"](screen))
@@ -80,7 +80,7 @@ def test_the_probe_keeps_what_raises_the_overlap_and_undoes_the_rest_from_two_pi
 
 
 def test_the_geometry_policy_solves_a_task_from_its_turns_alone(first_task):
-    game = Game(first_task, Sight())
+    game = Game(first_task, Visibility())
     screen = PicturesOnly(game)
     while not game.over:
         game.play(BASELINES["geometry"](screen))

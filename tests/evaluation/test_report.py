@@ -19,10 +19,10 @@ from rota_eval.report.entries import make_entries
 from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.layout import render_page
 from rota_eval.report.page import write_report
-from rota_eval.report.table import Column, Table
+from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import ablations, iou_by_step
 from rota_eval.runs import open_run, write_run
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 from tests.evaluation.support import command, reference_replies, snapshot
 from tests.tools import open_chromium
 
@@ -36,7 +36,9 @@ WORDS = "</script><img src=x onerror=\"document.title='changed'\"> {{ 7 * 7 }} <
 def runs(release, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     full = evaluate_policy("reference", Plan(release, "all", 4), folder / "full")
-    blind = evaluate_policy("reference", Plan(release, "all", 2, sight=Sight(False, 0)), folder / "blind")
+    blind = evaluate_policy(
+        "reference", Plan(release, "all", 2, visibility=Visibility(False, 0)), folder / "blind"
+    )
     task = release[full.episodes[0].task_id]
     decisions = [Decision(3, WORDS, rejected_replies=[WORDS]), Decision(STOP)]
     episodes = [
@@ -265,7 +267,10 @@ def test_another_page_can_use_the_layout_the_table_and_the_chart(browser):
     template = """{% extends "layout.html" %}{% from "parts.html" import chart, grid %}
     {% block body %}{{ grid(table) }}{{ chart(bars, "Bars") }}{% endblock %}"""
     bars = render_chart(lambda canvas: canvas.stacked([(NAME, [1, 3])], "ab", COLOURS[:2], "%"))
-    page, table = browser.new_page(), Table("t", [Column("name", "Name"), Column("x", "X", 1)], [[NAME, 2]])
+    page, table = (
+        browser.new_page(),
+        ReportTable("t", [Column("name", "Name"), Column("x", "X", 1)], [[NAME, 2]]),
+    )
     page.set_content(render_page(template, title="Other", table=table, bars=bars).decode())
     assert (page.title(), page.locator("td").all_text_contents()) == ("Other", [NAME, "2.0"])
     assert {NAME, "25", "75"} <= set(page.locator("svg:visible text").all_text_contents())

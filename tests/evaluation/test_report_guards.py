@@ -10,7 +10,7 @@ from pipeline.published import RECORD
 from rota_eval.evaluation import Plan, evaluate_policy
 from rota_eval.metrics import DEFINITIONS
 from rota_eval.report import paper
-from rota_eval.report.entries import Entry, make_entries
+from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.floor import Floor, play_floors
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.notices import all_notices
@@ -141,7 +141,7 @@ def test_scores_no_better_than_blind_are_marked_for_runs_and_for_the_paper():
 def test_the_floor_is_what_rota_eval_plays_on_the_same_tasks(release, tmp_path):
     plan = Plan(release, "all", limit=2, repeats=2)
     runs = [evaluate_policy(name, plan, tmp_path / name) for name in ("blind", "probe")]
-    releases = {Entry("a", runs[0]): release}
+    releases = {NamedRun("a", runs[0]): release}
     floor = play_floors(releases)[release.digest]
     assert [player.run.episodes for player in floor.entries] == [run.episodes for run in runs]
     assert play_floors(releases, 0) == play_floors(dict.fromkeys(releases)) == {}

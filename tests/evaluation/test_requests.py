@@ -9,7 +9,7 @@ from rota_eval import read_run
 from rota_eval.models.context import ContextWatch, Size
 from rota_eval.models.failures import ProviderError, with_advice
 from rota_eval.prompts import system_prompt
-from rota_eval.turns import Sight
+from rota_eval.turns import Visibility
 from tests.evaluation.scripted import Look, Raw
 
 pytestmark = pytest.mark.filterwarnings("ignore:Inheritance class AiohttpClientSession")  # in google-genai
@@ -141,11 +141,11 @@ def test_a_follow_up_that_lost_its_panels_is_a_cut():
 def test_a_prompt_is_read_as_windows_saves_it(tmp_path, encoding):
     mark = "\ufeff" if encoding == "utf-16-be" else ""
     (file := tmp_path / "prompt.txt").write_bytes(f"{mark}Turn 30°.\r\nThen stop.\r\n".encode(encoding))
-    assert system_prompt(Sight(), file) == "Turn 30°.\nThen stop."
+    assert system_prompt(Visibility(), file) == "Turn 30°.\nThen stop."
 
 
 @pytest.mark.parametrize("data", ["30°".encode("cp1252"), "Turn".encode("utf-16-le"), b" \n"])
 def test_a_prompt_that_is_not_text_is_refused_by_name(tmp_path, data):
     (file := tmp_path / "prompt.txt").write_bytes(data)
     with pytest.raises(rota.RotaError, match=r"prompt\.txt"):
-        system_prompt(Sight(), file)
+        system_prompt(Visibility(), file)

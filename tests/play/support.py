@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from starlette.testclient import TestClient
 
 from rota.actions import STOP, action_parts
-from rota_play.app import Options, open_app
+from rota_play.app import ServerOptions, open_app
 from rota_play.frames import blind_film
 
 KEY = "the-organiser's-key"
@@ -21,7 +21,7 @@ def serving(release_path, key=KEY, **flags):
     """The application in this process. Yields a maker of browsers, each with its own cookies."""
     if "out" in flags:
         flags.setdefault("player", "scripted")
-    with open_app(Options(release_path, **flags), key) as app:
+    with open_app(ServerOptions(release_path, **flags), key) as app:
         yield lambda earlier=None: Script(
             TestClient(app, "http://localhost", cookies=earlier and dict(earlier.http.cookies))
         )

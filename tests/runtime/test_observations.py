@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import rota
 from rota.actions import apply_path
-from rota.observations import Layout, Painter
+from rota.observations import Layout, ObservationPainter
 
 VIEWS = ("target", "shaded", "current")
 
@@ -69,7 +69,7 @@ def test_small_pictures_are_the_full_ones_made_small(release, size):
 def test_small_shaded_views_hold_at_square_poses(release, path):
     """Face on, the rays have no direction within the outline. Edge on, they run along it."""
     layout, pose = Layout(80, ["shaded"], stack=True), apply_path(rota.parse_path(path))
-    painter, small = Painter(layout, 1), layout.empty(1)
+    painter, small = ObservationPainter(layout, 1), layout.empty(1)
     for task in release.values():
         painter.place(0, task.solid.views)
         painter.draw(np.arange(1), pose[None], task.solid.views.render(pose)[0], small)
