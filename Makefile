@@ -15,7 +15,7 @@ test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 quick: .venv/.dev
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m "not slow" --ignore tests/training --ignore tests/finetuning
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m "not slow" --ignore tests/examples
 
 dev: .venv/.core
 	$(BIN)/python -m assets_defs.instance

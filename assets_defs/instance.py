@@ -6,7 +6,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from rota_files import wait_for_folder
+from rota.files.locks import wait_for_folder
 
 DEFAULT_HOME = Path("build/dagster")
 

@@ -12,8 +12,8 @@ from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import WHOLE, Table
 from pipeline.release.card import length_histogram
-from rota import schema
-from rota.images import data_url
+from rota.release import schema
+from rota.render.images import data_url
 
 _PICTURES = 4
 

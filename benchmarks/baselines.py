@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import rota
-from rota_eval.evaluation import Plan, evaluate_policy
-from rota_eval.metrics import DEFINITIONS, summarise
 from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
+from rota_eval.runs.evaluation import Plan, evaluate_policy
+from rota_eval.runs.metrics import DEFINITIONS, summarise
 
 BASELINES = {
     "pose-greedy": ("Pose greedy", 1),

@@ -13,8 +13,8 @@ from pathlib import Path
 from measuring import Row, describe_cpu, print_table
 
 import rota
-from rota_eval.evaluation import Plan, evaluate_policy
-from rota_eval.metrics import summarise
+from rota_eval.runs.evaluation import Plan, evaluate_policy
+from rota_eval.runs.metrics import summarise
 from rota_eval.turns import Visibility
 
 ABLATION_TASKS = 30

@@ -18,7 +18,7 @@ from measuring import print_table
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
-from tests.evaluation.scripted import ScriptedServer  # noqa: E402
+from tests.rota_eval.scripted import ScriptedServer  # noqa: E402
 
 MOST_GROWTH = 1.3
 TASKS = 10

@@ -17,7 +17,7 @@ from measuring import describe_cpu, print_table
 from tqdm import tqdm
 
 import rota
-from rota.proof import WORK_BUDGET, Proof, prove
+from pipeline.proof import WORK_BUDGET, Proof, prove
 
 load_once = cache(rota.load)
 

@@ -27,9 +27,9 @@ from tqdm import tqdm
 import rota
 from rota.actions import ROTATION_COUNT, action_parts
 from rota.episode import Episode
-from rota.images import to_png
+from rota.render.images import to_png
 from rota_cli.arguments import add_release_option
-from rota_eval.runs import read_run
+from rota_eval.runs.store import read_run
 
 Played = Counter[tuple[str | None, tuple[int, ...]]]
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from pipeline.proof import WORK_BUDGET
 from rota import scramble
 from rota.errors import RotaError
-from rota.proof import WORK_BUDGET
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.search import beam, exhaustive
 from rota.text import decode_text

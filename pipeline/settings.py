@@ -16,7 +16,7 @@ from pipeline.recipe import Recipe, Section, make_recipe
 from pipeline.release.folder import check_replaceable
 from pipeline.sources.roster import read_roster
 from rota.errors import RotaError
-from rota.release import DEFAULT_RELEASE
+from rota.release.reader import DEFAULT_RELEASE
 
 
 def settings_of(options: Options) -> dict[str, Any]:

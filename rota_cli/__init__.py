@@ -1,1 +1,1 @@
-"""The `rota` command: argument handling only."""
+"""The `rota` command, and the tools that only it runs."""

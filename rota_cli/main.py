@@ -21,7 +21,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"rota-bench {version('rota-bench')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        importlib.import_module(f"rota_cli.{name}").add_command(commands)
+        importlib.import_module(f"rota_cli.commands.{name}").add_command(commands)
     return parser
 
 

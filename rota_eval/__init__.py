@@ -4,7 +4,7 @@ The public API is the names below. Other modules may change between releases.
 """
 
 from rota_eval.records import Decision
-from rota_eval.runs import RunError, read_run
+from rota_eval.runs.store import RunError, read_run
 from rota_eval.training.conversation import Conversation
 from rota_eval.turns import Player, Turn
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from rota.arrays import Floats, Floats32
-from rota.mesh import Mesh
 from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE
-from rota.shading import depth_map
+from rota.render.mesh import Mesh
+from rota.render.shading import depth_map
 
 _POINTS = 2048
 # The walls are exactly edge-on in a front or back view, and rounding must not make them count as seen.

@@ -9,7 +9,7 @@ import numpy as np
 
 from rota.episode import Episode
 from rota.protocol import SUCCESS_IOU
-from rota.silhouette import unpack
+from rota.render.silhouette import unpack
 from rota.task import Task
 from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
 from rota_eval.turns import Frame, Turn, Visibility

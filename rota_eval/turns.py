@@ -9,7 +9,7 @@ import numpy as np
 
 from rota.arrays import Bytes
 from rota.errors import RotaError
-from rota.images import panel, to_png
+from rota.render.images import panel, to_png
 from rota_eval.records import Decision
 
 FEEDBACK_MODES = ("none", "threshold", "iou")

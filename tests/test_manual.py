@@ -12,7 +12,7 @@ import duckdb
 import pytest
 
 from pipeline.recipe import Recipe, make_recipe, setting_names
-from rota import schema
+from rota.release import schema
 from rota_cli.main import main, make_parser
 
 ROOT = Path(__file__).parent.parent

@@ -14,7 +14,8 @@ ROOT = Path(__file__).parent.parent
 WHOLE, RUNTIME = (
     tomllib.loads((ROOT / folder / "pyproject.toml").read_text()) for folder in (".", "runtime")
 )
-OURS = WHOLE["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+SHIPPED = [ROOT / path for path in WHOLE["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]]
+OURS = {path.stem for path in SHIPPED}
 
 
 def names(requirements):
@@ -23,7 +24,7 @@ def names(requirements):
 
 def imported_by(*packages):
     found = set()
-    for path in (path for package in packages for path in (ROOT / package).rglob("*.py")):
+    for path in (path for package in packages for path in package.rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 found |= {alias.name.partition(".")[0] for alias in node.names}
@@ -45,12 +46,12 @@ def test_every_library_that_is_imported_is_declared(distributions_of):
         line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines
     ]
     declared = names(project["dependencies"] + extras)
-    assert [name for name in imported_by(*OURS) - set(OURS) if not distributions_of(name) & declared] == []
+    assert [name for name in imported_by(*SHIPPED) - OURS if not distributions_of(name) & declared] == []
 
 
 @pytest.mark.slow
 def test_the_runtime_declares_exactly_what_it_imports(distributions_of):
-    needed = set().union(*map(distributions_of, imported_by("rota") - {"rota"}))
+    needed = set().union(*map(distributions_of, imported_by(ROOT / "runtime/rota") - {"rota"}))
     assert names(RUNTIME["project"]["dependencies"]) == needed
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from pipeline.release.contents import Contents
-from rota import schema
-from rota.images import from_png
+from rota.release import schema
+from rota.render.images import from_png
 
 _TWIN_IOU = 0.9
 _BAR_WIDTH = 40

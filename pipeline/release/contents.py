@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from pipeline.engine.tables import Items
 from pipeline.results import METHODS, Families, Fidelity, Found, Reference, Scramble, Solid, Splits, Target
-from rota import schema
 from rota.actions import apply_path
+from rota.release import schema
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rota import schema
 from rota.errors import RotaError
-from rota.manifest import RELEASE_FILE
+from rota.release import schema
+from rota.release.manifest import RELEASE_FILE
 
 _ALWAYS_OURS = (schema.MANIFEST, schema.TASKS_FOLDER, schema.MESHES_FOLDER)
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rota import schema
 from rota.actions import apply_path
 from rota.episode import replay
 from rota.errors import ReleaseError
-from rota.images import from_png
-from rota.manifest import file_sha256, read_manifest, task_digest
-from rota.parquet import open_parquet, reading
 from rota.progress import progress
 from rota.protocol import SUCCESS_IOU
-from rota.release import Release
+from rota.release import Release, schema
+from rota.release.manifest import file_sha256, read_manifest, task_digest
+from rota.release.parquet import open_parquet, reading
+from rota.render.images import from_png
 from rota.task import Task
 
 _ROUNDING = 1e-9

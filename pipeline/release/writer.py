@@ -15,13 +15,12 @@ from pipeline.release.card import dataset_card
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
 from pipeline.release.verify import file_faults, table_faults
-from rota import schema
 from rota.code_version import library_version
 from rota.errors import RotaError
-from rota.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
+from rota.files.swap import replacing
 from rota.progress import progress
-from rota.release import Release
-from rota_files.swap import replacing
+from rota.release import Release, schema
+from rota.release.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
 
 Item = TypeVar("Item")
 

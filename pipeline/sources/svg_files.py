@@ -12,8 +12,8 @@ from pipeline.sources.files import File
 from pipeline.sources.icon import SVG_SUFFIX, Credit, Drawing
 from pipeline.sources.listing import Entry, Kind, Listing
 from pipeline.svg.limits import MAX_BYTES
-from pipeline.svg.sprites import split_sprite_sheet
-from pipeline.svg.text import without_text
+from pipeline.svg.reading.sprites import split_sprite_sheet
+from pipeline.svg.reading.text import without_text
 from rota.arrays import Floats
 
 # Packages ship their icons again as a sheet, which is known by this share of its symbols having a file.

@@ -18,8 +18,8 @@ from pipeline.results import Families, Solid, Target
 from pipeline.stages.views import views_of
 from rota.arrays import Floats32, Words
 from rota.progress import progress
+from rota.render.silhouette import Silhouettes
 from rota.search.polar import ROLLS, Signatures, iou_by_roll, rolled_poses, with_peak_allowance
-from rota.silhouette import Silhouettes
 
 _BANDS = 8
 _HARMONICS = 8

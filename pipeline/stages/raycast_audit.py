@@ -12,10 +12,10 @@ from pipeline.stages.views import views_of
 from rota.actions import apply_path
 from rota.arrays import Flags, Floats, Floats32
 from rota.errors import RotaError
-from rota.mesh import Mesh
 from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, PIXEL_HALF_SIDE, SILHOUETTE_SCALE, SPHERE_RADIUS
-from rota.shading import depth_map
-from rota.silhouette import Silhouettes, unpack
+from rota.render.mesh import Mesh
+from rota.render.shading import depth_map
+from rota.render.silhouette import Silhouettes, unpack
 
 MIN_SILHOUETTE_IOU = 0.99
 MIN_DEPTH_AGREEMENT = 0.99

@@ -15,12 +15,12 @@ from pipeline.results import Moves, Scramble, Solid
 from pipeline.sources.roster import PublishedTask, Roster
 from pipeline.stages.views import views_of
 from rota.actions import apply_path
-from rota.images import to_png
 from rota.protocol import SUCCESS_IOU
+from rota.render.images import to_png
+from rota.render.silhouette import Silhouettes, unpack
 from rota.scramble import draw_scramble
 from rota.search.exhaustive import MAX_LENGTH, search
 from rota.search.goal_map import map_goals
-from rota.silhouette import Silhouettes, unpack
 
 if TYPE_CHECKING:
     from pipeline.recipe import ReferenceSettings, ScrambleSettings

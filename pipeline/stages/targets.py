@@ -6,10 +6,10 @@ from pipeline.engine.stage import Passed, stage
 from pipeline.results import Solid, Target
 from pipeline.stages.views import views_of
 from rota.arrays import Floats
-from rota.images import to_png
 from rota.protocol import SYMMETRY_IOU
+from rota.render.images import to_png
+from rota.render.silhouette import Silhouettes, unpack
 from rota.search.polar import ROLLS, Signatures, iou_by_roll, rolled_poses, signatures, with_peak_allowance
-from rota.silhouette import Silhouettes, unpack
 
 _HALF_DEGREES = 720
 _ESTIMATE_MARGIN = 0.05

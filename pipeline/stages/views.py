@@ -1,8 +1,8 @@
 """The runtime's renderer for a solid that is still in the pipeline."""
 
 from pipeline.results import Solid
-from rota.mesh import Mesh
-from rota.silhouette import Silhouettes
+from rota.render.mesh import Mesh
+from rota.render.silhouette import Silhouettes
 
 
 def views_of(solid: Solid) -> Silhouettes:

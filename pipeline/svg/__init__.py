@@ -1,8 +1,8 @@
 """Read an SVG file as an area, and check an area against resvg's picture of the file."""
 
-from pipeline.svg.agreement import front_iou
+from pipeline.svg.judging.agreement import front_iou
+from pipeline.svg.judging.thumbnail import picture_png
 from pipeline.svg.model import CANVAS
 from pipeline.svg.outline import read_outline
-from pipeline.svg.thumbnail import picture_png
 
 __all__ = ["CANVAS", "front_iou", "picture_png", "read_outline"]

@@ -4,8 +4,7 @@ import numpy as np
 import shapely
 
 from pipeline.rejection import Rejection
-from pipeline.svg.agreement import front_iou
-from pipeline.svg.faces import Faces
+from pipeline.svg.judging.agreement import front_iou
 from pipeline.svg.model import (
     CANVAS,
     FAINTEST,
@@ -18,7 +17,8 @@ from pipeline.svg.model import (
     is_white,
     shapes_in,
 )
-from pipeline.svg.scene import nothing_visible, read_scene
+from pipeline.svg.outlining.faces import Faces
+from pipeline.svg.outlining.scene import nothing_visible, read_scene
 
 TOLERANCE = 0.15  # canvas units, for a drawing as large as the canvas
 _THICKNESS_SHARE = 0.006  # flattening by this share of the mean thickness costs under 1% of IoU

@@ -7,12 +7,12 @@ from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, Content
 from inspect_ai.tool import ToolDef, ToolError
 
 from rota.protocol import IMAGE_SIZE
-from rota_eval.loose_json import find_objects
 from rota_eval.models.dialogue import Dialogue, image_content
 from rota_eval.models.setup import MAGENTIC_RESETS, MAGENTIC_ROUNDS, REACT_LOOKS, SPECIALIST_LOOKS
-from rota_eval.prompts import REPLY_FORMAT
+from rota_eval.prompting.loose_json import find_objects
+from rota_eval.prompting.prompts import REPLY_FORMAT
+from rota_eval.prompting.thinking import split_off_thinking
 from rota_eval.records import Decision, storable
-from rota_eval.thinking import split_off_thinking
 from rota_eval.turns import Turn, picture_file
 
 Agent = Callable[[Dialogue, Turn, str], Awaitable[Decision]]

@@ -22,16 +22,16 @@ from inspect_ai.tool import ToolChoice, ToolDef
 from inspect_ai.util import LimitExceededError
 from tenacity import RetryError
 
-from rota.images import data_url
+from rota.render.images import data_url
 from rota_eval.game import Game
 from rota_eval.models.connection import guard
 from rota_eval.models.context import ContextWatch, Size
 from rota_eval.models.failures import ProviderError, describe_error
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.wire import Exchange, current_exchange
-from rota_eval.prompts import Message, build_messages
+from rota_eval.prompting.prompts import Message, build_messages
+from rota_eval.prompting.replies import Attempts, InvalidReply, as_sent_back, parse_reply
 from rota_eval.records import Decision, storable
-from rota_eval.replies import Attempts, InvalidReply, as_sent_back, parse_reply
 from rota_eval.turns import Turn
 
 _OLLAMA_PORT = 11434

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from rota.images import panel
 from rota.protocol import MAX_DECISIONS
-from rota_eval.evaluation import Plan
+from rota.render.images import panel
 from rota_eval.models import setup as limits
 from rota_eval.models.setup import ModelSetup
-from rota_eval.prompts import build_messages
+from rota_eval.prompting.prompts import build_messages
 from rota_eval.records import Decision
+from rota_eval.runs.evaluation import Plan
 
 # The paper's nine models that played without an agent averaged 22.2 rotations an episode.
 TYPICAL_DECISIONS = 22

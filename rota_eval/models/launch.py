@@ -4,9 +4,9 @@ import importlib.util
 import os
 from pathlib import Path
 
-from rota_eval.evaluation import Plan
 from rota_eval.models.setup import ModelSetup, missing_extra
-from rota_eval.runs import Run
+from rota_eval.runs.evaluation import Plan
+from rota_eval.runs.store import Run
 
 
 def evaluate_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:

@@ -13,9 +13,9 @@ from rota_eval.models.dialogue import Dialogue, note_change
 from rota_eval.models.failures import ProviderError, seconds_before_retry
 from rota_eval.models.paper_replies import parse_paper_reply
 from rota_eval.models.wire import Exchange, has_json_mode, speaks_openai
-from rota_eval.prompts import correction
+from rota_eval.prompting.prompts import correction
+from rota_eval.prompting.replies import quote_replies
 from rota_eval.records import Decision
-from rota_eval.replies import quote_replies
 
 Result = TypeVar("Result")
 

@@ -7,14 +7,14 @@ import inspect_ai
 from inspect_ai.model import GenerateConfig, Model
 
 from rota.errors import RotaError
-from rota_eval.evaluation import Evaluation, Plan, evaluating
 from rota_eval.game import Game
 from rota_eval.models.addresses import resolve_address
 from rota_eval.models.connection import connect
 from rota_eval.models.dialogue import note_change
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.task import Games, make_task
-from rota_eval.runs import Run
+from rota_eval.runs.evaluation import Evaluation, Plan, evaluating
+from rota_eval.runs.store import Run
 
 LOG_FOLDER = "logs"
 _ERRORS_BEFORE_GIVING_UP = 10

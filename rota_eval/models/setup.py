@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rota.errors import RotaError
-from rota_eval.runs import Run
+from rota_eval.runs.store import Run
 
 AGENTS = ("react", "magentic")
 PAPER_SAMPLING: dict[str, Any] = {"temperature": 0.0, "max_tokens": 8192}

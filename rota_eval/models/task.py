@@ -16,19 +16,19 @@ from inspect_ai.util import registry_info
 
 from rota.actions import format_path
 from rota.errors import RotaError
-from rota.release import DEFAULT_RELEASE, Release
-from rota_eval.evaluation import Plan
+from rota.release.reader import DEFAULT_RELEASE, Release
 from rota_eval.game import Game
-from rota_eval.inspect_logs import GAME_KEY, NOTES_KEY, TASK_NAME
 from rota_eval.models.agents import AGENT_LOOPS
 from rota_eval.models.connection import bounded_config, check_json_mode
 from rota_eval.models.dialogue import Dialogue
 from rota_eval.models.failures import ProviderError
 from rota_eval.models.paper import PaperDialogue
 from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, PROTOCOLS, ModelSetup
-from rota_eval.prompts import system_prompt
+from rota_eval.prompting.prompts import system_prompt
+from rota_eval.prompting.replies import NoMove
 from rota_eval.records import episode_id
-from rota_eval.replies import NoMove
+from rota_eval.runs.evaluation import Plan
+from rota_eval.runs.inspect_logs import GAME_KEY, NOTES_KEY, TASK_NAME
 from rota_eval.turns import Visibility
 
 

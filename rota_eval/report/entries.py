@@ -9,7 +9,7 @@ from functools import cached_property
 from rota.arrays import Floats
 from rota_eval.records import EpisodeRecord
 from rota_eval.report.statistics import Interval, metric_intervals, totals_by_task
-from rota_eval.runs import Run
+from rota_eval.runs.store import Run
 
 _CONDITIONS = {
     "": "A: full",

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from rota.actions import format_path
-from rota.images import data_url
 from rota.progress import progress
 from rota.release import Release
+from rota.render.images import data_url
 from rota.task import Task
 from rota_eval.records import EpisodeRecord
 from rota_eval.report.analysis import move_class

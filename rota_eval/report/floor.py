@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from rota.progress import progress
 from rota.release import Release
 from rota_eval.game import Game
-from rota_eval.policies import BASELINES
+from rota_eval.players.policies import BASELINES
 from rota_eval.report.entries import NamedRun
-from rota_eval.runs import Run
+from rota_eval.runs.store import Run
 from rota_eval.turns import Visibility
 
 FLOOR_POLICIES = ("blind", "probe")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rota.release import Release
 from rota_eval.models.setup import PAPER_SAMPLING
-from rota_eval.prompts import system_prompt
+from rota_eval.prompting.prompts import system_prompt
 from rota_eval.report import paper
 from rota_eval.report.entries import NamedRun
 from rota_eval.turns import Visibility

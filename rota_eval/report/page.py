@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rota.errors import RotaError
+from rota.files.writing import output_folder
 from rota.release import Release
-from rota_eval.files import output_folder
 from rota_eval.report import paper, results
 from rota_eval.report.comparison import compare_all
 from rota_eval.report.entries import NamedRun, make_entries
@@ -17,7 +17,7 @@ from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.layout import asset, render_page
 from rota_eval.report.notices import all_notices
 from rota_eval.report.tables import METRIC_COLUMNS, all_tables, floor_tables, with_floor
-from rota_eval.runs import Run, find_release
+from rota_eval.runs.store import Run, find_release
 
 
 def write_report(

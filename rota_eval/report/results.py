@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rota_eval.metrics import DEFINITIONS, METRICS, Metric
 from rota_eval.records import END_MEANINGS, end_share
 from rota_eval.report.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
 from rota_eval.report.entries import NamedRun
@@ -14,6 +13,7 @@ from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
 from rota_eval.report.statistics import Interval, detectable_difference
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
+from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric
 
 _MARKS = {WORSE: "worse than blind", UNCLEAR: "≈ blind"}
 _UNPLAYED = ("invalid_reply", "error")

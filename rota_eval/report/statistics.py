@@ -13,8 +13,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtri, stdtrit
 
 from rota.arrays import Floats
-from rota_eval.metrics import DEFINITIONS, METRICS, Metric, metric_terms
 from rota_eval.records import EpisodeRecord
+from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric, metric_terms
 
 RESAMPLES = 1000
 POWER = 0.8

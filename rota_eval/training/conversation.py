@@ -13,9 +13,9 @@ from rota.poses import as_pose
 from rota.protocol import SUCCESS_IOU
 from rota.task import Task
 from rota_eval.game import Game
-from rota_eval.prompts import Message, build_messages, system_prompt
+from rota_eval.prompting.prompts import Message, build_messages, system_prompt
+from rota_eval.prompting.replies import Attempts, InvalidReply, NoMove, as_sent_back, parse_reply
 from rota_eval.records import Decision
-from rota_eval.replies import Attempts, InvalidReply, NoMove, as_sent_back, parse_reply
 from rota_eval.training.formats import chat, pictures
 from rota_eval.turns import Visibility
 

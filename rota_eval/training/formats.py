@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rota_eval.prompts import Message
+from rota_eval.prompting.prompts import Message
 
 _PARTS = pa.list_(pa.struct([("type", pa.string()), ("text", pa.string())]))
 _CHAT = pa.list_(pa.struct([("role", pa.string()), ("content", _PARTS)]))

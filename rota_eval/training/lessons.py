@@ -12,7 +12,7 @@ from rota.errors import RotaError
 from rota.scramble import draw_scramble
 from rota.task import Task
 from rota_eval.game import Game
-from rota_eval.prompts import EFFECTS, Message, build_messages, format_reply
+from rota_eval.prompting.prompts import EFFECTS, Message, build_messages, format_reply
 from rota_eval.records import Decision
 
 _MOST_MISTAKES = 3

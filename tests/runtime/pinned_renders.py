@@ -14,9 +14,9 @@ import numpy as np
 
 import rota
 from rota.actions import apply_path
-from rota.mesh import Mesh
-from rota.shading import depth_map, shaded_view
-from rota.silhouette import Silhouettes
+from rota.render.mesh import Mesh
+from rota.render.shading import depth_map, shaded_view
+from rota.render.silhouette import Silhouettes
 
 DATA = Path(__file__).parents[1] / "data"
 

@@ -7,8 +7,8 @@ import shapely
 from scipy.spatial import ConvexHull
 
 from rota.actions import ROTATIONS
-from rota.mesh import Mesh
-from rota.silhouette import Silhouettes
+from rota.render.mesh import Mesh
+from rota.render.silhouette import Silhouettes
 from tests.shapes import published_views, views_of_area
 
 

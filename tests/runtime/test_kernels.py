@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from rota import shading
-from rota.mesh import Mesh
-from rota.silhouette import WORDS, Silhouettes, render_each
+from rota.render import shading
+from rota.render.mesh import Mesh
+from rota.render.silhouette import WORDS, Silhouettes, render_each
 from tests.runtime import pinned_renders
 
 pytestmark = pytest.mark.slow
@@ -92,7 +92,7 @@ def test_a_kernel_is_compiled_again_when_a_module_that_it_imports_changes(tmp_pa
     (tmp_path / "mine/__init__.py").touch()
     (tmp_path / "mine/deep/__init__.py").write_text(line)
     (tmp_path / "mine/deep/asking.py").write_text(
-        "from rota.jit import kernel\nfrom . import ANSWER\n@kernel\ndef ask(): return ANSWER\n"
+        "from rota.kernels.jit import kernel\nfrom . import ANSWER\n@kernel\ndef ask(): return ANSWER\n"
     )
     program = "from mine.deep.asking import ask; print(ask(), len(ask.stats.cache_hits))"
     for answer, cached in ((1, 0), (1, 1), (22, 0)):

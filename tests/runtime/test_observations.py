@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import rota
 from rota.actions import apply_path
-from rota.observations import Layout, ObservationPainter
+from rota.envs.observations import Layout, ObservationPainter
 
 VIEWS = ("target", "shaded", "current")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rota
-from rota.solid_store import SolidStore
+from rota.release.solid_store import SolidStore
 
 
 @pytest.fixture

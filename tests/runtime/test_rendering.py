@@ -8,11 +8,11 @@ from PIL import Image
 from scipy import ndimage
 
 import rota
-from rota import shading
 from rota.actions import apply_path
 from rota.episode import Episode
-from rota.mesh import Mesh
-from rota.silhouette import Silhouettes, unpack
+from rota.render import shading
+from rota.render.mesh import Mesh
+from rota.render.silhouette import Silhouettes, unpack
 from tests.shapes import published_views, random_poses
 
 PANELS = Path(__file__).parents[1] / "data/published/panels"

@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import rota
+from pipeline.proof import prove
 from pipeline.sources import roster
 from rota.actions import apply_path
 from rota.episode import replay
-from rota.proof import prove
 from rota.search import tables
 from rota.search.beam import beam_search
 from rota.search.exhaustive import search

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from pipeline.engine.stage import stage
+from pipeline.proof import prove
 from pipeline.results import Found, Proved, Scramble, Solid
 from pipeline.stages.references import references
 from pipeline.stages.views import views_of
 from rota.actions import apply_path
-from rota.proof import prove
 
 
 @stage(when="proof_enabled", figures=lambda rows: Counter(row.status for row in rows.values()))

@@ -1,0 +1,1 @@
+"""Judging an outline against resvg's picture of the file."""

@@ -1,0 +1,1 @@
+"""Making the outline: from elements to painted areas on the canvas."""

@@ -1,0 +1,1 @@
+"""Reading the file: its XML, styles, values and references."""

@@ -1,0 +1,101 @@
+"""A sprite sheet, which only defines symbols, as one SVG file for each of them."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement
+
+from pipeline.rejection import Rejection
+from pipeline.svg import limits
+from pipeline.svg.reading import values
+from pipeline.svg.reading.document import file_text, parse_text, to_bytes
+from pipeline.svg.reading.shapes import SHAPES
+
+_SYMBOL_TAG = re.compile(r"[<:]symbol\b", re.IGNORECASE)
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_PLACEMENT = ("x", "y", "width", "height", "viewBox")
+
+
+def split_sprite_sheet(data: bytes) -> dict[str, bytes] | None:
+    """A stand-alone SVG file for each symbol, by id, with the definitions and styles that it needs.
+
+    The result is None for a file that has no symbol, draws something itself or cannot be parsed.
+    """
+    try:
+        if not _SYMBOL_TAG.search(text := file_text(data)):
+            return None
+        root = parse_text(text, limits.SHEET_ELEMENTS)
+        if _draws(root):
+            return None
+        sheet = _Sheet(root)
+        symbols = {name: element for name, element in sheet.ids.items() if element.tag == "symbol"}
+        return {name: sheet.file_for(symbol) for name, symbol in symbols.items()} or None
+    except Rejection:
+        return None
+
+
+def _draws(element: Element) -> bool:
+    if element.get("display") == "none" or _HIDDEN.search(element.get("style", "")):
+        return False
+    if element.tag in ("svg", "g", "a", "switch"):
+        return any(map(_draws, element))
+    return element.tag in SHAPES or element.tag in ("use", "text", "image")
+
+
+class _Sheet:
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._parents = {child: parent for parent in root.iter() for child in parent}
+        self._budget = limits.Budget()
+        self.ids: dict[str, Element] = {}
+        for element in root.iter():
+            if name := element.get("id"):
+                self.ids.setdefault(name, element)
+        self._styles = list(root.iter("style"))
+        private = {style for symbol in root.iter("symbol") for style in symbol.iter("style")}
+        self._shared_styles = [style for style in self._styles if style not in private]
+
+    def file_for(self, symbol: Element) -> bytes:
+        """The symbol as a page shows it with `use`, on a canvas of its own size."""
+        # Sheets are joined from files whose class names clash, so a symbol with styles gets no other's.
+        styles = self._styles if symbol.find(".//style") is None else self._shared_styles
+        root = Element("svg", self._canvas(symbol), style="display:inline!important")
+        root.extend(styles)
+        shown = Element("symbol", {key: value for key, value in symbol.items() if key not in _PLACEMENT})
+        shown.set("overflow", "visible")  # the canvas crops it
+        shown.extend(symbol)
+        for element in self._needed(symbol, styles):
+            self._surroundings(element, root).append(shown if element is symbol else element)
+        SubElement(root, "use", href=f"#{symbol.get('id')}")
+        data = to_bytes(root)
+        self._budget.spend(limits.SHEET_BYTES, len(data))
+        return data
+
+    def _canvas(self, symbol: Element) -> dict[str, str]:
+        for element in (symbol, self._root):
+            if "viewBox" in element.attrib:
+                return {"viewBox": element.attrib["viewBox"]}
+            if all(values.length(element.get(side), 0) for side in ("width", "height")):
+                return {side: element.attrib[side] for side in ("width", "height")}
+        return {}
+
+    def _needed(self, symbol: Element, styles: list[Element]) -> list[Element]:
+        """The symbol, and all that it or the styles refer to, however indirectly."""
+        needed, held = [symbol], set(symbol.iter())
+        waiting = [symbol, *styles]
+        while waiting:
+            for element in waiting.pop().iter():
+                text = " ".join([element.text or "", *element.attrib.values()])
+                for address in (element.get("href", "").strip(), *values.addresses(text)):
+                    found = self.ids.get(address[1:]) if address.startswith("#") else None
+                    if found is not None and found not in held and found is not self._root:
+                        held.update(found.iter())
+                        needed.append(found)
+                        waiting.append(found)
+        return needed
+
+    def _surroundings(self, element: Element, root: Element) -> Element:
+        """Empty copies of an element's ancestors, which selectors name and clips and masks inherit from."""
+        parent = self._parents[element]
+        if parent is self._root:
+            kept = {key: value for key, value in parent.items() if key not in _PLACEMENT}
+            return SubElement(root, "defs", kept)
+        return SubElement(self._surroundings(parent, root), parent.tag, parent.attrib)

@@ -1,0 +1,64 @@
+"""`rota audit`: whether a release is fit to test on."""
+
+import argparse
+from pathlib import Path
+
+from rota_cli.arguments import DEFAULT_RELEASE, Commands, new_command
+from rota_cli.commands.report import number_or_all
+
+
+def add_command(commands: Commands) -> None:
+    """Add `rota audit` and its options to the command line."""
+    examples = ["rota audit build/mine", "rota audit build/mine --against build/last-year --strict"]
+    summary = "Tell whether a release is fit to test on, in one HTML page and a JSON file."
+    add = new_command(commands, "audit", summary, examples, run).add_argument
+    add(
+        "release",
+        nargs="?",
+        type=Path,
+        default=DEFAULT_RELEASE,
+        metavar="RELEASE",
+        help="the release's folder (default: %(default)s)",
+    )
+    add(
+        "--against",
+        type=Path,
+        metavar="RELEASE",
+        help="another release to look for the icons in, besides the published icons",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=Path("build/audit"),
+        metavar="DIR",
+        help="a new folder, or an earlier audit to replace (default: %(default)s)",
+    )
+    add(
+        "--play",
+        type=number_or_all,
+        default=100,
+        metavar="N|all",
+        help="test tasks that blind, probe and geometry play (default: %(default)s)",
+    )
+    add(
+        "--pictures",
+        type=number_or_all,
+        default=600,
+        metavar="N|all",
+        help="tasks on each split's contact sheet (default: %(default)s)",
+    )
+    add("--strict", action="store_true", help="exit with status 1 if the release is not fit")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Write the audit, and print its verdicts."""
+    import rota
+    from rota_cli.audit.audit import DATA, PAGE, write_audit
+
+    release = rota.load(arguments.release)
+    against = None if arguments.against is None else rota.load(arguments.against)
+    audit = write_audit(release, arguments.out, against, arguments.play, arguments.pictures)
+    for finding in audit.findings.values():
+        print(f"{finding.status.upper():<8}{finding.title}. {finding.verdict}")
+    print(f"\n{audit.summary}\nWrote {arguments.out / PAGE}, with {DATA} beside it.")
+    return int(arguments.strict and not audit.fit)

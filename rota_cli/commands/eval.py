@@ -1,0 +1,187 @@
+"""`rota eval`: let a baseline, your own player or a model play, and store the run."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rota_cli.arguments import Commands, add_release_option, amount, at_least, new_command
+from rota_cli.commands.eval_output import print_estimate, print_result
+
+if TYPE_CHECKING:
+    from rota_eval.models.setup import ModelSetup
+    from rota_eval.runs.evaluation import Plan
+
+_SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
+_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_LIMITS = ("concurrency", "retries", "timeout")
+_ASKING = ("protocol", "json_mode", "agent", "prompt")
+_MODEL_ONLY = ("base_url", "model_arg", "price", "dry_run", *_ASKING, *_SAMPLING, *_LIMITS)
+
+
+def add_command(commands: Commands) -> None:
+    """Add `rota eval` and its options."""
+    parser = new_command(
+        commands,
+        "eval",
+        "Evaluate a baseline, your own player or a model. The same command resumes a run.",
+        [
+            "rota eval --policy iou-greedy --out build/runs/greedy",
+            "rota eval --model openai/gpt-5 --price 1.25 10 --dry-run",
+            "rota eval --model my-vlm --base-url http://localhost:8000/v1 --limit 30 --out build/runs/mine",
+        ],
+        run,
+    )
+    player = parser.add_mutually_exclusive_group(required=True)
+    player.add_argument(
+        "--policy",
+        metavar="NAME",
+        help="random, random-rollback, blind, probe, geometry, iou-greedy, pose-greedy, "
+        "reference, or your own as module:name",
+    )
+    player.add_argument(
+        "--model",
+        metavar="NAME",
+        help="openai/..., anthropic/..., google/..., or with --base-url vllm/..., ollama/... or any name",
+    )
+    parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run")
+    add_plan_options(parser, "test")
+    parser.add_argument(
+        "--seed",
+        type=_or_word("none", at_least(0)),
+        default=42,
+        metavar="N|none",
+        help="of a random policy, or sent to a model; none sends no seed (default: %(default)s)",
+    )
+    # Options that were not given stay absent, so that the defaults stand once and a policy can refuse them.
+    model = parser.add_argument_group("models", argument_default=argparse.SUPPRESS).add_argument
+    model(
+        "--protocol",
+        choices=("default", "paper"),
+        help="paper asks and reads as the authors' runner does, for scores to set beside the paper's",
+    )
+    model("--json-mode", action="store_true", help="ask the server to let the model write only a JSON object")
+    model("--agent", choices=("react", "magentic"), help="let the model look again and zoom before it moves")
+    model("--prompt", type=Path, metavar="FILE", help="a text file that replaces the system message")
+    model("--base-url", metavar="URL", help="the server; its key comes from the environment")
+    model(
+        "--model-arg",
+        action="append",
+        type=_name_and_value,
+        metavar="NAME=VALUE",
+        help="for Inspect's provider",
+    )
+    model(
+        "--temperature", type=_or_word("none", amount), metavar="T|none", help="none sends none (default: 0)"
+    )
+    model("--top-p", type=amount, metavar="P", help="(default: not sent)")
+    model(
+        "--max-tokens",
+        type=at_least(1),
+        metavar="N",
+        help="output tokens a request, thinking included; a resume may raise it (default: 8192)",
+    )
+    model("--reasoning-effort", choices=_EFFORTS, help="(default: not sent)")
+    model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
+    model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
+    model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
+    model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5; paper: 2)")
+    model(
+        "--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600; paper: 1500)"
+    )
+    parser.set_defaults(refuse=parser.error)
+
+
+def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
+    """Add the options that choose the episodes and what the player sees. `rota export` has them too."""
+    add_release_option(parser)
+    add = parser.add_argument
+    add("--split", choices=("train", "test", "all"), default=split, help="(default: %(default)s)")
+    add("--limit", type=at_least(1), metavar="N", help="only the first N tasks")
+    add("--repeats", type=at_least(1), default=1, metavar="N", help="episodes a task (default: %(default)s)")
+    add = parser.add_argument_group("what the player sees").add_argument
+    add("--no-shaded", action="store_true", help="leave the shaded view out of the panel")
+    add("--history", type=_history, metavar="all|N|none", help="earlier turns to show (default: all)")
+    add(
+        "--feedback",
+        choices=("none", "threshold", "iou"),
+        default="none",
+        help="reveal the threshold, or the threshold and the current IoU (default: %(default)s)",
+    )
+
+
+def read_plan(arguments: argparse.Namespace) -> "Plan":
+    """Return the plan that the options of `add_plan_options` describe."""
+    import rota
+    from rota_eval.runs.evaluation import Plan
+    from rota_eval.turns import Visibility
+
+    visibility = Visibility(not arguments.no_shaded, arguments.history, arguments.feedback)
+    release = rota.load(arguments.release)
+    return Plan(release, arguments.split, arguments.limit, arguments.repeats, arguments.seed, visibility)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Run `rota eval`, and return its exit code."""
+    given = {name: value for name, value in vars(arguments).items() if name in _MODEL_ONLY}
+    if arguments.policy is not None and given:
+        arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
+    if arguments.out is None and "dry_run" not in given:
+        arguments.refuse("the following arguments are required: --out")
+
+    from rota_eval.models.launch import evaluate_model
+    from rota_eval.runs.evaluation import evaluate_policy
+    from rota_eval.runs.store import SUMMARY, read_run
+
+    plan, out = read_plan(arguments), arguments.out
+    if arguments.policy is not None:
+        return print_result(evaluate_policy(arguments.policy, plan, out))
+    earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
+    setup = _read_setup(arguments.model, given, plan).with_usable_arguments(earlier)
+    if "dry_run" in given:
+        return print_estimate(setup, plan, earlier)
+    return print_result(evaluate_model(setup, plan, out))
+
+
+def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup":
+    from rota_eval.models.addresses import check_model_args
+    from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
+    from rota_eval.prompting.prompts import system_prompt
+
+    model_args = dict(given.get("model_arg", ()))
+    check_model_args(list(model_args))
+    protocol = given.get("protocol", "default")
+    return ModelSetup(
+        model=model,
+        system=system_prompt(plan.visibility, given.get("prompt"), protocol),
+        agent=given.get("agent"),
+        sampling=PAPER_SAMPLING | {name: given[name] for name in _SAMPLING if name in given},
+        model_args=model_args,
+        base_url=given.get("base_url"),
+        limits=replace(PROTOCOLS[protocol], **{name: given[name] for name in _LIMITS if name in given}),
+        prices=dict(zip(("input", "output"), given["price"], strict=True)) if "price" in given else None,
+        protocol=protocol,
+        json_mode="json_mode" in given or protocol == "paper",
+    )
+
+
+def _or_word(word: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    return lambda text: None if text.lower() == word else parse(text)
+
+
+def _history(text: str) -> int | None:
+    if text not in ("all", "none") and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be all, none or a number of turns; got {text!r}")
+    return None if text == "all" else 0 if text == "none" else int(text)
+
+
+def _name_and_value(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError("must be NAME=VALUE, such as emulate_tools=true")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

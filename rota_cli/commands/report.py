@@ -1,0 +1,73 @@
+"""`rota report`: the paper's analysis of one or more runs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rota_cli.arguments import Commands, at_least, new_command
+
+
+def number_or_all(text: str) -> int:
+    """Read an option that is a whole number, or `all` for no limit."""
+    return sys.maxsize if text == "all" else at_least(0)(text)
+
+
+def add_command(commands: Commands) -> None:
+    """Add `rota report` and its options to the command line."""
+    parser = new_command(
+        commands,
+        "report",
+        "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
+        [
+            "rota report build/runs/greedy build/runs/mine --out build/report",
+            "rota report logs --release build/release --out build/report",
+        ],
+        run,
+    )
+    add = parser.add_argument
+    add(
+        "runs",
+        nargs="+",
+        type=Path,
+        metavar="RUN",
+        help="a folder from `rota eval` or `rota play`, or a log of `inspect eval`, or a folder of such logs",
+    )
+    add(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier report to replace"
+    )
+    add(
+        "--release",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="for the floor and the pictures (default: where each run was played, else build/release)",
+    )
+    add(
+        "--pictures",
+        type=number_or_all,
+        metavar="N|all",
+        help="episodes a run that get pictures (default: all if there are at most 400, else 100)",
+    )
+    add(
+        "--floor",
+        type=at_least(0),
+        metavar="N",
+        help="times that the blind and probe baselines play each task, as the floor; 0 leaves it out "
+        "(default: 2, or 1 if there are over 200 tasks)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Read the runs, write their report, and print its notices."""
+    import rota
+    from rota_eval.report.page import write_report
+    from rota_eval.runs.inspect_logs import find_inspect_logs, read_inspect_log
+    from rota_eval.runs.store import read_run
+
+    releases, runs = [rota.load(folder) for folder in arguments.release], []
+    for path in arguments.runs:
+        runs += [read_inspect_log(log, releases) for log in find_inspect_logs(path)] or [read_run(path)]
+    for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor):
+        print(f"rota: note: {notice}", file=sys.stderr)
+    print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

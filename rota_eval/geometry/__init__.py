@@ -1,5 +1,0 @@
-"""A player that solves tasks from the pictures alone, with no learning. docs/geometry.md has the method."""
-
-from rota_eval.geometry.player import play
-
-__all__ = ["play"]

@@ -1,0 +1,71 @@
+"""Reading and playing a game, the same in free play and in the study. Nothing here names or scores a task."""
+
+from pydantic import BaseModel, NonNegativeInt
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from rota.actions import action_index
+from rota.errors import RotaError
+from rota_eval.play.frames import blind_film
+from rota_eval.play.games import HumanGame, HumanGames
+from rota_eval.play.recording import Recording
+from rota_eval.play.routing import Json, Refusal, api, browser_of, log
+
+# Stagnation has no name of its own: it would tell a player how the IoU has gone.
+_OUTCOMES = {None: None, "success": "solved", "stop": "stopped", "stagnation": "ended", "budget": "ended"}
+
+
+class Since(BaseModel):
+    """The first frame to send. The page already has the ones before it."""
+
+    since: NonNegativeInt = 0
+
+
+class Signed(BaseModel):
+    """A request that names the participant who makes it, so that it is refused for any other.
+
+    A browser's tabs share one cookie, so the cookie alone cannot tell whose page a request comes from. An
+    empty name says that nobody is signed in. A program with a cookie of its own may leave the name out.
+    """
+
+    participant: str | None = None
+
+
+class Move(Signed):
+    """A move, and the number of the decision that it is meant to be, counted from 0."""
+
+    step: NonNegativeInt
+    direction: str
+    angle: int | None = None
+
+
+def describe_game(games: HumanGames, game: HumanGame, since: int = 0) -> Json:
+    """Return a game as its player may see it: its id, its outcome, and its frames from `since` on."""
+    with games.lock:
+        actions, end_reason = list(game.episode.actions), game.episode.end_reason
+    return {"id": game.game_id, "outcome": _OUTCOMES[end_reason], **blind_film(game.task, actions, since)}
+
+
+def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRoute]:
+    """Return the routes that read a game and make a move. A move that ends a game updates the recording."""
+
+    def read(request: Request, form: Since) -> Json:
+        return describe_game(games, games.game(browser_of(request), request.path_params["id"]), form.since)
+
+    def move(request: Request, form: Move) -> Json:
+        browser = browser_of(request)
+        with games.acting_for(browser, form.participant):
+            game = games.game(browser, request.path_params["id"])
+            try:
+                action = action_index(form.direction, form.angle)
+            except ValueError:
+                raise Refusal(400, "That is not a legal move.") from None
+            games.move(game, form.step, action)
+        if recording and game.over:
+            try:
+                recording.save(games.results)
+            except (RotaError, OSError) as error:
+                log.error("rota: the run's tables are behind its journal, which lost nothing: %s", error)
+        return describe_game(games, game, form.step + 1)
+
+    return [api("GET", "/games/{id}", Since, read), api("POST", "/games/{id}/moves", Move, move)]

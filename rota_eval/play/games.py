@@ -1,0 +1,157 @@
+"""Episodes in the hands of people. State changes only by events, and an event is stored before it counts."""
+
+import secrets
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from rota.actions import format_path, parse_path
+from rota.episode import Episode, replay
+from rota.release import Release
+from rota.task import Task
+from rota_eval.play.codes import code_key
+from rota_eval.play.journal import Journal
+from rota_eval.play.routing import Json, Refusal
+from rota_eval.records import Decision
+
+
+@dataclass(eq=False)
+class HumanGame:
+    """One person's episode. Its `owner` is a participant's code, or in free play a browser."""
+
+    game_id: str
+    owner: str
+    task: Task
+    episode: Episode
+    last_time: float
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def over(self) -> bool:
+        """Whether the episode has ended."""
+        return self.episode.end_reason is not None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished game, with the participant and the repeat that name it in a run."""
+
+    game: HumanGame
+    participant: str | None
+    repeat: int
+
+
+class HumanGames:
+    """The games of one server, in free play or in a study. Hold `lock` to read or change anything."""
+
+    def __init__(self, release: Release, journal: Journal | None) -> None:
+        self.release = release
+        self.lock = threading.RLock()
+        self.results: list[Result] = []
+        self._games: dict[str, HumanGame] = {}
+        self._journal = journal
+        if journal:
+            journal.replay(self._apply)
+
+    def owner_for(self, browser: str) -> str | None:
+        """Return the owner whose games this browser may open, or None if there is none."""
+        raise NotImplementedError
+
+    @contextmanager
+    def acting_for(self, browser: str, participant: str | None) -> Iterator[None]:
+        """Refuse the request unless `participant` is signed in at this browser, and keep them so meanwhile.
+
+        An empty name stands for nobody, and None for whoever it is.
+        """
+        with self.lock:
+            if participant is not None and code_key(participant) != code_key(self.owner_for(browser) or ""):
+                raise Refusal(403, "This page belongs to a participant who is not signed in at this browser.")
+            yield
+
+    def game(self, browser: str, game_id: str) -> HumanGame:
+        """Return a game that this browser may open, or refuse the request with status 404."""
+        with self.lock:
+            game = self._games.get(game_id)
+            if game is None or game.owner != self.owner_for(browser):
+                raise Refusal(404, "This browser has no such episode.")
+            return game
+
+    def move(self, game: HumanGame, step: int, action: int) -> None:
+        """Play `action` as decision number `step`, from 0. Doing so again changes nothing."""
+        with self.lock:
+            played = game.episode.actions
+            if played[step : step + 1] == [action]:
+                return
+            if step != len(played) or game.over:
+                raise Refusal(409, "The episode is not at that step.")
+            iou = replay(game.task.solid.views, game.episode.pose, [action]).iou
+            self._commit("move", game=game.game_id, move=format_path([action]), iou=iou)
+
+    def _start(self, owner: str, task_id: str) -> HumanGame:
+        _ = self.release[task_id].solid  # a damaged release must fail before anything is stored
+        game_id = secrets.token_hex(8)
+        self._commit("start", game=game_id, owner=owner, task_id=task_id)
+        return self._games[game_id]
+
+    def _commit(self, kind: str, **facts: Any) -> None:
+        event = {"event": kind, "time": round(time.time(), 3), **facts}
+        if self._journal:
+            self._journal.append(event)
+        self._apply(event)
+
+    def _apply(self, event: Json) -> None:
+        if event["event"] == "start":
+            task = self.release[event["task_id"]]
+            episode = Episode(task.solid.views, task.initial_pose)
+            self._games[event["game"]] = HumanGame(
+                event["game"], event["owner"], task, episode, event["time"]
+            )
+        elif event["event"] == "move":
+            self._apply_move(self._games[event["game"]], event)
+        else:
+            raise ValueError(f"{event['event']!r} is no known event")
+
+    def _apply_move(self, game: HumanGame, event: Json) -> None:
+        (action,) = parse_path(event["move"])
+        game.episode.step(action)
+        # A release's digest does not cover its meshes, and another mesh could change how a game ended.
+        if game.episode.iou != event["iou"]:
+            raise ValueError("the move now gives another IoU")
+        game.decisions.append(Decision(action, seconds=round(max(event["time"] - game.last_time, 0), 3)))
+        game.last_time = event["time"]
+        if game.over:
+            self._finish(game)
+
+    def _finish(self, game: HumanGame) -> None:
+        raise NotImplementedError
+
+
+class FreePlay(HumanGames):
+    """The games of free play, where anyone may play any task, any number of times."""
+
+    def __init__(self, release: Release, journal: Journal | None) -> None:
+        self._attempts: Counter[str] = Counter()
+        super().__init__(release, journal)
+
+    def owner_for(self, browser: str) -> str:
+        """Return the browser itself, since free play has no participants."""
+        return browser
+
+    def start(self, browser: str, task_id: str) -> HumanGame:
+        """Start a new game of a task for this browser."""
+        with self.lock:
+            return self._start(browser, task_id)
+
+    def unfinished(self, browser: str) -> list[HumanGame]:
+        """Return this browser's games that have not ended, the most recently played first."""
+        with self.lock:
+            games = [game for game in self._games.values() if game.owner == browser and not game.over]
+            return sorted(games, key=lambda game: game.last_time, reverse=True)
+
+    def _finish(self, game: HumanGame) -> None:
+        self.results.append(Result(game, None, self._attempts[game.task.task_id]))
+        self._attempts[game.task.task_id] += 1

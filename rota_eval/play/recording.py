@@ -1,0 +1,64 @@
+"""The folder given by --out: a run of the finished episodes, beside the journal that it comes from."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from rota.errors import RotaError
+from rota.release import Release
+from rota_eval.play.games import Result
+from rota_eval.play.journal import JOURNAL, Journal
+from rota_eval.records import episode_id, record_episode
+from rota_eval.runs.store import Run, open_run, own_run, write_run
+
+
+class Recording:
+    """A run that grows as games end, and the journal that holds every move of them."""
+
+    def __init__(self, run: Run, journal: Journal) -> None:
+        self.run, self.journal = run, journal
+        self._records = {record.episode_id: record for record in run.episodes}
+        self._writing = threading.Lock()
+
+    def carry_on(self, results: Sequence[Result]) -> None:
+        """Add what a crash kept out of the tables, after making sure that nothing in them would be lost."""
+        known = {_name(result): result.game.episode.actions for result in results}
+        if any(known.get(record.episode_id) != record.actions for record in self.run.episodes):
+            raise RotaError(
+                f"{self.run.path} holds episodes that {JOURNAL} does not, so play cannot carry on there. "
+                "Restore that file, or give --out a new folder."
+            )
+        self.save(results)
+
+    def save(self, results: Sequence[Result]) -> None:
+        """Write the run's tables. `results` only grows, so callers that waited their turn share one write."""
+        wanted = len(results)
+        with self._writing:
+            if len(self.run.episodes) >= wanted:
+                return
+            for result in list(results):
+                if _name(result) not in self._records:
+                    self._records[_name(result)] = record_episode(
+                        result.game.task,
+                        result.game.decisions,
+                        player=self.run.player,
+                        participant=result.participant,
+                        repeat=result.repeat,
+                    )
+            self.run = write_run(self.run, self._records.values())
+
+
+def _name(result: Result) -> str:
+    return episode_id(result.game.task.task_id, result.repeat, result.participant)
+
+
+@contextmanager
+def open_recording(folder: Path, release: Release, player: str, study: bool) -> Iterator[Recording]:
+    """Open a folder to record in, new or used before, and keep other servers out of it meanwhile."""
+    settings = {"mode": "study" if study else "free play"}
+    with own_run(folder, "play"):
+        # This may refuse the folder, so it comes before the journal, which makes a file.
+        run = open_run(folder, release, player, settings)
+        with closing(Journal(folder / JOURNAL)) as journal:
+            yield Recording(run, journal)

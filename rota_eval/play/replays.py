@@ -1,0 +1,99 @@
+"""Recorded runs, replayed through the episode rules."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from rota.errors import RotaError
+from rota.release import Release
+from rota_eval.play.frames import scored_film
+from rota_eval.play.gallery import Search, find_task
+from rota_eval.play.routing import Json, Nothing, Refusal, api, paginate
+from rota_eval.records import END_REASONS, EpisodeRecord
+from rota_eval.runs.metrics import summarise
+from rota_eval.runs.store import Run, find_release, read_run
+
+_EPISODE = ("episode_id", "task_id", "icon", "participant", "repeat", "end_reason", "rotations", "final_iou")
+_STEP = ("cot", "reply", "rejected_replies", "seconds")
+
+
+class EpisodeSearch(Search):
+    """The filters of the list of a run's episodes."""
+
+    end_reason: str | None = None
+
+
+class EpisodeName(BaseModel):
+    """The episode to replay."""
+
+    episode_id: str
+
+
+def open_replay(folder: Path, release: Release) -> Run:
+    """Read a run to replay. Raises RotaError if it was played on another release."""
+    run = read_run(folder)
+    if run.release_digest != release.digest:
+        own = find_release(run)
+        raise RotaError(
+            f"{folder} was played on another release than {release.path}. "
+            f"Give --release {own.path if own else 'the one that it was played on'}."
+        )
+    return run
+
+
+def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> list[BaseRoute]:
+    """Return the routes that list runs and their episodes, and replay an episode."""
+
+    def run_in(request: Request) -> Run:
+        runs, number = list_runs(), int(request.path_params["run"])
+        if number >= len(runs):
+            raise Refusal(404, "The server was not started with that run.")
+        return runs[number]
+
+    def overview(request: Request, _: Nothing) -> Json:
+        runs = [
+            {**_title(run), "episodes": len(run.episodes), **summarise(run.episodes)} for run in list_runs()
+        ]
+        return {"runs": runs}
+
+    def episodes(request: Request, search: EpisodeSearch) -> Json:
+        run = run_in(request)
+        found = [
+            episode
+            for episode in run.episodes
+            if search.end_reason in (None, episode.end_reason)
+            and search.matches(episode.icon, episode.task_id, episode.participant)
+        ]
+        return {**_title(run), "end_reasons": END_REASONS, **paginate(found, search.page, _describe)}
+
+    def replay(request: Request, form: EpisodeName) -> Json:
+        run = run_in(request)
+        episode = next((episode for episode in run.episodes if episode.episode_id == form.episode_id), None)
+        if episode is None:
+            raise Refusal(404, "The run has no such episode.")
+        task = find_task(release, episode.task_id)
+        return {
+            **_title(run),
+            **_describe(episode),
+            "end_detail": episode.end_detail,
+            "steps": [{name: getattr(step, name) for name in _STEP} for step in episode.steps],
+            "played": scored_film(task, episode.actions),
+            "reference": scored_film(task, task.reference_path),
+        }
+
+    return [
+        api("GET", "/runs", Nothing, overview),
+        api("GET", "/runs/{run:int}", EpisodeSearch, episodes),
+        api("GET", "/runs/{run:int}/episode", EpisodeName, replay),
+    ]
+
+
+def _title(run: Run) -> Json:
+    return {"run": run.path.resolve().name, "player": run.player}
+
+
+def _describe(episode: EpisodeRecord) -> Json:
+    return {name: getattr(episode, name) for name in _EPISODE}

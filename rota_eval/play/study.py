@@ -1,0 +1,233 @@
+"""The human study: who takes part, which block they get, and where each of them stands."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rota.release import Release
+from rota_eval.play.blocks import choose_practice, make_blocks
+from rota_eval.play.codes import clean_code, code_key
+from rota_eval.play.games import HumanGame, HumanGames, Result
+from rota_eval.play.journal import Journal
+from rota_eval.play.routing import Json, Refusal, fingerprint, new_secret
+
+IDLE_SECONDS = 30 * 60
+
+
+@dataclass(eq=False)
+class Participant:
+    """A person in the study, and how far they have come.
+
+    `tasks` and `games` begin with the practice. `block` is None until the practice is over.
+    """
+
+    code: str
+    joined: float
+    tasks: list[str]
+    block: int | None = None
+    games: list[HumanGame] = field(default_factory=list)
+    scored: int = 0
+    ticket: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Whether they have played their whole block."""
+        return self.block is not None and len(self.games) == len(self.tasks) and self.games[-1].over
+
+    @property
+    def idle_seconds(self) -> float:
+        """The time since they last joined, began a task or moved."""
+        return max(time.time() - (self.games[-1].last_time if self.games else self.joined), 0)
+
+
+class Study(HumanGames):
+    """The games of a study, where each participant plays the practice and then one block, once.
+
+    `codes` is the list of those who may join, as `read_codes` gives it. Without it, any new code may.
+    """
+
+    def __init__(
+        self, release: Release, journal: Journal | None, codes: Mapping[str, str] | None = None
+    ) -> None:
+        self.blocks: list[list[str]] = []
+        self.practice: list[str] = []
+        self._invited = codes or {}
+        self._participants: dict[str, Participant] = {}
+        self._browsers: dict[str, Participant] = {}
+        self._moved_from: set[str] = set()
+        self._passes: dict[str, str] = {}
+        super().__init__(release, journal)
+        if not self.blocks:
+            blocks = make_blocks([release[task_id] for task_id in release.task_ids("test")])
+            self._commit("plan", blocks=blocks, practice=choose_practice(release))
+
+    def participant_at(self, browser: str) -> Participant | None:
+        """Return the participant who is signed in at this browser, if anyone is."""
+        return self._browsers.get(browser)
+
+    def was_moved_from(self, browser: str) -> bool:
+        """Tell whether this browser is signed out because its participant's link was opened elsewhere."""
+        return browser in self._moved_from
+
+    def owner_for(self, browser: str) -> str | None:
+        """Return the code of the participant who is signed in at this browser, if anyone is."""
+        participant = self.participant_at(browser)
+        return participant.code if participant else None
+
+    def join(self, browser: str, text: str) -> None:
+        """Sign a new participant in. A code belongs to the first browser that enters it, and to no other."""
+        try:
+            code = clean_code(text)
+        except ValueError as error:
+            raise Refusal(400, str(error)) from None
+        code = self._invited.get(code_key(code), code)
+        spellings = {code_key(code), *(key for key, invited in self._invited.items() if invited == code)}
+        with self.lock:
+            if present := self.participant_at(browser):
+                if code_key(present.code) in spellings:
+                    return
+                raise Refusal(409, "This browser is already taking part under another code. Reload the page.")
+            if spellings & self._participants.keys():
+                raise Refusal(
+                    403,
+                    "This code is taken. If it is yours, carry on in the browser where you began, "
+                    "or ask the organiser for a link.",
+                )
+            if self._invited and code_key(code) not in self._invited:
+                raise Refusal(403, "This code is not on the organiser's list. Check its spelling.")
+            self._commit("join", code=code, browser=browser)
+
+    def leave(self, browser: str) -> None:
+        """Sign this browser's participant out. They need a ticket to come back."""
+        with self.lock:
+            if self.participant_at(browser):
+                self._commit("leave", browser=browser)
+
+    def issue_ticket(self, code: str) -> str:
+        """Return a new secret that moves a participant to the first browser that redeems it."""
+        with self.lock:
+            if code_key(code) not in self._participants:
+                raise Refusal(404, "Nobody has that code.")
+            ticket = new_secret()
+            self._commit("ticket", code=code, ticket=fingerprint(ticket))
+            return ticket
+
+    def holder_of(self, ticket: str) -> Participant:
+        """Return the participant whom a ticket is for, without using it up."""
+        with self.lock:
+            for participant in self._participants.values():
+                if participant.ticket == fingerprint(ticket):
+                    return participant
+            raise Refusal(403, "This link has been used or replaced. Ask the organiser for a new one.")
+
+    def redeem(self, browser: str, ticket: str) -> None:
+        """Use up a ticket: sign its holder in at this browser, in place of anyone else, and nowhere else."""
+        with self.lock:
+            self._commit("join", code=self.holder_of(ticket).code, browser=browser)
+
+    def issue_pass(self, organiser_key: str) -> str:
+        """Return a secret with which an open organiser's page outlasts a restart, which changes the key.
+
+        It holds until a pass is issued for another key, so opening the new link shuts all earlier pages.
+        """
+        with self.lock:
+            secret = new_secret()
+            self._commit("pass", key=fingerprint(organiser_key), secret=fingerprint(secret))
+            return secret
+
+    def is_pass(self, secret: str) -> bool:
+        """Tell whether a secret from `issue_pass` still holds."""
+        return fingerprint(secret) in self._passes
+
+    def begin(self, browser: str, index: int) -> None:
+        """Start a participant's game number `index`, from 0, if it is their next. Otherwise do nothing."""
+        with self.lock:
+            participant = self.participant_at(browser)
+            if participant is None or participant.finished or index != len(participant.games):
+                return
+            if participant.games and not participant.games[-1].over:
+                return
+            if index == len(participant.tasks):
+                block = self._least_covered_block()
+                order = secrets.SystemRandom().sample(self.blocks[block], len(self.blocks[block]))
+                self._commit("block", code=participant.code, block=block, task_ids=order)
+            self._start(participant.code, participant.tasks[index])
+
+    def _least_covered_block(self) -> int:
+        """Someone who has walked away counts only for the tasks that they played."""
+
+        def coverage(block: int) -> tuple[float, int]:
+            players = self._players_of(block)
+            size = len(self.blocks[block])
+            return sum(p.scored / size if p.idle_seconds > IDLE_SECONDS else 1 for p in players), len(players)
+
+        return min(range(len(self.blocks)), key=coverage)
+
+    def _players_of(self, block: int) -> list[Participant]:
+        return [participant for participant in self._participants.values() if participant.block == block]
+
+    def progress(self) -> Json:
+        """Return the organiser's tables. They hold no task and no score, so they can be open in the room."""
+        with self.lock:
+            blocks = [
+                {
+                    "tasks": len(tasks),
+                    "participants": len(players := self._players_of(block)),
+                    "finished": sum(player.finished for player in players),
+                    "episodes": sum(player.scored for player in players),
+                }
+                for block, tasks in enumerate(self.blocks)
+            ]
+            participants = [
+                {
+                    "code": participant.code,
+                    "block": participant.block,
+                    "episodes": participant.scored,
+                    "finished": participant.finished,
+                    "idle_minutes": int(participant.idle_seconds / 60),
+                }
+                for participant in self._participants.values()
+            ]
+        return {"blocks": blocks, "participants": participants}
+
+    def _apply(self, event: Json) -> None:
+        match event["event"]:
+            case "plan":
+                self.blocks, self.practice = event["blocks"], event["practice"]
+            case "join":
+                self._apply_join(event)
+            case "leave":
+                del self._browsers[event["browser"]]
+            case "ticket":
+                self._named(event["code"]).ticket = event["ticket"]
+            case "pass":
+                self._passes = {secret: key for secret, key in self._passes.items() if key == event["key"]}
+                self._passes[event["secret"]] = event["key"]
+            case "block":
+                self._named(event["code"]).block = event["block"]
+                self._named(event["code"]).tasks += event["task_ids"]
+            case "start":
+                super()._apply(event)
+                self._named(event["owner"]).games.append(self._games[event["game"]])
+            case _:
+                super()._apply(event)
+
+    def _apply_join(self, event: Json) -> None:
+        newcomer = Participant(event["code"], event["time"], list(self.practice))
+        participant = self._participants.setdefault(code_key(newcomer.code), newcomer)
+        participant.ticket = None
+        for browser in [browser for browser, present in self._browsers.items() if present is participant]:
+            del self._browsers[browser]
+            self._moved_from.add(browser)
+        self._browsers[event["browser"]] = participant
+        self._moved_from.discard(event["browser"])
+
+    def _named(self, code: str) -> Participant:
+        return self._participants[code_key(code)]
+
+    def _finish(self, game: HumanGame) -> None:
+        participant = self._named(game.owner)
+        if participant.block is not None:
+            participant.scored += 1
+            self.results.append(Result(game, participant.code, 0))

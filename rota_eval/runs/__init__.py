@@ -1,0 +1,1 @@
+"""Runs: playing one, storing it, and its metrics."""

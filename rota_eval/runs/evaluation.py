@@ -1,0 +1,204 @@
+"""A run in progress: which episodes are left, and the saving that lets a killed run carry on."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rota.errors import RotaError
+from rota.files.writing import write_durably
+from rota.progress import progress
+from rota.release import Release
+from rota_eval.game import Game, Usage
+from rota_eval.players.policies import BASELINES, load_policy
+from rota_eval.records import Decision, EpisodeRecord, episode_id
+from rota_eval.runs.store import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
+from rota_eval.turns import Visibility
+
+_JOURNAL = "unfinished"
+_SECONDS_BETWEEN_COMMITS = 2
+_GROWTH_BETWEEN_COMMITS = 0.25
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which episodes a run or an export has, and what their player sees. A `split` of "all" takes both."""
+
+    release: Release
+    split: str = "test"
+    limit: int | None = None
+    repeats: int = 1
+    seed: int | None = 42
+    visibility: Visibility = field(default_factory=Visibility)
+
+    def episodes(self) -> list[tuple[str, int]]:
+        """Return the task id and repeat of each episode. Every task comes once before any comes twice."""
+        task_ids = self.release.task_ids(None if self.split == "all" else self.split)[: self.limit]
+        if not task_ids:
+            raise RotaError(f"{self.release.path} has no {self.split} tasks. Give another --split.")
+        return [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
+
+    def settings(self) -> dict[str, Any]:
+        """Return the plan as a run records it."""
+        names = ("split", "limit", "repeats", "seed")
+        return {name: getattr(self, name) for name in names} | asdict(self.visibility)
+
+    def new_game(self, task_id: str, repeat: int, decisions: list[Decision] | None = None) -> Game:
+        """Return a game of this plan, with these decisions already made."""
+        return Game(self.release[task_id], self.visibility, repeat, self.seed or 0, decisions or ())
+
+    def restore_game(self, task_id: str, repeat: int, state: Mapping[str, Any]) -> Game:
+        """Return the game that `Game.state` described."""
+        game = self.new_game(task_id, repeat, [Decision(**row) for row in state["decisions"]])
+        game.usage = Usage(**state["usage"])
+        game.early_end, game.end_detail = state["early_end"], state["end_detail"]
+        return game
+
+
+class Evaluation:
+    """A run that is being played. Get one from `evaluating`.
+
+    Each episode that is not yet in the tables has a file in the journal, written before it goes on. A commit
+    rewrites the tables, so a longer run commits less often, and the cost of an episode stays the same.
+    """
+
+    def __init__(self, run: Run, plan: Plan) -> None:
+        self.run, self.plan = run, plan
+        self.notes: dict[str, Any] = run.notes | {"planned_episodes": len(plan.episodes())}
+        self._records = {episode.episode_id: episode for episode in run.episodes}
+        # A kill just after a commit leaves journal files of finished episodes. The next commit clears them.
+        self._uncommitted = [e.episode_id for e in run.scored] if (run.path / _JOURNAL).exists() else []
+        self._next_commit = time.monotonic() + _SECONDS_BETWEEN_COMMITS
+        self.pending = pending_episodes(plan, run)
+        total = self.notes["planned_episodes"]
+        self.progress = progress(None, "episodes", total, done=total - len(self.pending))
+
+    def game(self, task_id: str, repeat: int, restart_errors: bool = False) -> Game:
+        """Return the episode as far as it has come.
+
+        One that ended as `error` carries on from its last move or, with `restart_errors`, from its start.
+        """
+        game = self._stored_game(task_id, repeat)
+        if game.early_end != "error":
+            return game
+        again = self.plan.new_game(task_id, repeat, [] if restart_errors else game.decisions)
+        again.usage = game.usage
+        return again
+
+    def _stored_game(self, task_id: str, repeat: int) -> Game:
+        key = episode_id(task_id, repeat)
+        if (path := self._journal_file(key)).exists():
+            try:
+                return self.plan.restore_game(task_id, repeat, json.loads(path.read_bytes()))
+            except (ValueError, KeyError, TypeError, RuntimeError) as error:
+                raise RunError(f"{path} is damaged: {error}. Delete it to play {key} again.") from None
+        if (failed := self._records.get(key)) is None:
+            return self.plan.new_game(task_id, repeat)
+        decisions = [Decision(s.index, s.cot, s.reply, s.seconds, s.rejected_replies) for s in failed.steps]
+        game = self.plan.new_game(task_id, repeat, decisions)
+        game.usage = Usage(failed.requests, failed.input_tokens, failed.output_tokens)
+        game.end_early("error", str(failed.end_detail))
+        return game
+
+    def save(self, game: Game) -> None:
+        """Write the game to the journal, so that a kill loses none of it."""
+        (self.run.path / _JOURNAL).mkdir(exist_ok=True)
+        write_durably(self._journal_file(game.episode_id), json.dumps(game.state()).encode())
+        if self._uncommitted and time.monotonic() >= self._next_commit:
+            self.commit()
+
+    def finish(self, game: Game) -> None:
+        """Add a game that is over to the run."""
+        self._records[game.episode_id] = game.record(self.run.player)
+        self._uncommitted.append(game.episode_id)
+        self.progress.update()
+        # A report of a model's run so far should not lack much of it, however fast the episodes end.
+        has_grown = len(self._uncommitted) >= _GROWTH_BETWEEN_COMMITS * len(self.run.episodes)
+        if (game.usage.requests and has_grown) or time.monotonic() >= self._next_commit:
+            self.commit()
+
+    def commit(self) -> None:
+        """Write the tables and the summary, and clear the journal of what they now hold."""
+        start = time.monotonic()
+        episodes = [self._priced(record) for record in self._records.values()]
+        self.run = write_run(replace(self.run, notes=self.notes), episodes)
+        while self._uncommitted:
+            self._journal_file(self._uncommitted.pop()).unlink(missing_ok=True)
+        if (journal := self.run.path / _JOURNAL).exists() and not any(journal.iterdir()):
+            journal.rmdir()
+        now = time.monotonic()
+        self._next_commit = now + max(_SECONDS_BETWEEN_COMMITS, 30 * (now - start))
+
+    def _priced(self, record: EpisodeRecord) -> EpisodeRecord:
+        prices = self.notes.get("usd_per_million_tokens")
+        if prices is None or record.input_tokens is None or record.output_tokens is None:
+            return record
+        return replace(record, cost_usd=cost_usd(record.input_tokens, record.output_tokens, prices))
+
+    def _journal_file(self, key: str) -> Path:
+        return self.run.path / _JOURNAL / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+
+
+def cost_usd(input_tokens: float, output_tokens: float, prices: Mapping[str, float]) -> float:
+    """Return what these tokens cost, at prices in US dollars a million."""
+    return (input_tokens * prices["input"] + output_tokens * prices["output"]) / 1e6
+
+
+def pending_episodes(plan: Plan, run: Run | None) -> list[tuple[str, int]]:
+    """Return the plan's episodes that the run has not scored yet."""
+    finished = {(episode.task_id, episode.repeat) for episode in run.scored} if run else set()
+    return [episode for episode in plan.episodes() if episode not in finished]
+
+
+@contextmanager
+def evaluating(
+    folder: Path,
+    plan: Plan,
+    player: str,
+    settings: Mapping[str, Any],
+    carry_on: Callable[[Run], Run] = lambda run: run,
+) -> Iterator[Evaluation]:
+    """Start or resume the run in this folder, and commit it however the block ends."""
+    plan.episodes()
+    settings = plan.settings() | dict(settings)
+    with own_run(folder, "eval"):
+        if (folder / SUMMARY).exists() and _is_false_start(run := read_run(folder), plan, player):
+            write_run(replace(run, settings=settings, notes={}), [])
+        evaluation = Evaluation(open_run(folder, plan.release, player, settings, carry_on), plan)
+        try:
+            evaluation.commit()
+            yield evaluation
+        finally:
+            evaluation.progress.close()
+            evaluation.commit()
+
+
+def _is_false_start(run: Run, plan: Plan, player: str) -> bool:
+    """Whether the provider refused every request, as for a temperature: then a setting may be put right."""
+    return (
+        (run.player, run.release_digest) == (player, plan.release.digest)
+        and bool(run.episodes)
+        and not any(episode.scored or episode.requests for episode in run.episodes)
+        and not (run.path / _JOURNAL).exists()
+    )
+
+
+def evaluate_policy(name: str, plan: Plan, folder: Path) -> Run:
+    """Let a baseline or a user's player play the episodes that the run in `folder` lacks, and return it.
+
+    An episode that was cut short starts again on resume, because a user's player may keep state.
+    """
+    decide = load_policy(name)
+    with evaluating(folder, plan, name, {"policy": name}) as evaluation:
+        for task_id, repeat in evaluation.pending:
+            game = evaluation.game(task_id, repeat)
+            while not game.over:
+                game.play(decide(game))
+            if name not in BASELINES:  # those replay faster than a file is synced
+                evaluation.save(game)
+            evaluation.finish(game)
+    return evaluation.run

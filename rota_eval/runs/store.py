@@ -1,0 +1,311 @@
+"""The run format: episodes.parquet, steps.parquet and summary.json. docs/run-format.md describes it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rota.errors import ReleaseError, RotaError
+from rota.files.locks import is_vacant, own_folder
+from rota.files.writing import write_durably
+from rota.release.reader import DEFAULT_RELEASE, Release
+from rota_eval.records import EpisodeRecord, Step, end_share
+from rota_eval.runs.metrics import summarise
+
+FORMAT_NAME = "rota-run"
+FORMAT_VERSION = 1
+SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
+
+EPISODES = pa.schema(
+    {
+        "episode_id": pa.string(),
+        "task_id": pa.string(),
+        "icon": pa.string(),
+        "player": pa.string(),
+        "participant": pa.string(),
+        "repeat": pa.int32(),
+        "success": pa.bool_(),
+        "end_reason": pa.string(),
+        "end_detail": pa.string(),
+        "rotations": pa.int32(),
+        "reference_length": pa.int32(),
+        "initial_iou": pa.float64(),
+        "final_iou": pa.float64(),
+        "surface_coverage": pa.float64(),
+        "requests": pa.int64(),
+        "input_tokens": pa.int64(),
+        "output_tokens": pa.int64(),
+        "cost_usd": pa.float64(),
+    }
+)
+STEPS = pa.schema(
+    {
+        "episode_id": pa.string(),
+        "step": pa.int32(),
+        "action": pa.string(),
+        "angle": pa.int32(),
+        "pose_before": pa.list_(pa.float64()),
+        "pose_after": pa.list_(pa.float64()),
+        "iou_before": pa.float64(),
+        "iou_after": pa.float64(),
+        "pose_error_before": pa.float64(),
+        "pose_error_after": pa.float64(),
+        "effective_direction": pa.bool_(),
+        "angle_gap_deg": pa.float64(),
+        "angle_loss_deg": pa.float64(),
+        "cot": pa.string(),
+        "reply": pa.string(),
+        "rejected_replies": pa.list_(pa.string()),
+        "seconds": pa.float64(),
+    }
+)
+
+
+class RunError(RotaError):
+    """A run is missing, damaged, too new, or not the run that was meant."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """The episodes of one player on one release, with the settings that they were played under.
+
+    `release_hint` is where the release lay, relative to the run. A resume compares `settings`, not `notes`.
+    """
+
+    path: Path
+    player: str
+    release_digest: str
+    release_hint: str
+    settings: dict[str, Any]
+    notes: dict[str, Any]
+    episodes: list[EpisodeRecord]
+
+    @property
+    def scored(self) -> list[EpisodeRecord]:
+        """The episodes that count: all but those that ended as `error`."""
+        return [episode for episode in self.episodes if episode.scored]
+
+    @property
+    def protocol(self) -> str | None:
+        """How a model was asked and read: "default" or "paper". It is None for a policy or a study."""
+        return str(self.settings.get("protocol", "default")) if "model" in self.settings else None
+
+
+def own_run(folder: Path, command: str) -> AbstractContextManager[None]:
+    """Be the only writer of the run in `folder` during a `with` block. The folder may be new or empty."""
+    return own_folder(folder, command, lambda: _check_folder(folder))
+
+
+def _check_folder(folder: Path) -> None:
+    # A kill during the first write leaves only our hidden files.
+    ours = tuple(f"{dots}{name}." for dots in (".", "..") for name in (SUMMARY, EPISODES_FILE, STEPS_FILE))
+    if (folder / SUMMARY).exists():
+        _read_summary(folder)
+    elif not is_vacant(folder, ours):
+        raise RunError(f"{folder} exists and is not a run. Give --out a new or empty folder.")
+
+
+def release_hint(release: Release, run_path: Path) -> str:
+    """Return where the release lies, seen from the run."""
+    return Path(os.path.relpath(release.path.resolve(), run_path.resolve())).as_posix()
+
+
+def open_run(
+    folder: Path,
+    release: Release,
+    player: str,
+    settings: Mapping[str, Any],
+    carry_on: Callable[[Run], Run] = lambda run: run,
+) -> Run:
+    """Start an empty run in a new or empty folder, or read this same run to carry on.
+
+    `carry_on` makes the changes that a resume allows. Raises `RunError` if the folder holds anything else.
+    """
+    _check_folder(folder)
+    hint = release_hint(release, folder)
+    if not (folder / SUMMARY).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        return write_run(Run(folder, player, release.digest, hint, dict(settings), {}, []))
+    run = carry_on(read_run(folder))
+    check_same_run(run, release, player, settings)
+    return replace(run, release_hint=hint)
+
+
+def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:
+    """Raise `RunError`, naming the differences, unless the run has this release, player and settings."""
+    was = {"release": run.release_digest, "player": run.player, **run.settings}
+    now = {"release": release.digest, "player": player, **json.loads(json.dumps(settings))}
+    if changes := [
+        f"{key} was {_brief(was.get(key))} and is now {_brief(now.get(key))}"
+        for key in was | now
+        if was.get(key) != now.get(key)
+    ]:
+        raise RunError(
+            f"{run.path} holds a different run: {'; '.join(changes[:4])}. "
+            "Repeat the first command to carry on, or give --out a new folder."
+        )
+
+
+def _brief(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 70 else f"{text[:67]}..."
+
+
+def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
+    """Store a run from `open_run`, with these episodes in place of its own. One writer at a time.
+
+    The tables are staged first, and the summary, which names their hashes, is the commit. So a kill at any
+    moment leaves the earlier run or the new one.
+    """
+    records = run.episodes if episodes is None else episodes
+    run = replace(run, episodes=sorted(records, key=lambda e: (e.task_id, e.repeat, e.participant or "")))
+    if len({episode.episode_id for episode in run.episodes}) != len(run.episodes):
+        raise ValueError("two episodes have the same task, repeat and participant")
+    steps = [step for episode in run.episodes for step in episode.steps]
+    owners = [episode.episode_id for episode in run.episodes for _ in episode.steps]
+    tables = {
+        EPISODES_FILE: _to_parquet(EPISODES, run.episodes),
+        STEPS_FILE: _to_parquet(STEPS, steps, episode_id=owners),
+    }
+    if (run.path / SUMMARY).exists():
+        _publish_staged(run.path, _read_summary(run.path)["files"])
+    for name, data in tables.items():
+        write_durably(_staged(run.path / name), data)
+    summary = summary_of(run) | {"files": {name: _sha256(data) for name, data in tables.items()}}
+    write_durably(run.path / SUMMARY, json.dumps(summary, indent=2).encode() + b"\n")
+    _publish_staged(run.path, summary["files"])
+    return run
+
+
+def summary_of(run: Run) -> dict[str, Any]:
+    """Return the content of the run's summary.json, without the hashes of its tables."""
+    spent = {}
+    for name in ("requests", "input_tokens", "output_tokens", "cost_usd"):
+        known = [value for episode in run.episodes if (value := getattr(episode, name)) is not None]
+        spent[name] = sum(known) if known else None
+    return {
+        "format": FORMAT_NAME,
+        "format_version": FORMAT_VERSION,
+        "player": run.player,
+        "release_digest": run.release_digest,
+        "release_hint": run.release_hint,
+        "episodes": len(run.scored),
+        "errors": len(run.episodes) - len(run.scored),
+        "invalid_reply_pct": end_share(run.episodes, "invalid_reply"),
+        "error_pct": end_share(run.episodes, "error"),
+        **summarise(run.episodes),
+        **spent,
+        "settings": run.settings,
+        "notes": run.notes,
+    }
+
+
+def read_run(folder: str | os.PathLike[str]) -> Run:
+    """Open a run folder. Raises `RunError` if it is missing, damaged or of a newer format."""
+    folder = Path(folder)
+    summary = _read_summary(folder)
+    while True:
+        try:
+            tables = [_read_table(folder / name, summary["files"]) for name in (EPISODES_FILE, STEPS_FILE)]
+            break
+        except RunError:
+            # A study or an evaluation may have committed while we read.
+            earlier, summary = summary, _read_summary(folder)
+            if summary == earlier:
+                raise
+    try:
+        episode_rows = tables[0].select(EPISODES.names).to_pylist()
+        steps: dict[str, list[Step]] = {row["episode_id"]: [] for row in episode_rows}
+        for row in tables[1].select(STEPS.names).to_pylist():
+            steps[row.pop("episode_id")].append(Step(**row))
+    except KeyError as error:
+        raise _damaged(folder, f"its tables lack {error}") from None
+    episodes = [EpisodeRecord(**row, steps=steps[row["episode_id"]]) for row in episode_rows]
+    names = ("player", "release_digest", "release_hint", "settings", "notes")
+    return Run(path=folder, episodes=episodes, **{name: summary[name] for name in names})
+
+
+def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:
+    """Return the release that a run was played on, from `known`, its old place or the default place."""
+    for release in known:
+        if release.digest == run.release_digest:
+            return release
+    for folder in ((run.path.resolve() / run.release_hint).resolve(), Path(DEFAULT_RELEASE)):
+        with suppress(ReleaseError):
+            if (release := Release(folder)).digest == run.release_digest:
+                return release
+    return None
+
+
+def _read_summary(folder: Path) -> dict[str, Any]:
+    path = folder / SUMMARY
+    if not path.is_file():
+        cause = f"it has no {SUMMARY}" if folder.exists() else "no such folder"
+        raise RunError(f"There is no run at {folder}: {cause}. `rota eval` and `rota play` make runs.")
+    try:
+        summary = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise _damaged(path, error) from None
+    if not isinstance(summary, dict) or type(summary.get("format_version")) is not int:
+        raise RunError(f"{folder} is not a run: its {SUMMARY} gives no format version.")
+    if summary["format_version"] > FORMAT_VERSION:
+        raise RunError(
+            f"{folder} has run format {summary['format_version']}, which is newer than this rota-bench reads "
+            f"(up to {FORMAT_VERSION}). Upgrade rota-bench."
+        )
+    kinds = {
+        "player": str,
+        "release_digest": str,
+        "release_hint": str,
+        "settings": dict,
+        "notes": dict,
+        "files": dict,
+    }
+    for key, kind in kinds.items():
+        if not isinstance(summary.get(key), kind):
+            raise _damaged(path, f"it has no `{key}`")
+    return summary
+
+
+def _read_table(path: Path, hashes: Mapping[str, str]) -> pa.Table:
+    # The staged file first: a writer moves it to the other name, never back.
+    for candidate in (_staged(path), path):
+        with suppress(FileNotFoundError):
+            if _sha256(data := candidate.read_bytes()) == hashes.get(path.name):
+                return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+    raise _damaged(
+        path, f"its SHA-256 is not the one in {SUMMARY}" if path.exists() else "the file is missing"
+    )
+
+
+def _publish_staged(folder: Path, hashes: Mapping[str, str]) -> None:
+    for name in (EPISODES_FILE, STEPS_FILE):
+        staged = _staged(folder / name)
+        if staged.exists() and _sha256(staged.read_bytes()) == hashes.get(name):
+            staged.replace(folder / name)
+
+
+def _to_parquet(schema: pa.Schema, rows: Sequence[object], **given: list[str]) -> bytes:
+    columns = {name: [getattr(row, name) for row in rows] for name in schema.names if name not in given}
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns | given, schema=schema), sink, compression="zstd")
+    return bytes(sink.getvalue())
+
+
+def _staged(path: Path) -> Path:
+    return path.with_name(f".{path.name}.staged")
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _damaged(path: Path, cause: object) -> RunError:
+    return RunError(f"{path} is damaged: {cause}. Restore the run from a copy.")

@@ -1,0 +1,1 @@
+"""The Gymnasium envs: how their episodes start, and what they show."""

@@ -1,0 +1,1 @@
+"""What compiled loops are written with: numba, vector instructions and flat tables."""

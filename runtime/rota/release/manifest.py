@@ -1,0 +1,84 @@
+"""A release's manifest.json: reading it, and the digest that names a set of tasks."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rota import protocol
+from rota.actions import format_path
+from rota.errors import ReleaseError
+from rota.release import schema
+
+RELEASE_FILE = re.compile(r"(tasks|meshes)/[\w-]+\.parquet|rejects\.parquet|README\.md")
+
+PROTOCOL_SETTINGS = {
+    "sphere_radius": protocol.SPHERE_RADIUS,
+    "image_size": protocol.IMAGE_SIZE,
+    "silhouette_scale": protocol.SILHOUETTE_SCALE,
+    "pixel_half_side": protocol.PIXEL_HALF_SIDE,
+    "success_iou": protocol.SUCCESS_IOU,
+    "max_decisions": protocol.MAX_DECISIONS,
+    "stagnation_limit": protocol.STAGNATION_LIMIT,
+}
+
+
+def damaged(path: Path, cause: object) -> ReleaseError:
+    """Make the error for a damaged file of a release."""
+    return ReleaseError(
+        f"{path} is damaged: {cause}. Copy the release again, or rebuild it with `rota build`."
+    )
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Read a release's manifest. Raise `ReleaseError` if it is missing, damaged or of a newer format."""
+    path = folder / schema.MANIFEST
+    if not path.is_file():
+        cause = f"it has no {schema.MANIFEST}" if folder.is_dir() else "no such folder"
+        raise ReleaseError(
+            f"There is no release at {folder}: {cause}. Build one with `make release` or `rota build`, "
+            "or give the folder of another."
+        )
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from None
+    if not isinstance(manifest, dict) or type(manifest.get("format_version")) is not int:
+        raise damaged(path, "it gives no format version")
+    if manifest["format_version"] > schema.FORMAT_VERSION:
+        raise ReleaseError(
+            f"{folder} has release format {manifest['format_version']}, which is newer than this rota-bench "
+            f"reads (up to {schema.FORMAT_VERSION}). Upgrade rota-bench."
+        )
+    for key, kind in (
+        ("files", dict),
+        ("recipe", dict),
+        ("protocol", dict),
+        ("counts", dict),
+        ("digest", str),
+    ):
+        if not isinstance(manifest.get(key), kind):
+            raise damaged(path, f"it has no `{key}`")
+    for name in manifest["files"]:
+        if not RELEASE_FILE.fullmatch(name):
+            raise damaged(path, f"it lists {name!r}, which is no file of a release")
+    return manifest
+
+
+def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: Mapping[str, Any]) -> str:
+    """Hash each task's id, icon hash, split and scramble. No computed number goes in, so it is portable."""
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    lines = (
+        f"\n{task_id} {icon} {split} {format_path(scramble)}" for task_id, icon, split, scramble in tasks
+    )
+    for line in sorted(lines):
+        digest.update(line.encode())
+    return digest.hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    """Hash a file, as the manifest lists it."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,130 @@
+import inspect
+import sys
+from pathlib import Path
+
+import dagster as dg
+import pytest
+from sqlalchemy.exc import OperationalError
+
+import rota
+from assets_defs.definitions import ASSETS, CHECKS, defs
+from assets_defs.launch import materialize
+from pipeline.graph import GRAPH
+from rota_cli.main import main, make_parser
+from tests.pipeline.helpers import files_of, open_build, run_rota
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_code_location_loads_and_is_described():
+    dg.Definitions.validate_loadable(defs)
+    assert "assets_defs.definitions" in (ROOT / "workspace.yaml").read_text()
+    for spec in (spec for asset in ASSETS for spec in asset.specs):
+        assert spec.description
+        assert spec.metadata["dagster/column_schema"].columns
+    specs = [spec for check in defs.asset_checks for spec in check.check_specs]
+    assert all(spec.blocking and spec.description for spec in specs)
+    assert len(specs) == len(GRAPH.checks)
+
+
+def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24):
+    built = run_rota(
+        tmp_path, "build", "--limit", 24, "--out", "out", PYTHONHASHSEED="7", TZ="Asia/Tokyo", LC_ALL="C"
+    )
+    assert built.returncode == 0, built.stderr
+    assert "24 tasks (21 train, 3 test)" in built.stdout
+    assert "100%" in built.stderr
+    assert files_of(tmp_path / "out") == first_24
+    assert "enabled: false" in (tmp_path / "build/dagster/dagster.yaml").read_text()
+    with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
+        event = instance.get_latest_materialization_event(dg.AssetKey("release"))
+        assert len(instance.all_asset_keys()) == len(ASSETS)
+    metadata = event.asset_materialization.metadata
+    assert metadata["dagster/row_count"].value == 24
+    assert "data:image/png" in metadata["pictures"].value
+    assert "| Rotations |" in metadata["length_histogram"].value
+
+
+def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    config = {"resources": {"build": {"config": {"limit": 3, "out": "out", "workers": 1}}}}
+    result = defs.resolve_implicit_global_asset_job_def().execute_in_process(run_config=config)
+    checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
+    audit = checks.pop("raycast_audit")
+    assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
+    assert "Skipped" in audit.description
+    assert ".[audit]" in audit.description
+    assert len(checks) == len(GRAPH.checks) - 1
+    assert all(check.passed for check in checks.values())
+    assert len(rota.load(tmp_path / "out")) == 3
+
+
+def test_dagsters_edges_and_code_versions_are_those_of_the_functions():
+    for spec in (spec for asset in ASSETS for spec in asset.specs):
+        stage = GRAPH.stages[spec.key.to_user_string()]
+        read = set(inspect.signature(stage.function).parameters) & set(GRAPH.stages)
+        assert {dep.asset_key.to_user_string() for dep in spec.deps} == read
+        assert spec.code_version == stage.code_version
+
+
+def test_the_launchpad_takes_the_commands_options():
+    flags = set(vars(make_parser().parse_args(["build"]))) - {"run", "raycast"}
+    assert set(defs.resources["build"].config_schema.as_field().config_type.fields) == flags
+
+
+def launch(*names, instance=None, **options):
+    """Materialize some assets with their checks, as the UI does."""
+    config = {"resources": {"build": {"config": {"limit": 2, "out": "out", "workers": 1} | options}}}
+    selection = dg.AssetSelection.assets(*names)
+    return dg.materialize(
+        [*ASSETS, *CHECKS], config, instance, defs.resources, selection=selection, raise_on_error=False
+    )
+
+
+def failure_of(result):
+    (event,) = result.get_step_failure_events()
+    return event.step_failure_data.error.cause.message
+
+
+def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp_path):
+    assert "Materialize `icons` first" in failure_of(launch("release"))
+    assert launch("icons").success
+    assert "Materialize `outlines` first" in failure_of(launch("solids"))
+    assert not (tmp_path / "build/cache/outlines").exists()
+    assert main(["build", "--limit", "2", "--out", "out", "--workers", "1"]) == 0
+    result = launch("release", out="again")
+    assert [event.asset_key for event in result.get_asset_materialization_events()] == [
+        dg.AssetKey("release")
+    ]
+    assert files_of(tmp_path / "again") == files_of(tmp_path / "out")
+    assert "`icons` first, and then the assets after it: it was made with other settings (limit)" in (
+        failure_of(launch("release", limit=3, out="other"))
+    )
+    assert not (tmp_path / "other").exists()
+
+
+def test_a_broken_history_does_not_stop_a_build(tmp_path, capsys):
+    (tmp_path / "build/dagster/history").mkdir(parents=True)
+    (tmp_path / "build/dagster/history/runs.db").write_text("not a database" * 100)
+    materialize(open_build(tmp_path, limit=1))
+    assert "left out of Dagster's history" in capsys.readouterr().err
+    assert len(rota.load(tmp_path / "release")) == 1
+
+
+def test_nor_does_one_that_runs_out_of_room_on_the_way(tmp_path, capsys, monkeypatch):
+    record, room = dg.DagsterInstance.handle_new_event, iter(range(30))
+
+    def record_until_full(*arguments, **keywords):
+        if not arguments[0].is_ephemeral and next(room, None) is None:
+            raise OperationalError("INSERT", (), Exception("database or disk is full"))
+        record(*arguments, **keywords)
+
+    monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", record_until_full)
+    materialize(open_build(tmp_path, limit=1))
+    errors = capsys.readouterr().err
+    assert errors.count("left out of Dagster's history") == 1
+    assert "Traceback" not in errors
+    print(errors)
+    assert len(rota.load(tmp_path / "release")) == 1

@@ -1,0 +1,65 @@
+import json
+import shutil
+
+import pytest
+
+from rota_cli.main import main
+from tests.pipeline.helpers import build_release, write_svg
+from tests.rota_cli.audit.conftest import COPIED, ODD_NAME, SMALL
+from tests.tools import open_chromium
+
+pytestmark = pytest.mark.slow
+
+
+def audit(release, out, *options, code=0):
+    assert main(["audit", str(release), "--out", str(out), *map(str, options)]) == code
+    return json.loads((out / "audit.json").read_text())
+
+
+def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_path, tmp_path):
+    data = audit(own_path, tmp_path, "--play", 0, "--against", own_path)
+    assert {row["other_icon"] for row in data["checks"]["published"]["matches"]} == {COPIED, SMALL}
+    assert (data["fit"], data["checks"]["size"]["status"]) == (False, "fail")
+    with open_chromium() as browser:
+        page = browser.new_page(viewport={"width": 360, "height": 700})
+        page.goto((tmp_path / "index.html").as_uri())
+        assert page.locator("#summary").inner_text() == data["summary"]
+        verdicts = page.locator("#verdicts li > :last-child").all_text_contents()
+        assert verdicts == [check["verdict"] for check in data["checks"].values()]
+        assert ODD_NAME in page.locator("#train_sheet figcaption div").all_text_contents()
+        assert ODD_NAME in page.locator("#against td").all_text_contents()
+        assert page.locator("#train_sheet figure").count() == 6
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth === 192)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_release_of_one_task_is_played_on_its_train_split(tmp_path, few_published, capsys):
+    write_svg(tmp_path / "icons/wedge.svg", '<path d="M5 20L95 5L60 50L70 95L25 70Z"/>')
+    build_release(tmp_path, tmp_path / "icons")
+    checks = audit(tmp_path / "release", tmp_path / "audit", "--strict", code=1)["checks"]
+    assert checks["players"]["sample"]["split"] == "train"
+    assert checks["players"]["players"][2]["success_pct"]["value"] == 100
+    assert "The test split is empty." in capsys.readouterr().out
+
+
+def test_a_sound_release_is_fit(own_path, tmp_path, edited, few_published, monkeypatch):
+    monkeypatch.setattr("rota_cli.audit.contents.table_faults", lambda release: [])
+    many = [{"task_id": f"t{n}", "family": f"f{n}", "split": "test"} for n in range(70)]
+    release = edited(own_path, lambda row: [row | each for each in many] if row["icon"] == "wedge" else [])
+    data = audit(release.path, tmp_path, "--strict", "--play", 0, "--pictures", 3)
+    assert data["summary"] == "Fit to test on."
+    assert "a sample of 3 of the 70 test tasks" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+def test_format_1_is_audited_and_a_failure_loses_nothing(release_path, tmp_path, few_published, capsys):
+    data = audit(release_path, tmp_path / "audit", "--play", 0)
+    assert (data["checks"]["proofs"]["proved"], data["release"]["test"]) == (0, 2)
+    damaged = shutil.copytree(release_path, tmp_path / "damaged")
+    mesh_file = next(damaged.glob("meshes/*"))
+    mesh_file.write_bytes(b"cut short")
+    capsys.readouterr()
+    assert audit(damaged, tmp_path / "audit", code=1) == data
+    assert f"{mesh_file} is damaged" in capsys.readouterr().err
+    assert audit(release_path, tmp_path / "audit", "--against", tmp_path / "none", code=1) == data
+    assert main(["audit", str(release_path), "--out", str(damaged)]) == 1
+    assert "holds no audit of ours" in capsys.readouterr().err

@@ -1,0 +1,208 @@
+"""Tabs, devices and restarts in a study: nobody plays as somebody else. All play here is scripted."""
+
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rota_eval.play.pages import (
+    PHONE,
+    STALLING,
+    button,
+    click_twice,
+    expect_heading,
+    expect_history,
+    expect_left,
+    fits_the_width,
+    hold,
+    press,
+)
+from tests.rota_eval.play.support import Server
+
+pytestmark = pytest.mark.slow
+
+CODES = [f"P{number:03}" for number in range(1, 30)]
+UNUSED = iter(CODES)
+# Without these, a tab learns of a change only when the server refuses what it sends.
+UNAWARE = """
+    BroadcastChannel.prototype.postMessage = () => {};
+    for (const kind of ["focus", "visibilitychange"])
+        addEventListener(kind, (event) => event.stopImmediatePropagation(), true);
+"""
+
+
+@pytest.fixture(scope="module")
+def study(release_path, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    codes = folder / "codes.csv"
+    codes.write_text("\r\n".join(["Code", '"Lee, B"', *CODES]), "utf-8-sig")
+    flags = ["--study", "--out", folder / "run", "--codes", codes, "--player", "scripted"]
+    with Server("--release", release_path, *flags) as running:
+        yield running
+
+
+def enter(page, code):
+    page.get_by_label("Your code").fill(code)
+    page.keyboard.press("Enter")
+
+
+def take_part(page, study):
+    """Sign in under a new code and start the first task. Returns the code."""
+    page.goto(study.url)
+    enter(page, code := next(UNUSED))
+    button(page, "Start the practice").click()
+    expect_left(page, 48)
+    return code
+
+
+def link_for(page, study, code):
+    headers = {"Authorization": f"Bearer {study.organiser_url.partition('#')[2]}"}
+    reply = page.request.post(f"{study.url}api/organiser/ticket", data={"code": code}, headers=headers)
+    return f"{study.url}#{reply.json()['ticket']}"
+
+
+def standing(page, study):
+    return page.request.get(f"{study.url}api/study").json()
+
+
+def new_tab(page, address):
+    tab = page.context.new_page()
+    tab.goto(address)
+    return tab
+
+
+def unaware(page):
+    page.context.add_init_script(UNAWARE)
+    return page
+
+
+def test_anothers_link_asks_first_and_the_old_tab_stops(new_page, study):
+    elsewhere, old = new_page(), new_page(**PHONE)
+    other, own = take_part(elsewhere, study), take_part(old, study)
+    link = link_for(old, study, other)
+    tab = new_tab(old, link)
+    expect_heading(tab, f"Switch to {other}?")
+    tab.reload()
+    button(tab, f"Stay as {own}").click()
+    expect(tab.locator("#account")).to_contain_text(own)
+
+    tab.goto(link)
+    button(tab, f"Switch to {other}").dblclick()
+    expect(tab.locator("#account")).to_contain_text(other)
+    for _ in ("at once", "after a reload"):
+        expect_heading(old, "This tab has stopped")
+        press(old, [3])
+        old.reload()
+    expect_heading(old, "This tab has stopped")
+    assert len(standing(tab, study)["game"]["frames"]) == 1 and fits_the_width(old)
+    button(old, f"I am {other}").click()
+    button(old, "Yes, carry on").click()
+    expect_left(old, 48)
+
+    used = new_tab(old, link)
+    expect_heading(used, "This link did not work")
+
+
+@pytest.mark.parametrize("action", ["move", "next task"])
+def test_a_tab_that_missed_the_switch_does_nothing_for_the_newcomer(new_page, study, action):
+    elsewhere, old = new_page(), unaware(new_page())
+    other, _ = take_part(elsewhere, study), take_part(old, study)
+    if action == "next task":
+        for page in (elsewhere, old):
+            button(page, "Stop").click()
+            button(page, "Give up").click()
+            expect(button(page, "Next task")).to_be_visible()
+    old.request.post(
+        f"{study.url}api/study/redeem", data={"ticket": link_for(old, study, other).split("#")[1]}
+    )
+    before = standing(old, study)
+    button(old, "Up" if action == "move" else "Next task").click()
+    expect_heading(old, "This tab has stopped")
+    assert standing(old, study) == before and before["code"] == other
+
+
+def test_a_stale_thank_you_signs_nobody_else_out(new_page, study):
+    old = unaware(new_page())
+    take_part(old, study)
+    for index in count(1):
+        if not (game := standing(old, study)["game"]):
+            break
+        old.request.post(f"{study.url}api/games/{game['id']}/moves", data={"step": 0, "direction": "STOP"})
+        old.request.post(f"{study.url}api/study/begin", data={"index": index})
+    old.reload()
+    expect_heading(old, "Thank you")
+    tab = new_tab(old, study.url)
+    button(tab, "Sign out").click()
+    expect_heading(tab, "Welcome")
+    following = take_part(tab, study)
+    button(old, "Sign out").click()
+    expect_heading(old, "This tab has stopped")
+    assert standing(tab, study)["code"] == following
+
+
+def test_a_spreadsheets_header_is_no_code_and_its_quoted_cell_is_one(new_page, study):
+    page = new_page()
+    page.goto(study.url)
+    enter(page, "Code")
+    expect(page.get_by_role("alert")).to_contain_text("not on the organiser's list")
+    enter(page, "lee, b")
+    expect(page.locator("#account .tag")).to_have_text("Lee, B")
+
+
+def test_the_old_device_says_why_it_was_signed_out(new_page, study):
+    old, new = new_page(), new_page()
+    new.goto(link_for(old, study, take_part(old, study)))
+    expect_left(new, 48)
+    press(old, [3])
+    for page in (old, new_tab(old, study.url)):
+        expect(page.locator("main")).to_contain_text("opened in another browser or on another device")
+    press(new, [7])
+    expect_history(new, [7])
+
+
+def test_an_early_end_is_not_explained_and_one_more_enter_does_not_skip_it(new_page, study):
+    page = new_page()
+    take_part(page, study)
+    # Sent from the page, so that the key follows the end at once, however busy the machine is.
+    page.evaluate(
+        """() => new MutationObserver((_, observer) => {
+            if (!document.querySelector(".verdict")) return;
+            observer.disconnect();
+            document.activeElement.click();
+        }).observe(document.body, { childList: true, subtree: true })"""
+    )
+    press(page, STALLING)
+    expect(page.locator(".budget")).to_contain_text("steps used")
+    expect(button(page, "Next task")).to_be_focused()
+    expect(page.locator(".verdict")).to_have_text("This task has endedNext task")
+    assert standing(page, study)["started"] == 1
+    page.keyboard.press("Enter")
+    expect_heading(page, "Practice 2 of 3")
+
+
+def test_a_double_click_makes_one_link(new_page, study):
+    code, organiser = take_part(new_page(), study), new_page()
+    organiser.goto(study.organiser_url)
+    release = hold(organiser, "**/ticket")
+    click_twice(organiser, button(organiser, f"New link for {code}"), lambda: None)
+    release()
+    page = new_page()
+    page.goto(organiser.get_by_label("Link", exact=True).first.input_value())
+    expect(page.locator("#account")).to_contain_text(code)
+    expect(organiser.locator("dialog")).to_have_count(1)
+
+
+def test_the_organisers_page_outlasts_a_restart_until_the_new_link_is_opened(new_page, study):
+    organiser, old_link = new_page(), study.organiser_url
+    organiser.goto(old_link)
+    expect(organiser.get_by_role("table", name="Blocks")).to_be_visible()
+    assert study.kill() == ""
+    expect(organiser.locator("#notice")).to_contain_text("does not answer")
+    study.start()
+    code = take_part(new_page(), study)
+    expect(organiser.get_by_role("table", name="Participants")).to_contain_text(code)
+    expect(organiser.locator("#notice")).to_be_empty()
+
+    expect_heading(new_tab(organiser, old_link), "This link does not work")
+    new_tab(organiser, study.organiser_url)
+    expect(organiser.locator("main")).to_contain_text("Open the link that the server printed last")

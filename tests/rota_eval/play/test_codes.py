@@ -1,0 +1,92 @@
+import csv
+import random
+
+import pytest
+
+from rota.errors import RotaError
+from rota_eval.play.codes import clean_code, code_key, read_codes
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "codes.csv").write_bytes(text.encode())
+        return read_codes(tmp_path / "codes.csv")
+
+    return read
+
+
+def people(codes):
+    return list(dict.fromkeys(codes.values()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "P001\nLee, B\n",
+        'Code\r\nP001\r\n"Lee, B"\r\n',
+        "\n participant code: \nP001\n\nLee, B\nP001",
+        '"Participant_ID"\n"P001"\n"Lee, B"\n',
+        'Spring study\n\nCodes\nP001\nCodes\n"Lee, B"\n',
+        'Name,Code,Note\nAda,P001,"two\nlines"\n,,\nNot coming,,\nBo, "Lee, B"\n',
+        '# Exported today\nCode\n"P001\n"\n"Lee,\nB"\n',
+        "sep=;\nID;Code\n1;P001\n2;Lee, B\n",
+        "Spring study\t\nCode\tName\nP001\tAda\nLee, B\tBo\n",
+        ',Code,\n,P001,\n,"Lee, B",\n',
+        'P001,,\n,,\n"Lee, B",,\n',
+    ],
+)
+def test_lists_and_tables_give_the_same_codes(read, text, caplog):
+    assert people(read(text)) == ["P001", "Lee, B"]
+    assert not caplog.records
+
+
+def random_codes(draw):
+    words = ("".join(draw.choices('abZë09 ,;"-', k=draw.randint(0, 6))) for _ in range(draw.randint(1, 8)))
+    return [clean_code(f"{word}{number}x{word[::-2]}") for number, word in enumerate(words)]
+
+
+def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
+    draw, path = random.Random(0), tmp_path / "codes.csv"
+    for _ in range(200):
+        codes, before, after = random_codes(draw), draw.randrange(3), draw.randrange(3)
+        with path.open("w", newline="", encoding=draw.choice(["utf-8-sig", "utf-16", "cp1252"])) as file:
+            quoting = draw.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+            writer = csv.writer(file, delimiter=draw.choice(",;\t"), quoting=quoting)
+            writer.writerows(["note"] * before + [code] + ["a, b"] * after for code in ["Code", *codes])
+        assert people(read_codes(path)) == codes
+
+
+@pytest.mark.slow
+def test_a_plain_list_admits_each_of_its_lines_as_a_person_of_their_own(read):
+    draw = random.Random(1)
+    for _ in range(300):
+        lines = random_codes(draw)
+        codes = read(draw.choice(["", "Code\n"]) + "\n".join(lines))
+        assert len({codes[code_key(line)] for line in lines}) == len(people(codes)) == len(lines)
+
+
+def test_with_no_header_a_line_is_not_cut_and_the_organiser_is_told(read, caplog):
+    caplog.set_level("WARNING")  # a model's run in this process raises the root logger's level
+    assert people(read("Lee,A\nLee,B\n")) == ["Lee,A", "Lee,B"]
+    assert "no header" in caplog.text and "Lee,A" in caplog.text
+    assert people(read("apple\ncode\n\nname\nKim, ID\n")) == ["apple", "code", "name", "Kim, ID"]
+    assert "line 2: 'code' is admitted as a code" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Code\n\n", "holds no codes"),
+        ("PK\x03\x04", "Save it as CSV"),
+        ("Code,Name\nP001,Ada\nLee, B,Bo\n", "line 3: The row has more cells"),
+        ('Code,Name\nP001,"Ada\nP002,Bo\n', "line 2: A quote is opened"),
+        ("Code,code\nP001,P002\n", "line 1: Several columns"),
+        (f"Name,Code\nAda,{'x' * 65}\n", "line 2: A code has"),
+        ("x" * 200_000, "line 1"),
+    ],
+    ids=lambda value: repr(value[:25]),
+)
+def test_a_bad_file_is_refused_by_name(read, text, message):
+    with pytest.raises(RotaError, match=rf"codes\.csv.*{message}"):
+        read(text)

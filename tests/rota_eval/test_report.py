@@ -1,0 +1,334 @@
+import csv
+import io
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rota import STOP
+from rota_eval import Decision, read_run
+from rota_eval.records import END_REASONS, record_episode
+from rota_eval.report import figures
+from rota_eval.report.charts import COLOURS, render_chart
+from rota_eval.report.entries import make_entries
+from rota_eval.report.filmstrips import filmstrips
+from rota_eval.report.layout import render_page
+from rota_eval.report.page import write_report
+from rota_eval.report.table import Column, ReportTable
+from rota_eval.report.tables import ablations, iou_by_step
+from rota_eval.runs.evaluation import Plan, evaluate_policy
+from rota_eval.runs.store import open_run, write_run
+from rota_eval.turns import Visibility
+from tests.rota_eval.support import command, reference_replies, snapshot
+from tests.tools import open_chromium
+
+pytestmark = pytest.mark.slow
+
+NAME = '=HYPERLINK("x") <b>$\\frac$ 模型'
+WORDS = "</script><img src=x onerror=\"document.title='changed'\"> {{ 7 * 7 }} <!--"
+
+
+@pytest.fixture(scope="module")
+def runs(release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    full = evaluate_policy("reference", Plan(release, "all", 4), folder / "full")
+    blind = evaluate_policy(
+        "reference", Plan(release, "all", 2, visibility=Visibility(False, 0)), folder / "blind"
+    )
+    task = release[full.episodes[0].task_id]
+    decisions = [Decision(3, WORDS, rejected_replies=[WORDS]), Decision(STOP)]
+    episodes = [
+        record_episode(task, decisions, player=NAME, participant="@code"),
+        record_episode(task, [], player=NAME, repeat=1, early_end="error", end_detail=WORDS),
+    ]
+    paid = [replace(e, requests=2, input_tokens=100, output_tokens=10, cost_usd=0.5) for e in episodes]
+    return [full, blind, write_run(open_run(folder / "odd", release, NAME, {"prompt": WORDS}), paid)]
+
+
+@pytest.fixture(scope="module")
+def report(runs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_report(runs, folder)
+    return folder
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """They take most of a report's time."""
+    monkeypatch.setattr("rota_eval.report.page.write_figures", lambda *arguments: [])
+
+
+def table(report, name):
+    with (report / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_main_table_marks_the_papers_rows(report):
+    rows = table(report, "main")
+    assert [row["source"] for row in rows] == ["measured"] * 3 + ["paper"] * 16
+    assert (rows[0]["player"], rows[0]["success_pct"], rows[0]["success_pct_high"]) == (
+        "reference",
+        "100.0",
+        "100.0",
+    )
+    assert rows[2]["episodes"] == "1"
+    assert (rows[3]["player"], rows[3]["rotations"], rows[3]["rotations_low"]) == ("Human", "16.22", "")
+
+
+def test_the_other_tables(report):
+    assert [
+        (row["condition"], row["tasks"], row["final_iou_change"]) for row in table(report, "ablations")
+    ] == [
+        ("A: full", "2", ""),
+        ("D: neither", "2", "0.0"),
+    ]
+    assert [row["states"] for row in table(report, "matched_states")][2:] == ["1"] * 4
+    (cost,) = table(report, "costs")
+    assert (cost["cost_usd"], cost["cost_usd_per_episode"], cost["input_tokens"]) == ("1.0", "0.5", "200")
+    assert (table(report, "end_reasons")[2]["stop"], table(report, "end_reasons")[2]["error"]) == ("1", "1")
+    efficiency = table(report, "path_efficiency")
+    assert (efficiency[0]["mean_ratio"], efficiency[0]["shortest_pct"], efficiency[2]["mean_ratio"]) == (
+        "1.0",
+        "100.0",
+        "",
+    )
+
+
+def test_different_players_are_no_ablation(runs):
+    assert not ablations(make_entries([runs[1], runs[2]])).rows
+
+
+def test_figures_come_in_three_formats(report):
+    names = {path.stem for path in (report / "figures").iterdir()}
+    assert names >= {"iou_by_step", "success_by_length", "matched_states", "costs", "end_reasons"}
+    for name in names:
+        starts = [(report / "figures" / f"{name}.{suffix}").read_bytes()[:4] for suffix in figures.FORMATS]
+        assert starts == [b"%PDF", b"<?xm", b"\x89PNG"]
+
+
+def test_no_csv_cell_is_a_formula(report):
+    cells = [
+        cell
+        for path in (report / "tables").iterdir()
+        for row in table(report, path.stem)
+        for cell in row.values()
+    ]
+    assert f"'{NAME}" in cells and "'@code" in cells
+    assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
+
+
+def test_the_floor_and_the_comparisons_have_files_of_their_own(report):
+    floor = [(row["player"], row["tasks"]) for row in table(report, "floor_main")]
+    assert floor == [(f"{name} (floor)", tasks) for tasks in "421" for name in ("blind", "probe")]
+    assert table(report, "floor_angle_shares")[0]["angle_30_pct"] == "100.0"
+    first = table(report, "comparisons")[0]
+    assert (first["tasks"], first["metric"], first["difference"]) == ("2", "success_pct", "0.0")
+    assert table(report, "overview")[2]["error_pct"] == "50.0"
+    assert {row["spl"] for row in table(report, "success_by_length") if row["player"] == "reference"} == {
+        "1.0"
+    }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with open_chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def visit(browser, report):
+    def open_page(width=1280, **options):
+        page = browser.new_page(viewport={"width": width, "height": 740}, **options)
+        page.goto((report / "index.html").as_uri())
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+
+
+def test_the_page_stands_alone_and_shows_text_as_text(browser, report, runs, tmp_path):
+    alone = shutil.copy(report / "index.html", tmp_path / "alone.html")
+    page, complaints, fetched = browser.new_page(), [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(alone.as_uri())
+    first = page.locator(".episode").first
+    assert first.locator("li").count() == runs[0].episodes[0].rotations + 1
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    page.select_option("#run", index=2)
+    assert page.locator(".words").all_text_contents() == [WORDS] * 3
+    page.fill("#search", "ONERROR")
+    assert page.locator(".episode").count() == 1
+    assert page.locator("tr.measured td:first-child").last.inner_text() == NAME
+    assert NAME in page.locator("#end_reasons svg.wide text").all_text_contents()
+    assert "1 (50.0%) met an error" in page.locator(".notice").first.inner_text()
+    assert (page.title(), complaints, fetched) == ("RoTA-Bench report", [], [alone.as_uri()])
+
+
+def test_every_link_leads_somewhere(visit, report):
+    page = visit()
+    for link in page.locator("a").evaluate_all("links => links.map(link => link.getAttribute('href'))"):
+        assert page.locator(link).count() == 1 if link.startswith("#") else (report / link).is_file(), link
+
+
+def test_the_floor_is_beside_every_diagnostic_and_the_paper_is_apart(visit):
+    page = visit()
+    floored = page.locator("section:has(tr.floor)").evaluate_all("sections => sections.map(each => each.id)")
+    assert floored == [
+        *("main", "iou_by_step", "success_by_length", "path_efficiency", "end_reasons"),
+        *("angle_shares", "correlations", "matched_states"),
+    ]
+    assert page.locator("table:has(tr.paper):has(tr.measured)").count() == 0
+    assert page.locator("tr.paper").count() == 16 and not page.locator("tr.paper").first.is_visible()
+
+
+@pytest.mark.parametrize("width", [320, 390, 690])
+def test_on_a_small_screen_rows_keep_their_names_and_charts_can_be_read(visit, width):
+    page = visit(width)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    scroller = page.locator("#main .scroll").first
+    assert scroller.evaluate("box => (box.scrollLeft = 9999, box.scrollLeft)") > 0
+    assert scroller.locator("td").first.bounding_box()["x"] == scroller.bounding_box()["x"]
+    assert page.locator("svg:visible").count() == page.locator(".figure").count() > 5
+    sizes = page.locator("svg:visible text").evaluate_all(
+        """texts => texts.map(text => {
+            const {a, b} = text.getScreenCTM();
+            return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+        })"""
+    )
+    assert min(sizes) > 10.5
+
+
+def luminance(colour):
+    channels = np.array(re.findall(r"\d+", colour)[:3], float) / 255
+    return np.where(channels > 0.04045, ((channels + 0.055) / 1.055) ** 2.4, channels / 12.92) @ (
+        0.2126,
+        0.7152,
+        0.0722,
+    )
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_each_scheme_has_its_ground_and_all_text_stands_out_from_it(visit, scheme):
+    page = visit(color_scheme=scheme)
+    pairs = page.locator("p, a, td, th, small, dd, .move, #iou_by_step text").evaluate_all(
+        """nodes => [...new Set(nodes.map(node => {
+            let ground = node;
+            const colour = () => getComputedStyle(ground).backgroundColor;
+            while (colour() === "rgba(0, 0, 0, 0)") ground = ground.parentNode;
+            const ink = getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"];
+            return `${ink}|${colour()}`;
+        }))]"""
+    )
+    for ink, ground in (map(luminance, pair.split("|")) for pair in pairs):
+        assert (ground < 0.1) == (scheme == "dark")
+        assert (max(ink, ground) + 0.05) / (min(ink, ground) + 0.05) >= 4.5
+    corner = Image.open(io.BytesIO(page.locator("#iou_by_step svg.wide").screenshot())).convert("L")
+    assert (corner.getpixel((3, 3)) < 50) == (scheme == "dark")
+
+
+def test_the_threshold_is_drawn_over_the_grid(runs, tmp_path):
+    entries = make_entries(runs[2:])
+    figures.write_figures(entries, {"iou_by_step": iou_by_step(entries)}, tmp_path)
+    chart = np.asarray(Image.open(tmp_path / "iou_by_step.png").convert("L"))
+    across = np.flatnonzero((chart[: len(chart) // 3] < 60).mean(axis=1) > 0.5)
+    # The line is four pixels thick. A grid line on top of it would leave only its edges.
+    assert len(across) >= 3 and np.ptp(across) == len(across) - 1
+
+
+def test_back_from_a_figure_restores_the_list_with_the_filters(visit):
+    page = visit()
+    page.select_option("#run", index=2)
+    page.select_option("#ending", "stop")
+    page.fill("#search", "onerror")
+    before = page.locator("#episodes").inner_text()
+    page.locator("#iou_by_step").get_by_role("link", name="PNG").click()
+    page.wait_for_url("**/*.png")
+    page.go_back()
+    assert page.locator("#episodes").inner_text() == before and "1 of 2 episodes" in before
+    assert [page.input_value(f"#{name}") for name in ("ending", "search")] == ["stop", "onerror"]
+
+
+def test_an_end_reason_has_one_name_everywhere(visit):
+    page = visit()
+    for place in ("#end_reasons th", "#end_reasons svg.wide text", "#end_reasons dt", "#ending option"):
+        assert set(END_REASONS) <= set(page.locator(place).all_text_contents())
+    page.select_option("#run", index=2)
+    assert page.locator(".strip li:last-child .move").all_text_contents() == ["stop", "error"]
+
+
+def test_another_page_can_use_the_layout_the_table_and_the_chart(browser):
+    template = """{% extends "layout.html" %}{% from "parts.html" import chart, grid %}
+    {% block body %}{{ grid(table) }}{{ chart(bars, "Bars") }}{% endblock %}"""
+    bars = render_chart(lambda canvas: canvas.stacked([(NAME, [1, 3])], "ab", COLOURS[:2], "%"))
+    page, table = (
+        browser.new_page(),
+        ReportTable("t", [Column("name", "Name"), Column("x", "X", 1)], [[NAME, 2]]),
+    )
+    page.set_content(render_page(template, title="Other", table=table, bars=bars).decode())
+    assert (page.title(), page.locator("td").all_text_contents()) == ("Other", [NAME, "2.0"])
+    assert {NAME, "25", "75"} <= set(page.locator("svg:visible text").all_text_contents())
+
+
+def test_a_large_run_lists_every_episode_and_pictures_a_hundred(runs, release):
+    episode = runs[2].episodes[0]
+    large = replace(runs[2], episodes=[replace(episode, repeat=repeat) for repeat in range(401)])
+    strips = filmstrips(make_entries([large])[0], release, None)
+    assert ["pictures" in strip for strip in strips] == [True] * 100 + [False] * 301
+
+
+def test_without_its_release_a_run_loses_only_its_pictures(
+    cli, runs, release_path, tmp_path, monkeypatch, no_figures
+):
+    monkeypatch.chdir(tmp_path)
+    moved = write_run(replace(read_run(shutil.copytree(runs[0].path, "moved")), release_hint="gone"))
+    result = cli("report", "moved", "--out", "report")
+    assert result.code == 0 and "--release" in result.err
+    assert "data:image/webp" not in (tmp_path / "report/index.html").read_text()
+    result = cli("report", "moved", "--out", "report", "--release", release_path)
+    assert result.code == 0 and "--release" not in result.err and "None of the runs" not in result.err
+    assert "data:image/webp" in (tmp_path / "report/index.html").read_text()
+    write_run(replace(moved, release_digest="0" * 64))
+    assert "None of the runs" in cli("report", "moved", "--out", "report", "--release", release_path).err
+
+
+def test_a_run_with_no_episode_can_be_reported(cli, release, runs, out, tmp_path):
+    open_run(out, release, "_nobody", {})
+    result = cli("report", out, out, "--out", tmp_path / "report")
+    assert result.code == 0 and "no finished episode" in result.err
+    assert table(tmp_path / "report", "main")[0]["success_pct"] == ""
+
+
+def test_the_logs_of_inspect_eval_are_reported_beside_runs(
+    cli, server, runs, first_task, release_path, tmp_path, monkeypatch, no_figures
+):
+    server.play(*reference_replies(first_task))
+    monkeypatch.setenv("LOCAL_API_KEY", "none")
+    options = ["--model", "openai-api/local/m", "--model-base-url", server.url, "--max-samples", 1]
+    options += ["-T", f"release={release_path}", "--limit", 2, "--log-dir", "logs", "--display", "none"]
+    inspect = command("eval", "rota_eval/align", *options, module="inspect_ai._cli.main")
+    subprocess.run(inspect, cwd=tmp_path, check=True, timeout=600)
+    (log,) = (tmp_path / "logs").glob("*.eval")
+    report = tmp_path / "report"
+    assert cli("report", log.parent, log, runs[0].path, "--out", report, "--floor", 0).code == 0
+    assert [(row["player"], row["protocol"]) for row in table(report, "overview")] == [
+        ("openai-api/local/m", "default"),
+        ("reference", ""),
+    ]
+    assert (table(report, "main")[0]["success_pct"], table(report, "floor_main")) == ("50.0", [])
+    assert "thought 1" in (report / "index.html").read_text(encoding="utf-8")
+    log.write_bytes(log.read_bytes()[:200])
+    result = cli("report", log, "--out", report)
+    assert result.code == 1 and log.name in result.err and "damaged" in result.err
+
+
+def test_a_report_never_lands_on_other_files(cli, runs):
+    before = snapshot(runs[0].path)
+    result = cli("report", runs[0].path, "--out", runs[0].path)
+    assert result.code == 1 and "new or empty" in result.err and snapshot(runs[0].path) == before
