@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import Any, TypeVar
 
+from rota.cores import usable_cores
 from rota.errors import RotaError
 
 Label = TypeVar("Label")
@@ -26,8 +27,7 @@ class Workers:
     crash_errors: tuple[type[BaseException], ...] = (BrokenProcessPool,)
 
     def __init__(self, count: int | None = None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.count = count or cores or 1
+        self.count = count or usable_cores()
         if self.count < 1:
             raise RotaError(f"workers must be at least 1; got {count}.")
         self._pool: ProcessPoolExecutor | None = None

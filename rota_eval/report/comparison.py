@@ -17,7 +17,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Difference:
+class MetricComparison:
     """One metric of two players on their shared tasks. The difference is `own` minus `other`."""
 
     metric: Metric
@@ -46,7 +46,7 @@ class Comparison:
     own: NamedRun
     other: NamedRun
     tasks: int
-    findings: dict[str, Difference]
+    findings: dict[str, MetricComparison]
 
     def metrics_judged(self, verdict: str) -> str:
         """List in words the metrics that got this verdict, of those for which one direction is better."""
@@ -76,7 +76,7 @@ def compare(own: NamedRun, other: NamedRun) -> Comparison | None:
     findings = {}
     for index, metric in enumerate(DEFINITIONS.values()):
         pair = first[:, index], second[:, index]
-        findings[metric.name] = Difference(
+        findings[metric.name] = MetricComparison(
             metric, ratio(pair[0]), ratio(pair[1]), paired_difference(metric, *pair)
         )
     return Comparison(own, other, len(shared), findings)

@@ -195,7 +195,8 @@ def test_bad_options_write_nothing(export, out, options, message):
 def test_a_second_export_cannot_publish_or_remove_the_files_of_one_that_is_running(
     export, out, release, release_path
 ):
-    pause = "import rota_eval.training.export as e; card = e._card; e._card = lambda *a: input('paused\\n') + card(*a)"
+    pause = "import rota_eval.training.export as e; card = e._card; "
+    pause += "e._card = lambda *a: input('paused\\n') + card(*a)"
     arguments = command("export", "--release", release_path, "--out", out, "--limit", 2, before=pause)
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as first:
         assert first.stdout.readline() == "paused\n"

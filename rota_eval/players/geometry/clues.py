@@ -5,13 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from rota.arrays import Bytes, Flags, Floats, Ints
-from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SPHERE_RADIUS
+from rota.protocol import (
+    BACKGROUND,
+    BRIGHTEST,
+    DARKEST,
+    GREY_PER_X,
+    GREY_PER_Z,
+    IMAGE_CENTRE,
+    IMAGE_SIZE,
+    MIDDLE_GREY,
+    SHADED_SCALE,
+    SPHERE_RADIUS,
+)
 
 WALL, INSIDE, OUTSIDE = range(3)
 
-# The protocol's brightness is 110 + 6z + 1.8x, limited to 40..235, on a background of 18.
-_MIDDLE_GREY, _GREY_PER_Z, _GREY_PER_X = 110, 6, 1.8
-_DARKEST, _BRIGHTEST, _BACKGROUND = 40, 235, 18
 # In pixels: how far apart the samples are, and how far the blur carries an edge.
 _STRIDE, _BLUR = 3, 2
 _MOST_BEND = 3
@@ -32,14 +40,14 @@ def read_clues(shaded: Bytes, count: int, rng: np.random.Generator) -> Clues:
     centres = np.arange(_BLUR, IMAGE_SIZE - _BLUR, _STRIDE)
     x, y = np.meshgrid(*[(centres - IMAGE_CENTRE) / SHADED_SCALE] * 2)
     grey, smooth = _unspread(shaded)
-    z = (grey - _MIDDLE_GREY - _GREY_PER_X * x) / _GREY_PER_Z
+    z = (grey - MIDDLE_GREY - GREY_PER_X * x) / GREY_PER_Z
     half_chord = np.sqrt(np.maximum(SPHERE_RADIUS**2 - x * x - y * y, 0))
 
-    surface = smooth & (grey > _DARKEST + _MOST_BEND) & (grey < _BRIGHTEST - _MOST_BEND)
+    surface = smooth & (grey > DARKEST + _MOST_BEND) & (grey < BRIGHTEST - _MOST_BEND)
     # A point on the ball says only that the prism is there. Any other point lies on one of its walls.
     wall = surface & (x * x + y * y + z * z < (SPHERE_RADIUS - _BALL_ALLOWANCE) ** 2)
     # The ball is empty before a surface, and all the way through where the background shows.
-    background = smooth & (grey < _BACKGROUND + 1)
+    background = smooth & (grey < BACKGROUND + 1)
     back = np.where(background, -half_chord, z + _CLEARANCE)
     empty = (background | wall) & (back < half_chord)
     empty_z = back + rng.random(z.shape) * (half_chord - back)

@@ -31,11 +31,6 @@ class _ThreadCanvas(threading.local):
 _canvas = _ThreadCanvas()
 
 
-def usable_cores() -> int:
-    """Count the cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @cache
 def _helpers(count: int, process: int) -> ThreadPoolExecutor:
     """Batches share their threads. A forked child has none of its parent's, so `process` is in the key."""

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from rota.actions import STOP
 from rota.arrays import Flags, Floats, Ints
-from rota.envs.batch import Batch, usable_cores
+from rota.cores import usable_cores
+from rota.envs.batch import Batch
 from rota.envs.env import AlignEnv, checked_render_mode, rgb_panel
 from rota.envs.guidance import Measure, checked_measure, pose_errors, teacher_actions
 from rota.envs.observations import Layout

@@ -10,15 +10,26 @@ from rota.arrays import Bytes, Floats32, Ints32, aligned_zeros
 from rota.kernels.jit import kernel
 from rota.kernels.lanes import Lanes, Memory, constant, maximum, minimum, vectorised
 from rota.poses import as_pose
-from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCALE, SPHERE_RADIUS
+from rota.protocol import (
+    BACKGROUND,
+    BRIGHTEST,
+    DARKEST,
+    GREY_PER_X,
+    GREY_PER_Z,
+    IMAGE_CENTRE,
+    IMAGE_SIZE,
+    MIDDLE_GREY,
+    SHADED_SCALE,
+    SILHOUETTE_SCALE,
+    SPHERE_RADIUS,
+)
 from rota.render.depth import STRIDE, draw_depth
 from rota.render.mesh import Mesh
 
 SIZE = IMAGE_SIZE
-BACKGROUND = 18
 
 _WIDTH, _HALF = 32, 16
-_SIDE_LIGHT = (np.arange(SIZE, dtype=float32) - float32(IMAGE_CENTRE)) * float32(1.8 / SHADED_SCALE)
+_SIDE_LIGHT = (np.arange(SIZE, dtype=float32) - float32(IMAGE_CENTRE)) * float32(GREY_PER_X / SHADED_SCALE)
 
 
 def _runs_over_disc(radius: float) -> Ints32:
@@ -84,10 +95,11 @@ def _clear(depth: Floats32, runs: Ints32) -> None:
 @vectorised
 def _light(depth: Memory, side_light: Memory, row: Lanes, column: Lanes, lit: Memory) -> None:
     z = depth.load(row * STRIDE + column, _WIDTH)
+    light = z * GREY_PER_Z + MIDDLE_GREY + side_light.load(column, _WIDTH)
     # No surface is as dark as -256, so that stands for an empty pixel, which comes out as 0.
-    brightness = maximum(z * 6 + 110 + side_light.load(column, _WIDTH), -256).astype(int32).narrow(int16)
-    grey = minimum(maximum(brightness, 40), brightness + 256).narrow(uint8)
-    lit.store(row * SIZE + column, minimum(grey, 235))
+    brightness = maximum(light, -256).astype(int32).narrow(int16)
+    grey = minimum(maximum(brightness, DARKEST), brightness + 256).narrow(uint8)
+    lit.store(row * SIZE + column, minimum(grey, BRIGHTEST))
 
 
 @vectorised

@@ -1,7 +1,7 @@
 """The silhouette renderer: the only way from a mesh and a pose to an IoU.
 
-`rota.render.contour` turns the mesh's contour into steps, and a running sum down the rows fills the shape. The
-picture is then 1600 words of 64 pixels: the margin is shifts and ORs, and IoU is counting bits.
+`rota.render.contour` turns the mesh's contour into steps, and a running sum down the rows fills the shape.
+The picture is then 1600 words of 64 pixels: the margin is shifts and ORs, and IoU is counting bits.
 """
 
 import threading

@@ -19,8 +19,19 @@ from numpy.typing import NDArray
 
 from rota.arrays import Bytes, Floats, Floats32, Ints, Words
 from rota.kernels.jit import inner, kernel
-from rota.protocol import IMAGE_CENTRE, IMAGE_SIZE, SHADED_SCALE, SILHOUETTE_SCALE, SPHERE_RADIUS
-from rota.render.shading import BACKGROUND
+from rota.protocol import (
+    BACKGROUND,
+    BRIGHTEST,
+    DARKEST,
+    GREY_PER_X,
+    GREY_PER_Z,
+    IMAGE_CENTRE,
+    IMAGE_SIZE,
+    MIDDLE_GREY,
+    SHADED_SCALE,
+    SILHOUETTE_SCALE,
+    SPHERE_RADIUS,
+)
 
 Shorts = NDArray[int16]
 
@@ -182,8 +193,10 @@ def _shade(
         for i in range(rays):
             gap = entries[i] + float32(_ORIGIN) - float32(marks[i]) * float32(1 / _FINE)
             z = ball[2, i] - max(gap, float32(0)) * depth_per_pixel
-            light = float32(110 - _DIMMING) + float32(6) * z + float32(1.8) * ball[0, i]
-            grey = int32(min(max(light, float32(40)), float32(235)))
+            light = (
+                float32(MIDDLE_GREY - _DIMMING) + float32(GREY_PER_Z) * z + float32(GREY_PER_X) * ball[0, i]
+            )
+            grey = int32(min(max(light, float32(DARKEST)), float32(BRIGHTEST)))
             greys[i] = grey if (marks[i] > 0) & (z >= -ball[2, i]) else int32(BACKGROUND)
         small = out[row, channel].reshape(-1)
         for i in range(len(small)):
