@@ -47,10 +47,12 @@ def check_of(check: Step) -> dg.AssetChecksDefinition:
     def asset_check(build: dg.ResourceParam[BuildRun]) -> dg.AssetCheckResult:
         try:
             if check.prerequisite:
-                check.prerequisite()
+                build.workers.require(check.prerequisite)
         except RotaError as error:
             # A warning, because Dagster has no "skipped" result and a pass would claim too much.
-            build.remarks.append(f"The check {check.name} was skipped. {error}")
+            build.warnings.setdefault(str(check.guards), []).append(
+                f"The check {check.name} was skipped. {error}"
+            )
             return dg.AssetCheckResult(
                 passed=False,
                 severity=dg.AssetCheckSeverity.WARN,

@@ -1,60 +1,76 @@
 """What an asset shows in Dagster's UI."""
 
-import dataclasses
-import typing
-from collections import Counter
-from itertools import islice
+from collections import Counter, defaultdict
+from itertools import chain, zip_longest
 from typing import Any
 
 import dagster as dg
 
+from pipeline.engine.description import PathLengths, Pictures, columns_of, described_type
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
-from pipeline.engine.tables import WHOLE, Table
-from pipeline.release.card import length_histogram
-from rota.release import schema
+from pipeline.engine.tables import Reject, Table
+from pipeline.rejection import explain_remedies
+from pipeline.release.card import length_histogram, markdown_text
 from rota.render.images import data_url
 
-_PICTURES = 4
+# The history stores each picture in every run, so a long list would swell it.
+_REJECTS_PICTURED, _REJECTS_LISTED = 24, 500
 
 
 def column_schema(stage: Step) -> dg.TableSchema:
-    """List the fields of a stage's result, each with the text that `Annotated` gives it."""
-    if stage.name == "release":
-        return dg.TableSchema([dg.TableColumn(n, str(kind), text) for n, kind, text in schema.TASK_COLUMNS])
+    """List the fields of a stage's result."""
     result = stage.type_of("return")
-    fields = {f.name: f.type for f in dataclasses.fields(result)} if dataclasses.is_dataclass(result) else {}
-    columns = [dg.TableColumn("id", "str", "The id of the solid or the task.")]
-    for name, kind in (fields or {"value": result}).items():
-        kind, text = typing.get_args(kind) if typing.get_origin(kind) is typing.Annotated else (kind, None)
-        shown = getattr(kind, "__forward_arg__", None) or getattr(kind, "__name__", str(kind))
-        columns.append(dg.TableColumn(name, shown, text))
-    return dg.TableSchema(columns)
+    described = described_type(result)
+    columns = described.columns() if described else columns_of(result)
+    return dg.TableSchema([dg.TableColumn(*column) for column in columns])
 
 
 def describe(run: BuildRun, table: Table) -> dict[str, Any]:
-    """Sum up a table: its counts, the stage's own figures, and the pictures and paths among its fields."""
-    stage, items = run.graph.stages[table.stage], run.items(table.stage)
+    """Sum up a table: what its results say of themselves, the cache's part, its rejects and its warnings."""
+    stage = run.graph.stages[table.stage]
     if not run.is_on(stage.name):
-        return {"dagster/row_count": len(items), "status": "skipped"}
-    label, first = stage.label or stage.name, next(iter(items.values()))
-    results = items[WHOLE.id] if stage.whole else items
-    shown = dict(stage.figures(results)) if stage.figures else {}
-    rows = results if hasattr(results, "__len__") else items
-    shown["dagster/row_count"] = shown.pop("rows", len(rows))
+        return {"dagster/row_count": 0, "status": "skipped"}
+    label = stage.label or stage.name
+    shown = {name: _as_metadata(figure) for name, figure in run.figures(stage.name).items()}
+    shown["dagster/row_count"] = shown.pop("rows")
     shown |= {"cache_hits": run.tallies[label].hits, "cache_misses": run.tallies[label].misses}
-    if reasons := Counter(reject.why.reason for reject in table.rejects if reject.stage == label):
-        shown["rejects"] = dict(reasons)
-    pictured = counted = items
-    if stage.name == "release":
-        pictured, counted = run.items("targets"), run.items("references")
-    if pictured is not items or isinstance(getattr(first, "png", None), bytes):
-        pictures = (f"![{name}]({data_url(pictured[name].png)})" for name in islice(pictured, _PICTURES))
-        shown["pictures"] = dg.MetadataValue.md(" ".join(pictures))
-    if counted is not items or hasattr(first, "path"):
-        lengths = Counter(len(result.path) for result in counted.values() if result.path)
-        shown["paths"] = lengths.total()
-        if lengths:
-            shown["mean_length"] = sum(lengths.elements()) / lengths.total()
-            shown["length_histogram"] = dg.MetadataValue.md(length_histogram(lengths))
+    if rejects := [reject for reject in table.rejects if reject.stage == label]:
+        shown["rejects"] = dict(Counter(reject.why.reason for reject in rejects))
+        shown["rejected_icons"] = dg.MetadataValue.md(_reject_table(run, rejects))
+    if warnings := run.warnings[stage.name]:
+        shown["warnings"] = "\n".join(warnings)
     return shown
+
+
+def _as_metadata(figure: object) -> Any:
+    if isinstance(figure, Pictures):
+        return dg.MetadataValue.md(" ".join(_image(name, png) for name, png in figure.items()))
+    return dg.MetadataValue.md(length_histogram(figure)) if isinstance(figure, PathLengths) else figure
+
+
+def _image(name: str, png: bytes) -> str:
+    return f"![{markdown_text(name)}]({data_url(png)})"
+
+
+def _reject_table(run: BuildRun, rejects: list[Reject]) -> str:
+    """The reasons take turns, so that a rare one is among the first, which have pictures."""
+    by_reason = defaultdict(list)
+    for reject in rejects:
+        by_reason[reject.why.reason].append(reject)
+    listed = list(filter(None, chain(*zip_longest(*by_reason.values()))))[:_REJECTS_LISTED]
+    pictures = run.pictures_of(icon.id for icon, _, _ in listed[:_REJECTS_PICTURED])
+    lines = ["| Picture | Icon | Reason | Why |", "|---|---|---|---|"]
+    for icon, _, why in listed:
+        picture = _image(icon.name, pictures[icon.id]) if icon.id in pictures else ""
+        cells = (
+            picture,
+            markdown_text(f"{icon.source}/{icon.name}"),
+            f"`{why.reason}`",
+            markdown_text(why.detail),
+        )
+        lines.append(f"| {' | '.join(cells)} |")
+    if len(rejects) > _REJECTS_PICTURED:
+        lines += ["", f"All {len(rejects):,} are in the release's `rejects.parquet`, with their pictures."]
+    advice = explain_remedies(reject.why for reject in rejects)
+    return "\n".join([*lines, "", "```", *advice, "```"] if advice else lines)

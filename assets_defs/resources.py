@@ -6,8 +6,8 @@ from dataclasses import fields
 
 import dagster as dg
 
+from pipeline.engine.graph import Graph
 from pipeline.engine.run import BuildRun
-from pipeline.engine.stage import Graph
 from pipeline.engine.tables import Table
 from pipeline.options import Options
 from pipeline.settings import start_run

@@ -1,6 +1,9 @@
 """The build, in order. Each file holds a stage and its checks, and their parameters are the edges."""
 
-from pipeline.engine.stage import Graph, steps_in
+from pipeline.engine.graph import Graph
+from pipeline.engine.stage import steps_in
+from pipeline.options import Options
+from pipeline.settings import settings_of
 
 MODULES = (
     "pipeline.stages.icons",
@@ -16,9 +19,10 @@ MODULES = (
     "pipeline.stages.paths.proofs",
     "pipeline.stages.references",
     "pipeline.stages.raycast_audit",
+    "pipeline.stages.steps",
     "pipeline.stages.families",
     "pipeline.stages.splits",
     "pipeline.stages.release",
 )
 
-GRAPH = Graph(steps_in(*MODULES))
+GRAPH = Graph(steps_in(*MODULES), settings_of(Options()))

@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from traceback import format_exception
+from typing import NamedTuple, Self
 
 
 class Remedy(NamedTuple):
@@ -26,16 +27,45 @@ class Rejection(Exception):
         return self.detail
 
 
+class InternalError(Rejection):
+    """A bug of ours cost this icon. The traceback names local files, so it stays out of the release."""
+
+    traceback = ""
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        """Make the rejection for an exception that no stage should raise."""
+        bug = cls("internal_error", f"A bug in rota-bench, not in the icon: {type(error).__name__}: {error}")
+        bug.traceback = "".join(format_exception(error)).rstrip()
+        return bug
+
+
+def explain_bugs(stage: str, bugs: Mapping[str, InternalError]) -> str:
+    """Own up to the bugs that a stage met, by item, with the traceback of the first."""
+    item, bug = next(iter(bugs.items()))
+    return (
+        f"BUG IN ROTA-BENCH: the stage `{stage}` failed on {len(bugs)} of its items, such as {item}, so they "
+        f"made no task. This is our bug, not a fault of your icons. Please report it with this traceback:\n"
+        f"{bug.traceback}"
+    )
+
+
 def explain_rejects(rejects: Iterable[tuple[str, Rejection]]) -> list[str]:
     """From named rejections: a line for each reason, then the TOML that would admit the icons."""
-    by_reason, remedies = defaultdict(list), defaultdict(list)
-    for name, why in rejects:
+    named, by_reason = list(rejects), defaultdict(list)
+    for name, why in named:
         by_reason[why.reason].append(f"such as {name}: {why.detail}")
-        for remedy in why.remedies:
-            remedies[remedy.setting].append(remedy)
     commonest = sorted(by_reason.items(), key=lambda pair: -len(pair[1]))
     lines = [f"{len(cases):>7} {reason}, {cases[0]}" for reason, cases in commonest]
-    lines += ["To admit more icons, put this in a file and pass it as --config:"] * bool(remedies)
+    return lines + explain_remedies(why for _, why in named)
+
+
+def explain_remedies(rejections: Iterable[Rejection]) -> list[str]:
+    """The lines of TOML that would admit these icons, under a sentence. There are none if nothing would."""
+    remedies = defaultdict(list)
+    for remedy in (remedy for why in rejections for remedy in why.remedies):
+        remedies[remedy.setting].append(remedy)
+    lines = ["To admit more icons, put this in a file and pass it as --config:"] * bool(remedies)
     for setting, found in sorted(remedies.items()):
         section, key = setting.split(".")
         _, now, needed = max(found, key=lambda remedy: abs(remedy.needed - remedy.now))

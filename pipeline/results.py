@@ -1,8 +1,11 @@
 """What the stages return. It stands apart so that a stage depends on its inputs, not on their code."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
+from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, path_figures
 from rota.arrays import Floats, Floats32, Ints32
 
 if TYPE_CHECKING:
@@ -16,6 +19,27 @@ Families: TypeAlias = dict[str, str]
 Splits: TypeAlias = dict[str, str]
 
 METHODS = ("shortest", "beam", "bfs")
+
+
+class Pictured(Described):
+    """A result with a picture. A page shows the first few."""
+
+    png: bytes
+
+    @classmethod
+    def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:
+        pictures = Pictures({name: rows[name].png for name in islice(rows, PICTURES_SHOWN)})
+        return super().figures(rows) | {"pictures": pictures}
+
+
+class WithPath(Described):
+    """A result with a path. A page shows how long the paths are."""
+
+    path: Moves | None
+
+    @classmethod
+    def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:
+        return super().figures(rows) | path_figures(len(row.path) for row in rows.values() if row.path)
 
 
 @dataclass(frozen=True)
@@ -36,7 +60,7 @@ class Solid:
 
 
 @dataclass(frozen=True)
-class Fidelity:
+class Fidelity(Pictured):
     """How well a solid matches its icon."""
 
     front_iou: Annotated[float, "IoU of the front view with an independent picture."]
@@ -44,7 +68,7 @@ class Fidelity:
 
 
 @dataclass(frozen=True)
-class Target:
+class Target(Pictured):
     """What a solid's front view gives."""
 
     png: Annotated[bytes, "The silhouette at the target pose."]
@@ -54,7 +78,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Scramble:
+class Scramble(Pictured, WithPath):
     """Where a task starts."""
 
     path: Annotated[Moves, "30-degree rotations from the target pose."]
@@ -64,7 +88,7 @@ class Scramble:
 
 
 @dataclass(frozen=True)
-class Found:
+class Found(WithPath):
     """What one search found."""
 
     path: Annotated[Moves | None, "Rotations from the initial pose, or None."]
@@ -81,7 +105,7 @@ class Proved:
 
 
 @dataclass(frozen=True)
-class Reference:
+class Reference(WithPath):
     """The path that a release stores for a task."""
 
     path: Annotated[Moves, "The shortest path found, cut at its first success."]

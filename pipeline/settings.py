@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pipeline.choices import UserChoices
 from pipeline.engine.cache import Cache
 from pipeline.engine.cluster import ClusterWorkers
+from pipeline.engine.graph import Graph
 from pipeline.engine.run import BuildRun
-from pipeline.engine.stage import Graph
 from pipeline.engine.workers import Workers
 from pipeline.options import DEFAULT_CACHE, Options
 from pipeline.recipe import Recipe, Section, make_recipe
@@ -56,6 +57,5 @@ def start_run(graph: Graph, options: Options) -> BuildRun:
     check_replaceable(settings["folder"])
     if Path(os.path.realpath(cache)).is_relative_to(settings["folder"].resolve()):
         raise RotaError(f"The cache {cache} is inside the release folder. Choose another --out or --cache.")
-    modules = [step.function.__module__ for step in graph]
-    workers = ClusterWorkers(options.scheduler, modules) if options.scheduler else Workers(options.workers)
-    return BuildRun(graph, settings, Cache(cache), workers)
+    workers = ClusterWorkers(options.scheduler) if options.scheduler else Workers(options.workers)
+    return BuildRun(graph, settings, Cache(cache), workers, UserChoices(options, settings_of))

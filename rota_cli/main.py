@@ -8,7 +8,20 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-COMMANDS = ("build", "verify", "audit", "diff", "cache", "show", "eval", "report", "play", "export")
+COMMANDS = (
+    "build",
+    "verify",
+    "audit",
+    "diff",
+    "publish",
+    "cache",
+    "show",
+    "eval",
+    "questions",
+    "report",
+    "play",
+    "export",
+)
 
 
 def make_parser() -> argparse.ArgumentParser:

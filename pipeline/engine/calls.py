@@ -5,17 +5,14 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from pipeline.engine.cache import digest_of, is_rejection, pack, unpack
+from pipeline.engine.cache import Cache, digest_of, is_rejection, pack, unpack
 from pipeline.engine.stage import Passed, Step, parameters_of
 from pipeline.engine.tables import WHOLE, Handle, Items, Origin, Table
-from pipeline.engine.workers import CRASHED, map_items
-from pipeline.rejection import Rejection
+from pipeline.engine.workers import CRASHED, Workers, map_items
+from pipeline.rejection import InternalError, Rejection
 from rota.progress import progress
-
-if TYPE_CHECKING:
-    from pipeline.engine.run import BuildRun
 
 Result = tuple[str, Origin, Handle | Rejection]
 
@@ -30,6 +27,14 @@ class Tally:
     hits: int = 0
     misses: int = 0
     seconds: float = 0.0
+
+
+class Surroundings(Protocol):
+    """What the calls need of a run. A step that is called once can take it as `run`."""
+
+    settings: Mapping[str, Any]
+    cache: Cache
+    workers: Workers
 
 
 class _Call(NamedTuple):
@@ -62,13 +67,13 @@ def _compute(
     except (OSError, ImportError):  # the machine's fault, not the icon's
         raise
     except Exception as error:
-        return Rejection("internal_error", f"Processing failed with {type(error).__name__}: {error}")
+        return InternalError.of(error)
 
 
 class Calls:
     """The calls of one step on given input tables."""
 
-    def __init__(self, run: "BuildRun", step: Step, inputs: Mapping[str, Table], tally: Tally) -> None:
+    def __init__(self, run: Surroundings, step: Step, inputs: Mapping[str, Table], tally: Tally) -> None:
         self._run, self._cache, self._step, self._inputs, self._tally = run, run.cache, step, inputs, tally
         self._read = [name for name in inputs if step.type_of(name) is not Passed]
         self._settings = {name: run.settings[name] for name in step.settings}
@@ -83,12 +88,14 @@ class Calls:
     def faults(self) -> list[str]:
         """A check's faults. An item that has passed it before is not looked at again."""
         if self._step.whole:
-            return list(_call(self._step.function, self._own | self._all_items()[0]))
+            return list(_call(self._step.function, self._own | self._all_items()[0] | {"run": self._run}))
         ledger, faults = (self._step.name, self._identity), []
         passed = self._cache.marks(*ledger)
         calls = {item: call for item, call in self._joined() if call.key[:_MARK_LENGTH] not in passed}
         for item, outcome in progress(self._computed(calls), self._step.name, len(calls)):
             found = unpack(outcome) if isinstance(outcome, bytes) else outcome
+            if isinstance(found, InternalError):
+                found = [f"{found}\n{found.traceback}"]
             if not found:
                 self._cache.add_marks(*ledger, [calls[item].key[:_MARK_LENGTH]])
             faults += [f"{item}: {fault}" for fault in (found if isinstance(found, list) else [found])]
@@ -167,7 +174,8 @@ class Calls:
             (item, ({handle.stage: handle.packed(self._cache) for handle in call.handles}, call.plan))
             for item, call in calls.items()
         )
-        workers, compute = self._run.workers, partial(_compute, self._step.function, self._own)
+        workers = self._run.workers
+        compute = workers.on_our_code(partial(_compute, self._step.function, self._own), self._step.modules)
         batch_size = max(1, min(_LARGEST_BATCH, len(calls) // (8 * workers.count)))
         # A crash is not cached: the cause may have been the machine's memory.
         crashed = Rejection("crashed", "It crashed the process that was working on it, every time.")

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 from typing import Any
 
 from pipeline.engine.workers import Workers
@@ -25,16 +26,24 @@ def _run_checked(modules: Sequence[str], version: str, function: Callable[..., A
     return function(*arguments)
 
 
-class ClusterWorkers(Workers):
-    """The workers of a Dask scheduler. They must have this machine's version of `modules`."""
+def _try(prerequisite: Callable[[], object]) -> str | None:
+    try:
+        prerequisite()
+    except RotaError as error:
+        return str(error)
+    return None
 
-    def __init__(self, address: str, modules: Sequence[str]) -> None:
+
+class ClusterWorkers(Workers):
+    """The workers of a Dask scheduler."""
+
+    def __init__(self, address: str) -> None:
         try:
             import distributed
         except ImportError:
             raise RotaError('--scheduler needs Dask. In a clone, run: pip install -e ".[cluster]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._address, self._code = address, (modules, code_version(*modules))
+        self._address = address
         self.crash_errors = (distributed.KilledWorker,)
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -45,8 +54,17 @@ class ClusterWorkers(Workers):
         self.count = 1
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(_run_checked, *self._code, function, *arguments)
+        future: Future[Any] = self._executor.submit(function, *arguments)
         return future
+
+    def on_our_code(self, function: Callable[..., Any], modules: Sequence[str]) -> Callable[..., Any]:
+        return partial(_run_checked, modules, code_version(*modules), function)
+
+    def require(self, prerequisite: Callable[[], object]) -> None:
+        prerequisite()
+        (future,) = self.wait([self.submit(_try, prerequisite)])
+        if cause := future.result():
+            raise RotaError(f"On the Dask workers: {cause}")
 
     def wait(self, futures: Iterable[Future[Any]]) -> set[Future[Any]]:
         while True:

@@ -2,34 +2,53 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import Any, Protocol
 
 from pipeline.engine.cache import Cache, pack, unpack
 from pipeline.engine.calls import Calls, Tally, fingerprint
-from pipeline.engine.stage import Graph, Step
+from pipeline.engine.description import described_type
+from pipeline.engine.graph import Graph
+from pipeline.engine.stage import Step
 from pipeline.engine.tables import WHOLE, Handle, Items, Reject, Table
 from pipeline.engine.workers import Workers
-from pipeline.rejection import Rejection, explain_rejects
+from pipeline.rejection import InternalError, Rejection, explain_bugs, explain_rejects
 from rota.errors import RotaError
 
 _TABLES, _VERDICTS, _CODE = "latest", "verdicts", "code version"
+_FIGURES, _PICTURES = "figures", "pictures"
+
+
+class Choices(Protocol):
+    """What the user asked for, from which the settings were worked out."""
+
+    def as_dict(self) -> Mapping[str, Any]:
+        """The choices in a form that can be stored."""
+
+    def changes_since(self, earlier: Mapping[str, Any], settings: Collection[str]) -> str:
+        """Say, in the user's own terms, why these settings are not what `earlier` gave."""
 
 
 class BuildRun:
     """Runs the steps of `graph` that it is asked to, and never one more."""
 
-    def __init__(self, graph: Graph, settings: Mapping[str, Any], cache: Cache, workers: Workers) -> None:
-        for step in graph:
-            for name in set(step.settings) - set(settings):
-                raise TypeError(f"`{step.name}` takes `{name}`, which is no setting and no earlier stage.")
+    def __init__(
+        self, graph: Graph, settings: Mapping[str, Any], cache: Cache, workers: Workers, choices: Choices
+    ) -> None:
+        graph.require_settings(settings)
         self.graph, self.settings, self.cache, self.workers = graph, settings, cache, workers
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         self.faults: list[str] = []
-        self.remarks: list[str] = []
+        self.warnings: dict[str, list[str]] = {}
+        self._choices, self._running = choices, ""
         self._fingerprints = {name: fingerprint(value) for name, value in settings.items()}
         self._tables: dict[str, Table] = {}
+
+    def warn(self, sentence: str) -> None:
+        """Add a warning to the stage that is running. One that the cache may spare needs `@warning`."""
+        self.warnings[self._running].append(sentence)
 
     def close(self) -> None:
         """Stop the workers."""
@@ -58,9 +77,11 @@ class BuildRun:
         stage = self.graph.stages[name]
         inputs, label = self._current_inputs(stage, tables), stage.label or name
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
-        rows: dict[str, Handle] = {}
+        self._running, self.warnings[name] = name, []
         if stage.still_on_disk:
             self._require_passed(self._require_current(inputs))
+        rows: dict[str, Handle] = {}
+        bugs: dict[str, InternalError] = {}
         if self.is_on(name):
             with self._timed(label) as tally:
                 for item, origin, result in Calls(self, stage, inputs, tally).results():
@@ -68,18 +89,54 @@ class BuildRun:
                         refusals.setdefault(origin.id, Reject(origin, label, result))
                     else:
                         rows[item] = result
+                    if isinstance(result, InternalError):
+                        bugs[item] = result
         else:
             rows = next(iter(inputs.values())).rows
-        table = Table(name, rows, dict(sorted(refusals.items())), self._made_with(stage))
+        if bugs:
+            self.warn(explain_bugs(name, bugs))
+        made_with, choices = self._made_with(stage), self._choices.as_dict()
+        table = Table(name, rows, dict(sorted(refusals.items())), made_with, choices)
         if not rows:
             reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
-            raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons]))
-        if (
-            stage.still_on_disk and next(iter(self.graph.stages)) in self.tallies
-        ):  # from the first stage to the last
+            warnings = chain(*self.warnings.values())
+            raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons, *warnings]))
+        if stage.still_on_disk and self.graph.source.name in self.tallies:  # from the first stage to the last
             self.cache.note_build()
         self._tables[name] = table
+        for step in self.graph.warnings.values():
+            if step.guards == name and self.is_on(name):
+                inputs = {earlier: self._tables[earlier] for earlier in step.inputs if self.is_on(earlier)}
+                self.warnings[name] += Calls(self, step, inputs, Tally()).faults()
         return table
+
+    def figures(self, name: str) -> dict[str, Any]:
+        """What a stage and its results say of themselves. It is cached, since it may read every result."""
+        stage, items = self.graph.stages[name], self.items(name)
+        key = fingerprint((name, stage.code_version, items.table.version))
+        if not stage.still_on_disk and (packed := self.cache.read(_FIGURES, key)):
+            return dict(unpack(packed))
+        results = items[WHOLE.id] if stage.whole else items
+        figures = {"rows": len(results) if isinstance(results, Sized) else 1}
+        if result := described_type(stage.type_of("return")):
+            figures |= result.figures(items)
+        if stage.figures:
+            figures |= stage.figures(results)
+        if not stage.still_on_disk:
+            self.cache.write(_FIGURES, key, pack(figures))
+        return figures
+
+    def pictures_of(self, icon_ids: Iterable[str]) -> Mapping[str, bytes]:
+        """PNG files of these icons, read from the cache on demand. One that cannot be drawn is left out."""
+        source = self.graph.source
+        icons = self.latest(source.name)
+        rows = {icon: icons.rows[icon] for icon in icon_ids if icon in icons.rows} if icons else {}
+        if not (rows and source.picture):
+            return {}
+        step = Step(_PICTURES, source.picture, inputs=(source.name,))
+        results = Calls(self, step, {source.name: Table(source.name, rows)}, Tally()).results()
+        drawn = {icon: result for icon, _, result in results if isinstance(result, Handle)}
+        return Items(Table(_PICTURES, drawn), self.cache)
 
     def check(self, name: str, tables: Mapping[str, Table | None]) -> list[str]:
         """Run one check, record its verdict on exactly these inputs, and return its faults."""
@@ -138,9 +195,7 @@ class BuildRun:
 
     def _require_current(self, given: Mapping[str, Table | None]) -> set[str]:
         """Name the first asset among these and their ancestors that is out of date. Return them all."""
-        lineage = set(given)
-        for stage in reversed(self.graph.stages.values()):
-            lineage.update(filter(self.is_on, stage.inputs) if stage.name in lineage else ())
+        lineage = self.graph.lineage(given, [name for name in self.graph.stages if not self.is_on(name)])
         for name, stage in self.graph.stages.items():
             if name in lineage and (cause := self._why_stale(stage, given.get(name, self.latest(name)))):
                 raise RotaError(f"Materialize `{name}` first, and then the assets after it: {cause}.")
@@ -152,7 +207,7 @@ class BuildRun:
         now, then = self._made_with(stage), table.made_with
         changed = [name for name in now | then if now.get(name) != then.get(name)]
         if settings := [name for name in changed if name in stage.settings]:
-            return f"it was made with other settings ({', '.join(settings)})"
+            return self._choices.changes_since(table.choices or {}, settings)
         if _CODE in changed:
             return "its code has changed since it was made"
         if changed:

@@ -1,21 +1,22 @@
-"""Stages and checks: typed functions whose parameters name their inputs and settings."""
+"""Stages, checks and warnings: typed functions whose parameters name their inputs and settings."""
 
 import importlib
 import inspect
-import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from pipeline.engine.tables import Items
 from pipeline.rejection import Rejection
 from rota.code_version import code_version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Parameters that the engine fills in. Every other one names an earlier stage, or a setting.
+# Parameters that the engine fills in, where it can. Every other one names an earlier stage, or a setting.
 SUPPLIED = ("origin", "plan", "result", "run")
+
+# Stages that were written with these names for their options keep working.
+_EARLIER_NAMES = {"admit": "find_rejection", "holds": "still_on_disk", "needs": "prerequisite"}
 
 
 class Passed:
@@ -24,32 +25,45 @@ class Passed:
 
 @dataclass(frozen=True)
 class Step:
-    """A stage, or a check of the stage that it `guards`. The fields with comments are its options.
+    """A stage, or else a check or a warning on the stage that it `guards`.
 
     The graph fills in `inputs`, and `whole`: whether it is called once with all items, not once for each.
+    The fields from `label` on are the options of `stage` and `check`. docs/architecture.md explains them.
     """
 
     name: str
     function: Callable[..., Any]
     guards: str | None = None
+    blocking: bool = True
     inputs: tuple[str, ...] = ()
     whole: bool = False
-    label: str | None = None  # its name in the summary and among the rejects, if not the function's
-    when: str | None = None  # a setting that switches it on; while it is off, later stages get None
-    plan: Callable[..., Mapping[str, Any]] | None = None  # gives each task id of an `origin` its `plan`
-    find_rejection: Callable[..., Rejection | None] | None = None  # judges each `result`, outside the cache
-    figures: Callable[[Any], Mapping[str, Any]] | None = None  # sums up the results for Dagster's page
-    still_on_disk: Callable[[Any], bool] | None = (
-        None  # whether a result written outside the cache is still there
-    )
-    prerequisite: Callable[[], object] | None = (
-        None  # makes a check optional: skipped if this raises RotaError
-    )
+
+    label: str | None = None
+    """Its name in the summary and among the rejects, if that is not the function's."""
+    when: str | None = None
+    """A setting that switches it on. While that is off, later stages get None for it."""
+    plan: Callable[..., Mapping[str, Any]] | None = None
+    """Makes tasks of icons. From an `origin` and settings, it gives each task's id and `plan`."""
+    find_rejection: Callable[..., Rejection | None] | None = None
+    """Judges each `result` by settings. It runs outside the cache, so a new threshold computes nothing."""
+    figures: Callable[[Any], Mapping[str, Any]] | None = None
+    """Sums up the results for Dagster's page, beside what a `Described` result says of itself."""
+    picture: Callable[..., bytes] | None = None
+    """For the source: draws an icon as a PNG file, to show a reject. It takes what a stage would."""
+    still_on_disk: Callable[[Any], bool] | None = None
+    """For a stage that writes outside the cache: tells whether the files of a cached result are whole."""
+    prerequisite: Callable[[], object] | None = None
+    """Makes a check optional. The check is skipped where this raises `RotaError`."""
+
+    @property
+    def modules(self) -> list[str]:
+        """The modules that define it."""
+        return sorted({part.__module__ for part in self._parts})
 
     @property
     def code_version(self) -> str:
         """A hash of the code and libraries that it runs."""
-        return code_version(*sorted({part.__module__ for part in self._parts}))
+        return code_version(*self.modules)
 
     @property
     def settings(self) -> list[str]:
@@ -73,6 +87,7 @@ def stage(**options: Any) -> Callable[[Function], Function]:
     It is called for each icon or task, and may raise `Rejection`. With an input of type `Items` it is called
     once. With no input it is a source, which yields each icon's `Origin` and value.
     """
+    options = {_EARLIER_NAMES.get(name, name): value for name, value in options.items()}
 
     def mark(function: Function) -> Function:
         vars(function)["step"] = Step(function.__name__, function, **options)
@@ -86,6 +101,15 @@ def check(**options: Any) -> Callable[[Function], Function]:
     return lambda function: stage(guards=parameters_of(function)[0], **options)(function)
 
 
+def warning() -> Callable[[Function], Function]:
+    """Mark a function that yields sentences as a warning on the stage that its first parameter names.
+
+    It runs right after that stage, in every build, and stops nothing. The command prints its sentences, and
+    Dagster shows them on that asset.
+    """
+    return check(blocking=False)
+
+
 @cache
 def parameters_of(function: Callable[..., Any]) -> tuple[str, ...]:
     """The names of a function's parameters."""
@@ -93,39 +117,8 @@ def parameters_of(function: Callable[..., Any]) -> tuple[str, ...]:
 
 
 def steps_in(*modules: str) -> Iterator[Step]:
-    """Import modules, and yield the stages and checks that they define."""
+    """Import modules, and yield the steps that they define."""
     for name in modules:
         for member in vars(importlib.import_module(name)).values():
             if inspect.isfunction(member) and member.__module__ == name and "step" in vars(member):
                 yield vars(member)["step"]
-
-
-class Graph:
-    """Stages and checks in order, with the edges that their parameters give."""
-
-    def __init__(self, steps: Iterable[Step]) -> None:
-        self.stages: dict[str, Step] = {}
-        self.checks: dict[str, Step] = {}
-        for step in steps:
-            inputs = tuple(name for name in self.stages if name in parameters_of(step.function))
-            takes_all = any(typing.get_origin(step.type_of(name)) is Items for name in inputs)
-            whole = takes_all or {self.stages[name].whole for name in inputs} == {True}
-            step = replace(step, inputs=inputs, whole=whole)
-            if step.name in self.stages | self.checks or step.guards not in (None, *step.inputs):
-                raise TypeError(f"`{step.name}` is there twice, or comes before the stage that it checks.")
-            for name in step.inputs:
-                self._check_type(step, self.stages[name])
-            (self.checks if step.guards else self.stages)[step.name] = step
-
-    def __iter__(self) -> Iterator[Step]:
-        return iter((self.stages | self.checks).values())
-
-    def _check_type(self, step: Step, earlier: Step) -> None:
-        given = earlier.type_of("return")
-        if not earlier.inputs:  # Iterator[tuple[Origin, Value | Rejection]]
-            given = typing.get_args(typing.get_args(typing.get_args(given)[0])[1])[0]
-        if step.whole and not earlier.whole:
-            given = Items[given]  # type: ignore[valid-type]
-        given = given | None if earlier.when else given
-        if step.type_of(earlier.name) not in (Passed, given):
-            raise TypeError(f"`{step.name}` must take `{earlier.name}` as {given}, or as Passed.")

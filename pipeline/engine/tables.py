@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pipeline.engine.cache import Cache, unpack
 from pipeline.rejection import Rejection
@@ -63,6 +63,8 @@ class Table:
     rows: dict[str, Handle] = field(repr=False)
     refusals: dict[str, Reject] = field(default_factory=dict, repr=False)
     made_with: dict[str, str] = field(default_factory=dict, repr=False)
+    # What the user had asked for, so that advice can name what they have changed since.
+    choices: Mapping[str, Any] | None = field(default=None, repr=False)
 
     @cached_property
     def version(self) -> str:

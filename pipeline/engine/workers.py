@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
@@ -44,6 +44,14 @@ class Workers:
             failed: Future[Any] = Future()
             failed.set_exception(error)
             return failed
+
+    def on_our_code(self, function: Callable[..., Any], modules: Sequence[str]) -> Callable[..., Any]:
+        """Make a function refuse to run where `modules` are not as they are here. Local workers have ours."""
+        return function
+
+    def require(self, prerequisite: Callable[[], object]) -> None:
+        """Call a function that raises `RotaError` if the workers lack something."""
+        prerequisite()
 
     def wait(self, futures: Iterable[Future[Any]]) -> set[Future[Any]]:
         """Block until at least one is done, and return those that are."""

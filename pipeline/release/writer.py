@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipeline.engine.description import PICTURES_SHOWN, Column, Described, Pictures, path_figures
 from pipeline.engine.run import BuildRun
 from pipeline.release.card import dataset_card
 from pipeline.release.contents import Contents
@@ -30,16 +32,29 @@ _TASKS_A_ROW_GROUP = 256
 
 
 @dataclass(frozen=True)
-class Written:
+class Written(Described):
     """A release that was put in place."""
 
     folder: Annotated[Path, "Where it is."]
     manifest: Annotated[dict[str, Any], "Its manifest.json."]
 
-    def figures(self) -> dict[str, Any]:
-        """What Dagster's page shows of it."""
-        counts, digest = self.manifest["counts"], self.manifest["digest"]
-        return {"folder": self.folder.resolve(), "digest": digest, "counts": counts, "rows": counts["tasks"]}
+    @classmethod
+    def columns(cls) -> list[Column]:
+        return [Column(name, str(kind), meaning) for name, kind, meaning in schema.TASK_COLUMNS]
+
+    @classmethod
+    def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:
+        (written,) = rows.values()
+        release = Release(written.folder)
+        shown = islice(release, PICTURES_SHOWN)
+        return {
+            "rows": len(release),
+            "folder": written.folder.resolve(),
+            "digest": release.digest,
+            "counts": release.manifest["counts"],
+            "pictures": Pictures({task_id: release.icon_png(task_id) for task_id in shown}),
+            **path_figures(release.table(["reference_length"])["reference_length"].to_pylist()),
+        }
 
     def is_in_place(self) -> bool:
         """Whether the folder still holds this very release, whole, and this version would write the same."""

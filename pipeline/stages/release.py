@@ -14,7 +14,7 @@ from pipeline.results import Families, Fidelity, Found, Reference, Scramble, Sol
 from rota.release import Release
 
 
-@stage(still_on_disk=Written.is_in_place, figures=Written.figures)
+@stage(still_on_disk=Written.is_in_place)
 def release(
     icons: Items[bytes],
     solids: Items[Solid],

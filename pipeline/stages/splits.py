@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.engine.stage import check, stage
+from pipeline.engine.stage import check, stage, warning
 from pipeline.engine.tables import Items
 from pipeline.release.verify import leakage_faults
 from pipeline.results import Families, Reference, Splits
@@ -65,6 +65,17 @@ def split_is_sound(
         yield f"The test split has {len(test)} tasks, not {asked}."
     if not roster:
         yield from leakage_faults((families[references.origin(task).id] for task in splits), splits.values())
+
+
+@warning()
+def split_is_as_large_as_asked(splits: Splits, custom: bool, split: "SplitSettings") -> Iterator[str]:
+    """Whole families filled the test split."""
+    size, wanted = list(splits.values()).count("test"), wanted_test_size(split.test_size, len(splits))
+    if custom and size < wanted:
+        yield (
+            f"The test split has {size} tasks, not {wanted}: a family goes there whole or not at all, "
+            f"and only if all its paths have split.min_length ({split.min_length}) rotations."
+        )
 
 
 def wanted_test_size(asked: int | None, task_count: int) -> int:

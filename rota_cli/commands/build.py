@@ -50,6 +50,5 @@ def run(arguments: argparse.Namespace) -> None:
         from assets_defs.launch import materialize  # only now, so that the two waits overlap
 
         materialize(build, optional_checks=arguments.raycast)
-        if not arguments.raycast:
-            build.remarks.append("Ray-cast audit skipped: run it with `rota verify --raycast`.")
-        print(summarise(build))
+        notes = [] if arguments.raycast else ["Ray-cast audit skipped: run it with `rota verify --raycast`."]
+        print(summarise(build, *notes))

@@ -1,14 +1,14 @@
 """What a build says at its end."""
 
 from collections import Counter
+from itertools import chain
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import WHOLE
 from pipeline.rejection import explain_rejects
-from pipeline.stages.splits import wanted_test_size
 
 
-def summarise(run: BuildRun) -> str:
+def summarise(run: BuildRun, *notes: str) -> str:
     """The cache's hits and misses by stage, what came out, and what the maintainer may want to change."""
     references, searches = run.items("references"), run.items("shortest")
     lengths = [len(reference.path) for reference in references.values()]
@@ -32,15 +32,4 @@ def summarise(run: BuildRun) -> str:
         lines.append(f"{proved} of {len(lengths)} paths proved shortest; {len(lengths) - proved} undecided.")
         if refuted := sum(reference.method == "proof" for reference in references.values()):
             lines.append(f"The prover refuted {refuted} paths of the searches, and its own are stored.")
-    if uncredited := sum(not (icon.author and icon.license) for icon in icons):
-        lines.append(
-            f"{uncredited} icons lack an author or licence: add a credits.csv, or --author and --license."
-        )
-    rule = run.settings["split"]
-    wanted, least = wanted_test_size(rule.test_size, len(lengths)), rule.min_length
-    if run.settings["custom"] and sides["test"] < wanted:
-        lines.append(
-            f"The test split has {sides['test']} tasks, not {wanted}: a family goes there whole or not "
-            f"at all, and only if all its paths have split.min_length ({least}) rotations."
-        )
-    return "\n".join([*lines, *run.remarks, f"Release: {run.settings['folder']}"])
+    return "\n".join([*lines, *chain(*run.warnings.values()), *notes, f"Release: {run.settings['folder']}"])

@@ -99,7 +99,7 @@ def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp
         dg.AssetKey("release")
     ]
     assert files_of(tmp_path / "again") == files_of(tmp_path / "out")
-    assert "`icons` first, and then the assets after it: it was made with other settings (limit)" in (
+    assert "it was made with `limit` set to 2, which is now set to 3" in (
         failure_of(launch("release", limit=3, out="other"))
     )
     assert not (tmp_path / "other").exists()

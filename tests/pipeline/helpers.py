@@ -14,7 +14,8 @@ from functools import wraps
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.engine.stage import Graph
+from pipeline.engine.graph import Graph
+from pipeline.engine.workers import Workers
 from pipeline.graph import GRAPH
 from pipeline.options import Options
 from pipeline.settings import start_run
@@ -38,21 +39,15 @@ PLAIN_ICONS = [
 ROTA = [sys.executable, "-m", "rota_cli"]
 
 
-class InlineWorkers:
+class InlineWorkers(Workers):
     """Does the work in the test's own process, which spares each test the workers' start-up."""
 
-    count, crash_errors = 1, ()
+    crash_errors = ()
 
     def submit(self, function, *arguments):
         future = Future()
         future.set_result(function(*arguments))
         return future
-
-    def wait(self, futures):
-        return set(futures)
-
-    def close(self):
-        pass
 
 
 def write_recipe(folder, name, settings):
@@ -69,7 +64,7 @@ def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, **settin
     places = {"out": str(folder / out), "cache": str(folder / "cache")}
     build = start_run(graph, Options(list(map(str, icons)), config=config, workers=2, **places))
     if inline:
-        build.workers = InlineWorkers()
+        build.workers = InlineWorkers(1)
     return build
 
 

@@ -75,4 +75,4 @@ def test_a_worker_with_other_code_is_refused():
 def test_without_dask_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(RotaError, match=r"\.\[cluster\]"):
-        cluster.ClusterWorkers("tcp://127.0.0.1:1", [])
+        cluster.ClusterWorkers("tcp://127.0.0.1:1")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.engine.stage import Graph, stage, steps_in
+from pipeline.engine.graph import Graph
+from pipeline.engine.stage import stage, steps_in
 from pipeline.graph import GRAPH, MODULES
 from pipeline.results import Outline, Solid
 from rota import code_version as versions

@@ -1,0 +1,1 @@
+"""The states along each reference path."""

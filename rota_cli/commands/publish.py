@@ -1,0 +1,7 @@
+"""`rota publish`"""
+
+from rota_cli.arguments import Commands
+
+
+def add_command(commands: Commands) -> None:
+    pass
