@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, some_of
 from pipeline.sources.kinds import kind_of
+from pipeline.sources.listing import Entry
 from rota.errors import RotaError
 from rota.text import decode_leniently
 
@@ -44,21 +45,22 @@ class Credits:
         for row in _parse(decode_leniently(data).replace("\0", ""), where):
             self._rows.append(row._replace(folder=folder))
 
-    def match(self, icons: Iterable[str], source: str, neighbours: Iterable[str] = ()) -> list[str]:
+    def match(self, icons: Iterable[Entry], source: str, neighbours: Iterable[str] = ()) -> list[str]:
         """Find what each row means, and return a sentence for each row that has to be left out.
 
         The names of the `icons` are only read if a row needs them. A row may start with the name of the
         `source`. Rows for the `neighbours` of a single file are expected, and get no sentence.
         """
         names = {""} | {row.folder for row in self._rows}
-        for name in icons if any(row.name for row in self._rows) else ():
-            while name not in names:
-                names.add(name)
-                name = posixpath.dirname(name)
-        by_ending = defaultdict(list)
-        for name in names if any(row.key not in names for row in self._rows) else ():
-            by_ending[_folded(name or source)[-1]].append(name)
-        meant = [[row.key] if row.key in names else _candidates(row, by_ending, source) for row in self._rows]
+        owners = defaultdict(set)  # of other names
+        for icon in icons if any(row.name for row in self._rows) else ():
+            for name in (icon.name, icon.credited_as):
+                while name not in names:
+                    names.add(name)
+                    name = posixpath.dirname(name)
+            for name in icon.other_names:
+                owners[name].add(icon.name)
+        meant = _meanings(self._rows, names, owners, source)
         claims = defaultdict(list)
         for row, found in zip(self._rows, meant, strict=True):
             if len(found) == 1 and row.name:
@@ -94,6 +96,24 @@ def _stem(name: str) -> str:
 def _folded(name: str) -> list[str]:
     """A path's parts, with no regard to letter case, or to whether spaces, - or _ part the words."""
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).casefold()).split("/")
+
+
+def _meanings(rows: list[_Row], names: set[str], owners: dict[str, set[str]], source: str) -> list[list[str]]:
+    """What each row may mean. An icon's own name comes before the other names of any icon."""
+    own: dict[str, list[str]] = defaultdict(list)
+    other: dict[str, list[str]] = defaultdict(list)
+    if any(row.key not in names for row in rows):
+        for by_ending, found in ((own, names), (other, owners)):
+            for name in found:
+                by_ending[_folded(name or source)[-1]].append(name)
+    return [
+        [row.key]
+        if row.key in names
+        else sorted(owners.get(row.key, ()))
+        or _candidates(row, own, source)
+        or sorted({icon for name in _candidates(row, other, source) for icon in owners[name]})
+        for row in rows
+    ]
 
 
 def _candidates(row: _Row, by_ending: dict[str, list[str]], source: str) -> list[str]:

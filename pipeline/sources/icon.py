@@ -23,6 +23,7 @@ class Icon:
     author: str | None
     license: str | None
     rejection: Rejection | None = None  # why `data` could not be read
+    other_names: tuple[str, ...] = ()  # in the form of `name`, such as a glyph's ligatures; never in an id
 
 
 class Drawing(bytes):
@@ -34,6 +35,10 @@ class Drawing(bytes):
     def identity(self) -> bytes:
         """Give the bytes whose hash is the release's `icon_sha256`."""
         return self
+
+    def credit(self) -> "Credit":
+        """Give the author and the licence that these bytes state."""
+        return Credit()
 
     def outline(self) -> shapely.MultiPolygon:
         """Read the icon as an area on its canvas, with y down and a longer side of 1024."""

@@ -4,6 +4,7 @@ import json
 import math
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -37,6 +38,21 @@ class Collection:
         """List the icons, and the aliases that are more than another name for one."""
         aliases = [name for name in self._aliases if name not in self._icons and not self._is_synonym(name)]
         return sorted([*self._icons, *aliases])
+
+    def synonyms(self) -> dict[str, list[str]]:
+        """List the aliases that are only another name, under the icon that they show."""
+        parents = {
+            name: str(alias.get("parent"))
+            for name, alias in self._aliases.items()
+            if name not in self._icons and self._is_synonym(name)
+        }
+        synonyms = defaultdict(list)
+        for name in sorted(parents):
+            icon = name
+            while icon in parents:
+                icon = parents[icon]
+            synonyms[icon].append(name)
+        return synonyms
 
     def is_hidden(self, name: str) -> bool:
         """Tell whether the set has withdrawn an icon. An alias follows its parent unless it says itself."""
@@ -154,12 +170,14 @@ def _entries(files: list[File], listing: Listing) -> Iterator[Entry]:
             info = read_object(listing.by_path.get(posixpath.join(folder, "info.json")))
             beside = credit_of(info if info.get("prefix") in (None, collection.prefix) else None)
             under = folder if base == "icons.json" else _SUFFIX.sub("", file.path)
-            credit = collection.credit.otherwise(beside)
+            credit, synonyms = collection.credit.otherwise(beside), collection.synonyms()
             for key in collection.names():
                 if collection.is_hidden(key):
                     hidden += 1
                 else:
-                    yield listing.member(under, key, partial(collection.svg, key), credit)
+                    yield listing.member(
+                        under, key, partial(collection.svg, key), credit, synonyms.get(key, ())
+                    )
     if hidden:
         listing.remarks.append(f"passed over the Iconify icons that are marked hidden ({hidden:,}).")
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     credited_as: str  # its name before any clash with another was settled
     data: bytes | Rejection | Callable[[], bytes]
     stated: Credit = Credit()  # what the file itself says
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass
@@ -48,10 +49,19 @@ class Listing:
                 names[index] = claim(path.removesuffix(usual), self.taken)
         return [names[index] for index in range(len(files))]
 
-    def member(self, under: str, key: str, data: bytes | Callable[[], bytes], stated: Credit) -> Entry:
+    def member(
+        self,
+        under: str,
+        key: str,
+        data: bytes | Callable[[], bytes],
+        stated: Credit,
+        other_keys: Iterable[str] = (),
+    ) -> Entry:
         """Name one icon of a file that holds many: `under`/`key`, or `key` if the file is the source."""
-        name = posixpath.join("" if self.is_single else under, clean(key).strip("/") or "unnamed")
-        return Entry(claim(name, self.taken), name, data, stated)
+        folder = "" if self.is_single else under
+        names = (posixpath.join(folder, clean(one).strip("/") or "unnamed") for one in (key, *other_keys))
+        name, *others = dict.fromkeys(names)
+        return Entry(claim(name, self.taken), name, data, stated, tuple(others))
 
     def unreadable(self, file: File, why: Rejection) -> Entry:
         """Make one reject of a file that should hold many icons. Raise RotaError if it is the source."""

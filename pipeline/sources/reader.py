@@ -1,12 +1,15 @@
 """From paths to icons with distinct, stable names and their credits."""
 
+import heapq
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.rejection import Rejection
 from pipeline.sources.credits import CREDITS_FILE, Credits
@@ -19,10 +22,11 @@ from pipeline.sources.files import (
     is_litter,
     name_of,
 )
-from pipeline.sources.icon import Credit, Icon, some_of, text_of
+from pipeline.sources.icon import Credit, Drawing, Icon, some_of, text_of
 from pipeline.sources.iconify import credit_of, read_object
 from pipeline.sources.kinds import KINDS, kind_of
-from pipeline.sources.listing import Entry, Listing, claim
+from pipeline.sources.listing import Entry, Listing
+from pipeline.sources.source_names import name_sources
 from rota.errors import RotaError
 
 _ARCHIVE_SUFFIX = re.compile(r"(?<=.)\.(zip|tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
@@ -35,18 +39,48 @@ def read_sources(
     author: str | None = None,
     license: str | None = None,
     say: Callable[[str], object] = lambda remark: None,
+    *,
+    pinned: Mapping[Path, str] | None = None,
+    is_wanted: Callable[[Icon], bool] = lambda icon: True,
+    limit: int | None = None,
 ) -> Iterator[Icon]:
-    """Yield every icon under `paths`. `author` and `license` fill in what the sources leave out.
+    """Yield the icons under `paths`. `author` and `license` fill in what the sources leave out.
 
     No two icons share (source, name), and neither depends on the order of `paths`. An icon that cannot
     be read comes with its rejection; a path that cannot be read raises RotaError. `say` gets a sentence
     for each thing that was passed over.
+
+    `pinned` gives some of the paths the name that they are to have as a source. `is_wanted` sees each icon
+    once, with only its names filled in. Of those that it wants, the first `limit` by source and name are
+    kept, and no other is read.
     """
     flags = Credit(text_of(author), text_of(license))
     with ExitStack() as stack:
         sources = _open_distinct(paths, stack)
-        for source, label in zip(sources, _labels(sources), strict=True):
-            yield from source.icons(label, flags, say)
+        labels = name_sources({source.path: source.label for source in sources}, pinned or {})
+        wanted: Iterable[_Unread] = (
+            _Unread(icon, partial(source.read, icon, entry, flags))
+            for source in sources
+            for entry in source.entries(say)
+            if is_wanted(
+                icon := Icon(labels[source.path], entry.name, b"", None, None, None, entry.other_names)
+            )
+        )
+        if limit is None:
+            yield from (unread.read() for unread in wanted)
+            return
+        first = heapq.nsmallest(limit, enumerate(wanted), key=lambda pair: _by_name(pair[1].icon))
+        # They are read in the order in which they were found, since a tar is slow to read backward.
+        yield from sorted((unread.read() for _, unread in sorted(first)), key=_by_name)
+
+
+class _Unread(NamedTuple):
+    icon: Icon
+    read: Callable[[], Icon]
+
+
+def _by_name(icon: Icon) -> tuple[str, str]:
+    return icon.source, icon.name
 
 
 class _Source:
@@ -73,26 +107,33 @@ class _Source:
         )
         self.label = (text_of(package.get("name")) or label).lstrip("@").replace("/", "-") or "icons"
 
-    def icons(self, label: str, flags: Credit, say: Callable[[str], object]) -> Iterator[Icon]:
-        names = (name for entry in self._entries(self._listing()) for name in entry[:2])
+    def entries(self, say: Callable[[str], object]) -> Iterator[Entry]:
+        """Yield what the source holds, and then `say` what was passed over."""
         own_name = name_of(self.path)
         own_name = (kind.suffix if (kind := kind_of(own_name)) else _ARCHIVE_SUFFIX).sub("", own_name)
-        remarks = self._credits.match(names, own_name, self._neighbours())
+        remarks = self._credits.match(self._entries(self._listing()), own_name, self._neighbours())
         listing, entry = self._listing(), None
         for entry in self._entries(listing):
-            credit = self._credits.of(entry.name, entry.credited_as).otherwise(entry.stated)
-            credit = credit.otherwise(flags).otherwise(self._package_credit)
-            try:
-                data = entry.data() if callable(entry.data) else entry.data
-            except Rejection as rejection:
-                data = rejection.with_traceback(None)
-            found, why = (b"", data) if isinstance(data, Rejection) else (data, None)
-            yield Icon(label, entry.name, found, *credit, why)
+            yield entry
         passed_over = [f"{self.path}: {remark}" for remark in listing.remarks]
         if entry is None:
             raise RotaError("\n".join([f"{self.path} holds no icon. It needs {_FORMATS}.", *passed_over]))
         for remark in (*passed_over, *remarks):
             say(remark)
+
+    def read(self, icon: Icon, entry: Entry, flags: Credit) -> Icon:
+        """Fill in an icon's data, or its rejection, and its credit."""
+        stated = entry.stated
+        try:
+            data = entry.data() if callable(entry.data) else entry.data
+            if isinstance(data, Drawing):
+                stated = stated.otherwise(data.credit())
+        except Rejection as rejection:
+            data = rejection.with_traceback(None)
+        credit = self._credits.of(entry.name, entry.credited_as).otherwise(stated)
+        author, licence = credit.otherwise(flags).otherwise(self._package_credit)
+        found, why = (b"", data) if isinstance(data, Rejection) else (data, None)
+        return replace(icon, data=found, author=author, license=licence, rejection=why)
 
     def needs_fallback(self) -> bool:
         """Whether the kinds that come first find no icon here."""
@@ -156,11 +197,11 @@ def _open(path: Path, stack: ExitStack) -> _Source:
     name = name_of(path)
     try:
         if path.is_dir():
-            return _Source(path, name, folder_files(path, _is_wanted))
+            return _Source(path, name, folder_files(path, _is_of_use))
         if kind := kind_of(name):
             label = kind.label(path) or kind.suffix.sub("", name)
             return _Source(path, label, [disk_file(path)], _beside(path))
-        if path.is_file() and (files := archive_files(path, stack, _is_wanted)) is not None:
+        if path.is_file() and (files := archive_files(path, stack, _is_of_use)) is not None:
             return _Source(path, _ARCHIVE_SUFFIX.sub("", name), files)
     except OSError as error:
         raise RotaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
@@ -171,24 +212,10 @@ def _open(path: Path, stack: ExitStack) -> _Source:
     raise RotaError(f"{path} is not {_PATHS}.")
 
 
-def _is_wanted(name: str) -> bool:
+def _is_of_use(name: str) -> bool:
     return bool(kind_of(name)) or name.lower().endswith(CREDITS_FILE)
 
 
 def _beside(path: Path) -> list[File]:
     names = (CREDITS_FILE, CREDITS_FILE.capitalize(), CREDITS_FILE.upper(), "CREDITS.csv", "info.json")
     return [disk_file(path.with_name(name)) for name in names if path.with_name(name).is_file()]
-
-
-def _labels(sources: list[_Source]) -> list[str]:
-    """Sources that would share a name take their file's name, then the nearest folder that differs."""
-    labels = [source.label for source in sources]
-    for depth in range(max((len(source.path.parts) for source in sources), default=0)):
-        uses = Counter(labels)
-        for index, source in enumerate(sources):
-            above = source.path.parents
-            if uses[labels[index]] > 1 and depth < len(above):
-                name = name_of(source.path)
-                labels[index] = f"{name_of(above[depth - 1])}-{name}" if depth else name
-    taken: set[str] = set()
-    return [claim(label, taken) for label in labels]
