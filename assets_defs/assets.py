@@ -1,16 +1,20 @@
 """The factory that makes an asset of each stage, and a blocking asset check of each check."""
 
 import inspect
+from collections.abc import Iterator
 
 import dagster as dg
 
+from assets_defs.failures import plain_failures
 from assets_defs.metadata import column_schema, describe
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import Table
+from pipeline.graph import GROUPS
 from rota.errors import RotaError
 
 _FAULTS_SHOWN = 20
+_NO_WARNINGS = "no_warnings"
 
 
 def asset_of(stage: Step) -> dg.AssetsDefinition:
@@ -18,20 +22,42 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
 
     @dg.asset(
         name=stage.name,
-        group_name="rota",
+        group_name=next((name for name in GROUPS if stage.function.__module__ in GROUPS[name]), None),
         description=inspect.getdoc(stage.function),
         ins={name: dg.AssetIn() for name in stage.inputs},
         code_version=stage.code_version,
         metadata={"dagster/column_schema": column_schema(stage)},
-        kinds={"parquet"} if stage.name == "release" else None,
+        kinds={"parquet"} if stage.still_on_disk else None,
+        check_specs=[dg.AssetCheckSpec(_NO_WARNINGS, asset=stage.name, description=_warned.__doc__)],
     )
-    def asset(build: dg.ResourceParam[BuildRun], **tables: Table | None) -> dg.MaterializeResult[Table]:
-        table = build.materialize(stage.name, tables)
-        # Dagster's own data version would ignore the settings, so it is a hash of the content.
-        version = dg.DataVersion(table.version)
-        return dg.MaterializeResult(value=table, metadata=describe(build, table), data_version=version)
+    def asset(
+        context: dg.AssetExecutionContext, build: dg.ResourceParam[BuildRun], **tables: Table | None
+    ) -> Iterator[dg.MaterializeResult[Table]]:
+        with plain_failures(context.log):
+            table = build.materialize(stage.name, tables)
+            metadata = describe(build, table)
+        for sentence in build.warnings[stage.name]:
+            context.log.warning(sentence)
+        yield dg.MaterializeResult(
+            value=table,
+            metadata=metadata,
+            # Dagster's own data version would ignore the settings, so it is a hash of the content.
+            data_version=dg.DataVersion(table.version),
+            check_results=[_warned(build.warnings[stage.name])],
+        )
 
     return asset
+
+
+def _warned(warnings: list[str]) -> dg.AssetCheckResult:
+    """The stage gave none of the warnings that `rota build` would print."""
+    return dg.AssetCheckResult(
+        check_name=_NO_WARNINGS,
+        passed=not warnings,
+        severity=dg.AssetCheckSeverity.WARN,
+        description="\n".join(warnings) or None,
+        metadata={"warnings": len(warnings)},
+    )
 
 
 def check_of(check: Step) -> dg.AssetChecksDefinition:
@@ -44,7 +70,9 @@ def check_of(check: Step) -> dg.AssetChecksDefinition:
         blocking=True,
         additional_deps=[name for name in check.inputs if name != check.guards],
     )
-    def asset_check(build: dg.ResourceParam[BuildRun]) -> dg.AssetCheckResult:
+    def asset_check(
+        context: dg.AssetCheckExecutionContext, build: dg.ResourceParam[BuildRun]
+    ) -> dg.AssetCheckResult:
         try:
             if check.prerequisite:
                 build.workers.require(check.prerequisite)
@@ -59,7 +87,8 @@ def check_of(check: Step) -> dg.AssetChecksDefinition:
                 description=f"Skipped. {error}",
                 metadata={"status": "skipped"},
             )
-        faults = build.check(check.name, {name: build.latest(name) for name in check.inputs})
+        with plain_failures(context.log):
+            faults = build.check(check.name, {name: build.latest(name) for name in check.inputs})
         shown = {"first_faults": "\n".join(faults[:_FAULTS_SHOWN])} if faults else {}
         return dg.AssetCheckResult(
             passed=not faults, severity=dg.AssetCheckSeverity.ERROR, metadata={"faults": len(faults), **shown}

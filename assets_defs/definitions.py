@@ -3,7 +3,7 @@
 import dagster as dg
 
 from assets_defs.assets import asset_of, check_of
-from assets_defs.resources import resources_of
+from assets_defs.resources import BuildResource, resources_of
 from pipeline.graph import GRAPH
 
 ASSETS = [asset_of(stage) for stage in GRAPH.stages.values()]
@@ -11,5 +11,8 @@ CHECKS = [check_of(check) for check in GRAPH.checks.values()]
 
 # One process for the whole run: the assets share its workers, and map their items over them.
 defs = dg.Definitions(
-    assets=ASSETS, asset_checks=CHECKS, resources=resources_of(GRAPH), executor=dg.in_process_executor
+    assets=ASSETS,
+    asset_checks=CHECKS,
+    resources=resources_of(BuildResource()),
+    executor=dg.in_process_executor,
 )

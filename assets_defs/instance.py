@@ -5,39 +5,37 @@ import sys
 from pathlib import Path
 
 import dagster as dg
+import yaml
 
 from rota.files.locks import wait_for_folder
+from rota.files.writing import write_durably
 
 DEFAULT_HOME = Path("build/dagster")
 
-_SETTINGS = """\
-telemetry:
-  enabled: false
-# No newsletter form over the first page.
-nux:
-  enabled: false
 # Capturing a step's output would take the progress bars off the terminal.
-compute_logs:
-  module: dagster.core.storage.noop_compute_log_manager
-  class: NoOpComputeLogManager
-# A killed build stays "started" in the history, and must not hold up later ones.
-concurrency:
-  runs:
-    max_concurrent_runs: -1
-"""
+_NO_LOG_CAPTURE = {
+    "module": "dagster.core.storage.noop_compute_log_manager",
+    "class": "NoOpComputeLogManager",
+}
+# These hold for a build's own process, in whatever folder. They are never written to a user's.
+_FOR_A_BUILD = {"telemetry": {"enabled": False}, "compute_logs": _NO_LOG_CAPTURE}
+_FOR_OUR_FOLDER = {
+    **_FOR_A_BUILD,
+    "nux": {"enabled": False},  # no newsletter form over the first page
+    # A killed build stays "started" in the history, and must not hold up later ones.
+    "concurrency": {"runs": {"max_concurrent_runs": -1}},
+}
 
 
 def open_instance() -> dg.DagsterInstance:
     """Open the instance at $DAGSTER_HOME or build/dagster. A build can do without, so trouble only warns."""
-    home = Path(os.environ.get("DAGSTER_HOME") or DEFAULT_HOME).absolute()
+    home = Path(os.environ.get("DAGSTER_HOME") or DEFAULT_HOME).expanduser().absolute()
     try:
         home.mkdir(parents=True, exist_ok=True)
         with wait_for_folder(home / "history"):  # two first builds would both create the databases
-            settings = home / "dagster.yaml"
-            if not settings.exists():
-                (draft := home / ".dagster.yaml").write_text(_SETTINGS)
-                draft.replace(settings)
-            instance = dg.DagsterInstance.from_config(str(home))
+            if home.resolve() == DEFAULT_HOME.resolve() and not (home / "dagster.yaml").exists():
+                write_durably(home / "dagster.yaml", yaml.safe_dump(_FOR_OUR_FOLDER).encode())
+            instance = dg.DagsterInstance.local_temp(str(home), overrides=_FOR_A_BUILD)
             instance.get_runs(limit=1)
     except Exception as error:
         return without_history(home, error)

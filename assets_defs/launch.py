@@ -5,7 +5,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from assets_defs.assets import asset_of, check_of
 from assets_defs.instance import open_instance, without_history
-from assets_defs.resources import TableManager
+from assets_defs.resources import resources_of
 from pipeline.engine.run import BuildRun
 from rota.errors import RotaError
 
@@ -34,12 +34,14 @@ def _execute(run: BuildRun, optional_checks: bool, instance: dg.DagsterInstance)
         dg.materialize(
             [*map(asset_of, run.graph.stages.values()), *checks],
             instance=instance,
-            resources={"build": run, "io_manager": TableManager(run)},
+            resources=resources_of(run),
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             tags={"rota/recipe": run.settings["name"]},
         )
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
+    except dg.Failure as failure:
+        raise RotaError(failure.description) from None
     except dg.DagsterError:
         if not run.faults:
             raise

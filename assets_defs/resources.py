@@ -2,15 +2,45 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import fields
+from dataclasses import Field, fields
+from typing import Any
 
 import dagster as dg
+import pydantic
 
-from pipeline.engine.graph import Graph
+from assets_defs.failures import plain_failures
 from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import Table
+from pipeline.graph import GRAPH
 from pipeline.options import Options
 from pipeline.settings import start_run
+
+
+class _StartsRun(dg.ConfigurableResource[BuildRun]):
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[BuildRun]:
+        """Give the assets one run to share, and stop its workers at the end."""
+        options = Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
+        with plain_failures(context.log):
+            run = start_run(GRAPH, options)
+        with closing(run):
+            yield run
+
+
+def _config_field(option: Field[Any]) -> Any:
+    text = option.metadata["help"]
+    kind, default = (list[str], []) if option.default == () else (option.type, option.default)
+    return kind, pydantic.Field(default, description=f"{text[0].upper()}{text[1:]}.")
+
+
+# Its typed fields are those of `Options`, so the Launchpad and the command cannot drift apart.
+BuildResource = pydantic.create_model(
+    "BuildResource",
+    __base__=_StartsRun,
+    __module__=__name__,
+    __doc__="The options, cache and workers that the assets share.",
+    **{option.name: _config_field(option) for option in fields(Options)},
+)
 
 
 class TableManager(dg.IOManager):
@@ -28,22 +58,11 @@ class TableManager(dg.IOManager):
         return self._run.latest(context.asset_key.to_user_string())
 
 
-def resources_of(graph: Graph) -> dict[str, dg.ResourceDefinition]:
-    """Make the resource `build`, whose config is the options of `rota build`, and the IO manager."""
-    config = {}
-    for option in fields(Options):
-        kind, text = option.metadata["kind"], option.metadata["help"]
-        kind, default = ([str], []) if kind is list else (dg.Noneable(kind), option.default)
-        config[option.name] = dg.Field(kind, default, description=f"{text[0].upper()}{text[1:]}.")
+@dg.io_manager(required_resource_keys={"build"}, description=TableManager.__doc__)
+def _tables(context: dg.InitResourceContext) -> TableManager:
+    return TableManager(context.resources.build)
 
-    @dg.resource(config_schema=config, description="The options, cache and workers that the assets share.")
-    @contextmanager
-    def build(context: dg.InitResourceContext) -> Iterator[BuildRun]:
-        with closing(start_run(graph, Options(**context.resource_config))) as run:
-            yield run
 
-    @dg.io_manager(required_resource_keys={"build"}, description=TableManager.__doc__)
-    def tables(context: dg.InitResourceContext) -> TableManager:
-        return TableManager(context.resources.build)
-
-    return {"build": build, "io_manager": tables}
+def resources_of(build: object) -> dict[str, object]:
+    """Name the two resources. `build` is a `BuildResource`, or a run that has been started."""
+    return {"build": build, "io_manager": _tables}

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from rota.errors import RotaError
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 60
 _CHECK_SECONDS = 2
+_ANSWER_SECONDS = 30
 
 
 def _run_checked(modules: Sequence[str], version: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -42,7 +44,9 @@ class ClusterWorkers(Workers):
             import distributed
         except ImportError:
             raise RotaError('--scheduler needs Dask. In a clone, run: pip install -e ".[cluster]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        # Dask's event loop would log a traceback for each call that a lost scheduler or Ctrl-C leaves open.
+        for name in ("distributed", "asyncio", "tornado"):
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._address = address
         self.crash_errors = (distributed.KilledWorker,)
         try:
@@ -79,7 +83,9 @@ class ClusterWorkers(Workers):
         if time.monotonic() - self._last_seen_workers < _CHECK_SECONDS and self.count > 1:
             return
         try:
-            threads = sum(self._client.nthreads().values())
+            threads = sum(self._client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
+        except TimeoutError:
+            raise self._lost(f": it has not answered for {_ANSWER_SECONDS} s") from None
         except (OSError, RuntimeError, AttributeError):
             raise self._lost() from None
         if threads:
@@ -90,13 +96,14 @@ class ClusterWorkers(Workers):
                 "Start some with `dask worker`; the same command then carries on."
             )
 
-    def _lost(self) -> RotaError:
+    def _lost(self, how: str = "") -> RotaError:
         return RotaError(
-            f"Lost the Dask scheduler at {self._address}. The same command carries on from here."
+            f"Lost the Dask scheduler at {self._address}{how}. The same command carries on from here."
         )
 
     def recover(self) -> None:
         """Dask's nannies restart workers by themselves."""
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(TimeoutError):  # a scheduler that has stopped answering does not say goodbye
+            self._client.close(timeout=_CHECK_SECONDS)
