@@ -1,16 +1,14 @@
 """The Dagster instance that `rota build` and `make dev` share, so that the UI shows every build."""
 
-import os
 import sys
 from pathlib import Path
 
 import dagster as dg
 import yaml
 
+from assets_defs.home import OUR_HOME, dagster_home
 from rota.files.locks import wait_for_folder
 from rota.files.writing import write_durably
-
-DEFAULT_HOME = Path("build/dagster")
 
 # Capturing a step's output would take the progress bars off the terminal.
 _NO_LOG_CAPTURE = {
@@ -29,11 +27,11 @@ _FOR_OUR_FOLDER = {
 
 def open_instance() -> dg.DagsterInstance:
     """Open the instance at $DAGSTER_HOME or build/dagster. A build can do without, so trouble only warns."""
-    home = Path(os.environ.get("DAGSTER_HOME") or DEFAULT_HOME).expanduser().absolute()
+    home = dagster_home()
     try:
         home.mkdir(parents=True, exist_ok=True)
         with wait_for_folder(home / "history"):  # two first builds would both create the databases
-            if home.resolve() == DEFAULT_HOME.resolve() and not (home / "dagster.yaml").exists():
+            if home.resolve() == OUR_HOME.resolve() and not (home / "dagster.yaml").exists():
                 write_durably(home / "dagster.yaml", yaml.safe_dump(_FOR_OUR_FOLDER).encode())
             instance = dg.DagsterInstance.local_temp(str(home), overrides=_FOR_A_BUILD)
             instance.get_runs(limit=1)

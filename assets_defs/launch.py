@@ -1,47 +1,64 @@
-"""Materialize every asset in this process, for `rota build`."""
+"""The way from `rota build` into Dagster.
 
-import dagster as dg
-from sqlalchemy.exc import SQLAlchemyError
+Loading Dagster and storing its events is most of a build that has nothing to compute. So a build that only
+repeats the newest run in the history is not recorded again.
+"""
 
-from assets_defs.assets import asset_of, check_of
-from assets_defs.instance import open_instance, without_history
-from assets_defs.resources import resources_of
+import sys
+
+from assets_defs.home import dagster_home
+from pipeline.engine.cache import pack, unpack
+from pipeline.engine.calls import Tally, fingerprint
 from pipeline.engine.run import BuildRun
-from rota.errors import RotaError
+from pipeline.engine.stage import Step
 
-_FAULTS_SHOWN = 10
+_LAST_RECORDED = "latest", "recorded"
 
 
 def materialize(run: BuildRun, optional_checks: bool = False) -> None:
-    """Have Dagster run all stages and checks. Raise `RotaError` if a check finds a fault."""
-    with open_instance() as instance:
-        try:
-            _execute(run, optional_checks, instance)
-        except SQLAlchemyError as error:
-            # Dagster ends a run whose events it cannot store. What was done so far is in the cache.
-            with without_history(instance.root_directory, getattr(error, "orig", error)) as in_memory:
-                _execute(run, optional_checks, in_memory)
-    if run.faults:
-        heading = f"A check stopped the build, with {len(run.faults)} faults:"
-        raise RotaError("\n  ".join([heading, *run.faults[:_FAULTS_SHOWN]]))
+    """Run all stages and checks, and have the history show it. Raise `RotaError` if a check finds a fault."""
+    if not optional_checks and _repeats_the_history(run):
+        print("rota: nothing has changed, so Dagster's history keeps its last run.", file=sys.stderr)
+        return
+    from assets_defs.execution import execute
+
+    if execute(run, optional_checks):
+        outcomes = {name: _outcome(run, name) for name in run.graph.stages}
+        run.cache.write(*_LAST_RECORDED, pack((_circumstances(run), outcomes)))
 
 
-def _execute(run: BuildRun, optional_checks: bool, instance: dg.DagsterInstance) -> None:
-    checks = [
-        check_of(check) for check in run.graph.checks.values() if optional_checks or not check.prerequisite
-    ]
-    try:
-        dg.materialize(
-            [*map(asset_of, run.graph.stages.values()), *checks],
-            instance=instance,
-            resources=resources_of(run),
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-            tags={"rota/recipe": run.settings["name"]},
-        )
-    except dg.DagsterExecutionInterruptedError:
-        raise KeyboardInterrupt from None
-    except dg.Failure as failure:
-        raise RotaError(failure.description) from None
-    except dg.DagsterError:
-        if not run.faults:
-            raise
+def _repeats_the_history(run: BuildRun) -> bool:
+    """Go through the build for as long as it is as last recorded. Dagster takes over the tables so far."""
+    recorded = run.cache.read(*_LAST_RECORDED)
+    circumstances, outcomes = unpack(recorded) if recorded else (None, {})
+    if circumstances is None or circumstances != _circumstances(run):
+        return False
+    if all(_repeats(run, stage, outcomes[name]) for name, stage in run.graph.stages.items()):
+        return True
+    run.faults.clear()
+    run.tallies.pop("checks", None)
+    return False
+
+
+def _repeats(run: BuildRun, stage: Step, outcome: object) -> bool:
+    run.materialize_ahead(stage.name)
+    if run.tallies.get(stage.label or stage.name, Tally()).misses or _outcome(run, stage.name) != outcome:
+        return False
+    return not any(
+        run.check(check.name, {name: run.latest(name) for name in check.inputs})
+        for check in run.graph.checks.values()
+        if check.guards == stage.name and not check.prerequisite
+    )
+
+
+def _outcome(run: BuildRun, name: str) -> object:
+    return run.items(name).table.version, run.warnings[name]
+
+
+def _circumstances(run: BuildRun) -> str | None:
+    """A hash of the settings, the code and the history's last change. It is None if that cannot be told."""
+    runs = dagster_home() / "history" / "runs.db"
+    if not runs.is_file() or runs.with_name("runs.db-wal").exists():  # another program has it open
+        return None
+    code = [step.code_version for step in run.graph]
+    return fingerprint((run.settings, code, runs, runs.stat().st_mtime_ns))

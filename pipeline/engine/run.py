@@ -45,6 +45,7 @@ class BuildRun:
         self._choices, self._running = choices, ""
         self._fingerprints = {name: fingerprint(value) for name, value in settings.items()}
         self._tables: dict[str, Table] = {}
+        self._made_ahead: set[str] = set()
 
     def warn(self, sentence: str) -> None:
         """Add a warning to the stage that is running. One that the cache may spare needs `@warning`."""
@@ -74,30 +75,16 @@ class BuildRun:
 
     def materialize(self, name: str, tables: Mapping[str, Table | None]) -> Table:
         """Run one stage on the tables of its inputs, computing only what the cache does not hold."""
+        if name in self._made_ahead:
+            self._made_ahead.remove(name)
+            return self._tables[name]
         stage = self.graph.stages[name]
-        inputs, label = self._current_inputs(stage, tables), stage.label or name
-        refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
+        inputs = self._current_inputs(stage, tables)
         self._running, self.warnings[name] = name, []
         if stage.still_on_disk:
             self._require_passed(self._require_current(inputs))
-        rows: dict[str, Handle] = {}
-        bugs: dict[str, InternalError] = {}
-        if self.is_on(name):
-            with self._timed(label) as tally:
-                for item, origin, result in Calls(self, stage, inputs, tally).results():
-                    if isinstance(result, Rejection):
-                        refusals.setdefault(origin.id, Reject(origin, label, result))
-                    else:
-                        rows[item] = result
-                    if isinstance(result, InternalError):
-                        bugs[item] = result
-        else:
-            rows = next(iter(inputs.values())).rows
-        if bugs:
-            self.warn(explain_bugs(name, bugs))
-        made_with, choices = self._made_with(stage), self._choices.as_dict()
-        table = Table(name, rows, dict(sorted(refusals.items())), made_with, choices)
-        if not rows:
+        table = self._table_of(stage, inputs)
+        if not table.rows:
             reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
             warnings = chain(*self.warnings.values())
             raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons, *warnings]))
@@ -109,6 +96,33 @@ class BuildRun:
                 inputs = {earlier: self._tables[earlier] for earlier in step.inputs if self.is_on(earlier)}
                 self.warnings[name] += Calls(self, step, inputs, Tally()).faults()
         return table
+
+    def materialize_ahead(self, name: str) -> None:
+        """Run and store a stage now. The next call of `materialize` for it only hands over the table."""
+        inputs = {earlier: self.latest(earlier) for earlier in self.graph.stages[name].inputs}
+        self.store(self.materialize(name, inputs))
+        self._made_ahead.add(name)
+
+    def _table_of(self, stage: Step, inputs: Mapping[str, Table]) -> Table:
+        refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
+        label = stage.label or stage.name
+        rows: dict[str, Handle] = {}
+        bugs: dict[str, InternalError] = {}
+        if self.is_on(stage.name):
+            with self._timed(label) as tally:
+                for item, origin, result in Calls(self, stage, inputs, tally).results():
+                    if isinstance(result, Rejection):
+                        refusals.setdefault(origin.id, Reject(origin, label, result))
+                    else:
+                        rows[item] = result
+                    if isinstance(result, InternalError):
+                        bugs[item] = result
+        else:
+            rows = next(iter(inputs.values())).rows
+        if bugs:
+            self.warn(explain_bugs(stage.name, bugs))
+        made_with, choices = self._made_with(stage), self._choices.as_dict()
+        return Table(stage.name, rows, dict(sorted(refusals.items())), made_with, choices)
 
     def figures(self, name: str) -> dict[str, Any]:
         """What a stage and its results say of themselves. It is cached, since it may read every result."""
