@@ -9,6 +9,7 @@ from sqlalchemy.exc import OperationalError
 import rota
 from assets_defs.definitions import ASSETS, CHECKS, defs
 from assets_defs.launch import materialize
+from assets_defs.resources import BuildResource
 from pipeline.graph import GRAPH
 from rota_cli.main import main, make_parser
 from tests.pipeline.helpers import files_of, open_build, run_rota
@@ -35,7 +36,7 @@ def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24)
     )
     assert built.returncode == 0, built.stderr
     assert "24 tasks (21 train, 3 test)" in built.stdout
-    assert "100%" in built.stderr
+    assert "solids: 24 of 24 (100%)" in built.stderr
     assert files_of(tmp_path / "out") == first_24
     assert "enabled: false" in (tmp_path / "build/dagster/dagster.yaml").read_text()
     with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
@@ -56,7 +57,7 @@ def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, mon
     assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
     assert "Skipped" in audit.description
     assert ".[audit]" in audit.description
-    assert len(checks) == len(GRAPH.checks) - 1
+    assert {*checks, "raycast_audit"} == {*GRAPH.checks, "no_warnings"}
     assert all(check.passed for check in checks.values())
     assert len(rota.load(tmp_path / "out")) == 3
 
@@ -71,7 +72,7 @@ def test_dagsters_edges_and_code_versions_are_those_of_the_functions():
 
 def test_the_launchpad_takes_the_commands_options():
     flags = set(vars(make_parser().parse_args(["build"]))) - {"run", "raycast"}
-    assert set(defs.resources["build"].config_schema.as_field().config_type.fields) == flags
+    assert set(BuildResource.to_config_schema().as_field().config_type.fields) == flags
 
 
 def launch(*names, instance=None, **options):
@@ -85,7 +86,8 @@ def launch(*names, instance=None, **options):
 
 def failure_of(result):
     (event,) = result.get_step_failure_events()
-    return event.step_failure_data.error.cause.message
+    assert event.step_failure_data.error.cause is None
+    return event.step_failure_data.user_failure_data.description
 
 
 def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp_path):
@@ -102,6 +104,8 @@ def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp
     assert "it was made with `limit` set to 2, which is now set to 3" in (
         failure_of(launch("release", limit=3, out="other"))
     )
+    advice = failure_of(launch("release", seed=7, out="other"))
+    assert advice.endswith("it was made with `seed` unset, which is now set to 7.")
     assert not (tmp_path / "other").exists()
 
 

@@ -141,8 +141,8 @@ def run_rota(folder, *arguments, **settings):
     return subprocess.run(command, cwd=folder, env=environment(**settings), capture_output=True, text=True)
 
 
-def start_build(folder, *arguments):
-    command = [*ROTA, "build", "--limit", "24", "--out", "release", "--cache", "cache", *arguments]
+def start_build(folder, *arguments, rota=ROTA):
+    command = [*rota, "build", "--limit", "24", "--out", "release", "--cache", "cache", *arguments]
     return subprocess.Popen(
         command,
         cwd=folder,

@@ -1,13 +1,21 @@
+import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from pipeline.engine import cluster
+from pipeline.stages.raycast_audit import import_open3d
 from rota import RotaError
 from tests.pipeline.helpers import build_release, files_of, start_build, wait_for
+
+WAIT_FOR_WORKERS = (
+    "import distributed, sys; "
+    "distributed.Client(sys.argv[1], timeout=120).wait_for_workers(int(sys.argv[2]), 120)"
+)
 
 
 @contextmanager
@@ -51,10 +59,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(
             stack.enter_context(dask(tmp_path / name, "worker", address, "--no-nanny", "--nthreads", "1"))
             for name in ("one", "two")
         ]
-        wait = (
-            "import distributed, sys; distributed.Client(sys.argv[1], timeout=120).wait_for_workers(2, 120)"
-        )
-        subprocess.run([sys.executable, "-c", wait, address], check=True)
+        subprocess.run([sys.executable, "-c", WAIT_FOR_WORKERS, address, "2"], check=True)
         with start_build(tmp_path, "--scheduler", address, "--prove") as build:
             wait_for(tmp_path / "cache/solids", build)
             workers[0].kill()
@@ -65,6 +70,49 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(
     )
     # The cache path is relative, so a worker that used it would have left one in its own folder.
     assert not list(tmp_path.glob("*/cache"))
+
+
+@pytest.fixture
+def small_cluster(tmp_path):
+    """A scheduler, and a worker on which Open3D is neither installed nor importable."""
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    (preload := tmp_path / "without_open3d.py").write_text(
+        "import sys\n"
+        "from rota import code_version as versions\n"
+        "sys.modules['open3d'], real = None, versions.library_version\n"
+        "versions.library_version = lambda name: None if name == 'open3d' else real(name)\n"
+    )
+    worker = "worker", address, "--no-nanny", "--nthreads", "1", "--preload", str(preload)
+    with (
+        dask(tmp_path / "scheduler", "scheduler", "--port", str(port)) as scheduler,
+        dask(tmp_path / "one", *worker),
+    ):
+        subprocess.run([sys.executable, "-c", WAIT_FOR_WORKERS, address, "1"], check=True)
+        yield scheduler, address
+
+
+@pytest.mark.slow
+def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, small_cluster):
+    scheduler, address = small_cluster
+    with closing(cluster.ClusterWorkers(address)) as workers, pytest.raises(RotaError, match="needs Open3D"):
+        workers.require(import_open3d)
+    impatient = "from pipeline.engine import cluster; cluster._ANSWER_SECONDS = 5; "
+    impatient += "from rota_cli.main import main; raise SystemExit(main())"
+    with start_build(tmp_path, "--scheduler", address, rota=[sys.executable, "-c", impatient]) as build:
+        wait_for(tmp_path / "cache/solids", build)
+        scheduler.send_signal(signal.SIGSTOP)
+        errors = build.communicate(timeout=120)[1]
+    assert (build.returncode, "Traceback" in errors) == (1, False), errors
+    assert "it has not answered for 5 s" in errors
+    scheduler.send_signal(signal.SIGCONT)
+    with start_build(tmp_path, "--scheduler", address) as build:
+        wait_for(tmp_path / "cache/fidelity", build)
+        scheduler.send_signal(signal.SIGSTOP)
+        time.sleep(3)
+        build.send_signal(signal.SIGINT)
+        errors = build.communicate(timeout=120)[1]
+    assert (build.returncode, "Traceback" in errors) == (130, False), errors
 
 
 def test_a_worker_with_other_code_is_refused():

@@ -6,8 +6,11 @@ import pytest
 
 from pipeline.engine.graph import Graph
 from pipeline.engine.stage import stage, steps_in
+from pipeline.engine.tables import Items
 from pipeline.graph import GRAPH, MODULES
+from pipeline.options import Options
 from pipeline.results import Outline, Solid
+from pipeline.settings import settings_of
 from rota import code_version as versions
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import build_release, open_build
@@ -65,6 +68,30 @@ def test_a_library_counts_by_its_version(version_with, monkeypatch):
     assert versions.library_version("PIL") == sys.modules["PIL"].__version__
     monkeypatch.setattr(versions, "library_version", lambda name: "99" if name == "PIL" else None)
     assert version_with({}) != before
+
+
+def _plan(origin, solids): ...
+
+
+@pytest.mark.parametrize(
+    ("parameters", "options", "refused"),
+    [
+        ("solids: Solid, origin", {}, "origin"),
+        ("solids: Solid, plan", {}, "plan"),
+        ("solids: Solid, result", {}, "result"),
+        ("solids: Solid, run", {}, "run"),
+        ("solids: Items[Solid], origin", {}, "origin"),
+        ("solids: Solid, plan", {"plan": _plan}, "solids"),
+        ("solids: Solid", {"find_rejection": lambda result, origin: None}, "origin"),
+        ("solids: Solid", {"admit": lambda result, run: None}, "run"),
+        ("solids: Solid, beam_widht", {}, "beam_widht"),
+    ],
+)
+def test_the_graph_refuses_a_parameter_that_would_get_no_value(parameters, options, refused):
+    names = {"Solid": Solid, "Items": Items}
+    exec(f"def mine({parameters}) -> int: ...", names)
+    with pytest.raises(TypeError, match=f"`mine` takes `{refused}`"):
+        Graph([*GRAPH, stage(**options)(names["mine"]).step], settings_of(Options()))
 
 
 def test_a_stage_must_name_its_inputs_and_settings_truly(tmp_path):
