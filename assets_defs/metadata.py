@@ -65,7 +65,7 @@ def _reject_table(run: BuildRun, rejects: list[Reject]) -> str:
         picture = _image(icon.name, pictures[icon.id]) if icon.id in pictures else ""
         cells = (
             picture,
-            markdown_text(f"{icon.source}/{icon.name}"),
+            markdown_text(icon.title),
             f"`{why.reason}`",
             markdown_text(why.detail),
         )

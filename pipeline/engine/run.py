@@ -85,7 +85,7 @@ class BuildRun:
             self._require_passed(self._require_current(inputs))
         table = self._table_of(stage, inputs)
         if not table.rows:
-            reasons = explain_rejects((f"{o.source}/{o.name}", why) for o, _, why in table.rejects)
+            reasons = explain_rejects((icon.title, why) for icon, _, why in table.rejects)
             warnings = chain(*self.warnings.values())
             raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons, *warnings]))
         if stage.still_on_disk and self.graph.source.name in self.tallies:  # from the first stage to the last

@@ -22,6 +22,14 @@ class Origin(NamedTuple):
     author: str | None = None
     license: str | None = None
     sha256: str = ""
+    other_names: tuple[str, ...] = ()  # such as a glyph's ligatures; never part of an id or a scramble
+
+    @property
+    def title(self) -> str:
+        """Its source and name, for a message, with its other names in brackets."""
+        return f"{self.source}/{self.name}" + (
+            f" ({', '.join(self.other_names)})" if self.other_names else ""
+        )
 
 
 # The one row of a stage that sees all items at once.
