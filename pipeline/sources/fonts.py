@@ -1,36 +1,27 @@
-"""Fonts: an icon for each glyph. fontTools reads its outline, and FreeType draws the picture to check it.
+"""Fonts: which of their glyphs are icons, and what those are called."""
 
-FreeType needs the whole font, so each glyph is drawn when it is found, and its picture travels with it.
-"""
-
-import ctypes
 import io
 import logging
-import math
 import re
-import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
-import shapely
-from PIL import Image
-from zlib_ng import zlib_ng
 
 from pipeline.rejection import Rejection
+from pipeline.sources.colour_glyphs import colour_pictures, layered_glyphs, truer_of
 from pipeline.sources.files import File
-from pipeline.sources.icon import Credit, Drawing, text_of
+from pipeline.sources.glyphs import Glyph, draw_glyph
+from pipeline.sources.icon import Credit, Drawing, clean, some_of, text_of
+from pipeline.sources.ligatures import ligatures_of, placeholder_letters
 from pipeline.sources.listing import Entry, Kind, Listing
-from pipeline.sources.pictures import mask_iou, png_of
-from pipeline.svg import CANVAS, read_outline
-from rota.arrays import Floats
 
 MAX_FONT_BYTES = 50_000_000
 
-_SUFFIX = re.compile(r"(?<=[^/])\.(ttf|otf|woff2?)$", re.IGNORECASE)
-_MARGIN = 16  # pixels of canvas around a glyph
-_LARGEST_EM = 30_000  # pixels; FreeType keeps the size in 16 bits
-_PLACE = struct.Struct("<4i")  # of FreeType's picture on the canvas: left, top, bytes in a row, and rows
+_SUFFIX = re.compile(r"(?<=[^/])\.([ot]t[fc]|woff2?)$", re.IGNORECASE)
+_COLLECTION = re.compile(rb"(wOF2)?ttcf")
+_MEANT_TO_BE_BLANK = {".notdef", ".null", "nonmarkingreturn", "NULL", "CR", "space"}
 # Entries of the name table.
 _COPYRIGHT, _FULL_NAME, _MAKER, _DESIGNER, _LICENCE, _LICENCE_URL = 0, 4, 8, 9, 13, 14
 _KNOWN_LICENCES = {
@@ -40,35 +31,18 @@ _KNOWN_LICENCES = {
 _LONGEST_LICENCE = 200
 
 
-class Glyph(Drawing):
-    """A glyph as an SVG file, then a zero byte, then FreeType's picture of it at a bit a pixel."""
-
-    def identity(self) -> bytes:
-        return self.partition(b"\0")[0]
-
-    def outline(self) -> shapely.MultiPolygon:
-        return read_outline(self.identity())
-
-    def front_iou(self, edges: Floats) -> float:
-        picture, corner = self._picture()
-        return mask_iou(np.asarray(picture), edges - corner)
-
-    def png(self, size: int) -> bytes:
-        picture, (left, top) = self._picture()
-        alpha = picture.crop((-left, -top, CANVAS - left, CANVAS - top)).convert("L").reduce(4)
-        return png_of(Image.merge("LA", [Image.new("L", alpha.size), alpha]), size)
-
-    def _picture(self) -> tuple[Image.Image, tuple[int, int]]:
-        packed = self.partition(b"\0")[2]
-        left, top, pitch, rows = _PLACE.unpack_from(packed)
-        return Image.frombytes("1", (8 * pitch, rows), zlib_ng.decompress(packed[_PLACE.size :])), (left, top)
-
-
 class _Font:
+    """An open font. It lists its icons without drawing any."""
+
     def __init__(self, data: bytes) -> None:
         import freetype
         from fontTools.ttLib import TTFont
 
+        if _COLLECTION.match(data):
+            raise Rejection(
+                "unsupported_feature",
+                "It is a collection of fonts. Take one out with `fonttools ttLib -y 0 -o first.ttf FILE`.",
+            )
         logging.getLogger("fontTools").setLevel(logging.ERROR)  # it warns of harmless padding
         try:
             # FreeType may be built without WOFF, so the tables are unwrapped first.
@@ -82,8 +56,10 @@ class _Font:
             self._face = freetype.Face(io.BytesIO(plain.getvalue()))
             self.characters: dict[int, str] = ("cmap" in font and font.getBestCmap()) or {}
             self._texts = {n: text_of(font["name"].getDebugName(n)) for n in range(15) if "name" in font}
-            self._coloured = self._colour_glyphs()
-            self.names = [name for name in font.getGlyphOrder()[1:] if self._is_icon(name)]
+            self._layered, self._pictures = layered_glyphs(font), colour_pictures(font)
+            self.remarks: list[str] = []
+            self.words, self._placeholders = self._read_ligatures()
+            self.names = self._icon_names()
         except (Rejection, ImportError):
             raise
         except Exception:  # fontTools has no one error for a damaged table
@@ -105,74 +81,75 @@ class _Font:
         same_characters = self.characters.keys() == other.characters.keys()
         return same_characters and np.allclose(self._areas, other._areas, rtol=0.02, atol=1e-3)
 
-    def glyph(self, name: str) -> Glyph:
-        if name in self._coloured:
+    def glyph(self, name: str) -> Drawing:
+        if name in self._layered:
             raise Rejection("unsupported_feature", "It is a colour glyph. Export it as an SVG or a PNG file.")
+        if name not in self._pictures:
+            return self._plain_glyph(name)
         try:
-            return self._glyph(name)
+            picture = self._pictures[name]()
+        except Rejection:
+            raise
+        except Exception:
+            raise Rejection("unreadable", "Its picture in the font's colour table is damaged.") from None
+        return truer_of(picture, partial(self._plain_glyph, name))
+
+    def _plain_glyph(self, name: str) -> Glyph:
+        try:
+            return draw_glyph(self._font, self._glyphs, self._face, name)
         except Exception:
             raise Rejection("unreadable", "Its outline in the font is damaged.") from None
 
-    def _glyph(self, name: str) -> Glyph:
-        import freetype
-        from fontTools.pens.boundsPen import ControlBoundsPen
-        from fontTools.pens.svgPathPen import SVGPathPen
-        from fontTools.pens.teePen import TeePen
-
-        path, box = SVGPathPen(self._glyphs), ControlBoundsPen(self._glyphs)
-        self._glyphs[name].draw(TeePen(path, box))
-        x0, y0, x1, y1 = box.bounds
-        # At a whole number of pixels to the em, a unit of the canvas is exactly one of FreeType's pixels.
-        em = min(_LARGEST_EM, math.floor((CANVAS - 2 * _MARGIN) * self._em / max(x1 - x0, y1 - y0, 1)))
-        scale = em / self._em
-        left, top = round(((x0 + x1) * scale - CANVAS) / 2), round((-(y0 + y1) * scale - CANVAS) / 2)
-        self._face.set_pixel_sizes(em, em)
-        flags = freetype.FT_LOAD_NO_HINTING | freetype.FT_LOAD_NO_BITMAP | freetype.FT_LOAD_TARGET_MONO
-        self._face.load_glyph(self._font.getGlyphID(name), flags | freetype.FT_LOAD_RENDER)
-        slot, bitmap = self._face.glyph, self._face.glyph.bitmap
-        # FreeType moves a composite glyph to its side bearing, and fontTools leaves it where it is.
-        is_composite = "glyf" in self._font and self._font["glyf"][name].isComposite()
-        moved = slot.metrics.horiBearingX / 64 - x0 * scale if is_composite else 0
-        svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {CANVAS:g} {CANVAS:g}">'
-            f'<path transform="scale({scale} {-scale})" d="{path.getCommands()}"/></svg>'
-        )
-        # The public `buffer` builds a list, a byte at a time.
-        bits = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.pitch * bitmap.rows)
-        column = slot.bitmap_left - round(moved) - left
-        place = _PLACE.pack(column, -slot.bitmap_top - top, bitmap.pitch, bitmap.rows)
-        return Glyph(svg.encode() + b"\0" + place + zlib_ng.compress(bits, 2))
-
-    def _is_icon(self, name: str) -> bool:
-        """Whether a glyph is neither blank, as a space is, nor only a part of others, as an accent can be."""
-        import freetype
-
+    def _read_ligatures(self) -> tuple[dict[str, list[str]], set[str]]:
+        """The words for each glyph that has a ligature, and the glyphs that stand in for their letters."""
         try:
-            self._face.load_glyph(self._font.getGlyphID(name), freetype.FT_LOAD_NO_SCALE)
-        except freetype.FT_Exception:
-            return True  # and so becomes a reject
-        box = self._face.glyph.metrics
-        return name in self._coloured or bool(box.width and box.height and name not in self._parts)
+            words = ligatures_of(self._font, self.characters)
+            return words, placeholder_letters(self._glyphs, self.characters, words, self._em)
+        except Exception:  # the outlines may still be sound
+            self.remarks.append("passed over the ligatures, which are damaged")
+            return {}, set()
 
-    def _colour_glyphs(self) -> set[str]:
-        if (table := self._font.get("COLR")) is None:
-            return set()
-        if table.version == 0:
-            return set(table.ColorLayers)
-        plain = getattr(table.table.BaseGlyphRecordArray, "BaseGlyphRecord", [])
-        painted = getattr(table.table.BaseGlyphList, "BaseGlyphPaintRecord", [])
-        return {record.BaseGlyph for record in (*plain, *painted)}
+    def _icon_names(self) -> list[str]:
+        """List the glyphs that are icons, and remark on the others."""
+        import freetype
 
-    @cached_property
+        spaces = {name for code, name in self.characters.items() if code < 32 or chr(code).isspace()}
+        names, passed_over, parts = [], defaultdict(list), self._parts()
+        for number, name in enumerate(self._font.getGlyphOrder()):
+            try:
+                self._face.load_glyph(number, freetype.FT_LOAD_NO_SCALE)
+                box = self._face.glyph.metrics
+                is_blank = not (box.width and box.height)
+            except freetype.FT_Exception:
+                is_blank = False  # and so becomes a reject
+            if number and (name in self._layered or name in self._pictures):
+                names.append(name)
+            elif name in self._placeholders:
+                passed_over["placeholder letters"].append(name)
+            elif is_blank:
+                if name not in spaces and name not in _MEANT_TO_BE_BLANK:
+                    passed_over["blank glyphs"].append(name)
+            elif not number:
+                passed_over["the sign for a missing character"].append(name)
+            elif name in parts:
+                passed_over["parts of other glyphs"].append(name)
+            else:
+                names.append(name)
+        if kinds := [f"{kind} ({clean(some_of(found))})" for kind, found in passed_over.items()]:
+            self.remarks.append(f"passed over {'; '.join(kinds)}")
+        return names
+
     def _parts(self) -> set[str]:
-        """The glyphs that no character shows, and that others are built from."""
-        if self._coloured:
-            parts = set(self._font.getGlyphOrder())
-        else:
-            table = self._font.get("glyf")
-            glyphs = table.glyphs.values() if table is not None else ()
-            parts = {part for glyph in glyphs for part in glyph.getComponentNames(table)}
-        return parts - set(self.characters.values())
+        """The glyphs that cannot be typed, and are only ever one piece among several of a glyph that can."""
+        typed = {*self.characters.values(), *self.words}
+        if self._layered:
+            return set(self._font.getGlyphOrder()) - typed
+        table = self._font.get("glyf")
+        pieces, wholes = set[str](), set[str]()
+        for name, glyph in table.glyphs.items() if table is not None else ():
+            used = glyph.getComponentNames(table)
+            (pieces if len(used) > 1 and name in typed else wholes).update(used)
+        return pieces - wholes - typed
 
     @cached_property
     def _areas(self) -> list[float]:
@@ -202,8 +179,10 @@ def _entries(files: list[File], listing: Listing) -> Iterator[Entry]:
             listing.remarks.append(f"passed over {file.path}, which is the same font as {twins[0]}.")
             continue
         read[stem], credit = (file, font), font.credit
+        where = "" if listing.is_single else f" in {file.path}"
+        listing.remarks += (f"{remark}{where}." for remark in font.remarks)
         for name in font.names:
-            yield listing.member(stem, name, partial(font.glyph, name), credit)
+            yield listing.member(stem, name, partial(font.glyph, name), credit, font.words.get(name, ()))
 
 
 KIND = Kind("a font", _SUFFIX, _entries, is_fallback=True)

@@ -83,8 +83,7 @@ def test_one_font_in_many_formats_is_read_once(tmp_path):
         "a": "nothing_visible",
         "cut.ttf": "unreadable",
     }
-    assert len(said) == 4
-    assert all("same font as a.otf" in remark for remark in said)
+    assert sum("same font as a.otf" in remark for remark in said) == 4
 
 
 def test_a_colour_glyph_is_refused_by_name(tmp_path):
