@@ -1,0 +1,88 @@
+"""One icon at two sizes, which pixels or a redrawing for the grid keep under the families' IoU.
+
+Shape alone cannot tell such a pair from two different icons, so their names must differ only in a size too.
+"""
+
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from rota.arrays import Words
+
+_STATED_SIZE = re.compile(
+    r"(?<![\d.])((\d\d+)x\2(px)?|\d+ ?(px|dp|pt))(?![a-z\d])"  # 24x24, 24px
+    r"|@\d(\.\d+)?x|(?<![a-z])(l|m|x*h)dpi"  # @2x, and Android's densities
+    r"|(?<![^/])(\d(\.\d+)?x(?![a-z\d])|(small|medium|large|big|scalable)(?=/))"  # as a folder
+)
+# Each of these may be a size, as in alert-24, or tell two icons apart, as in battery-20.
+_POSSIBLE_SIZE = re.compile(
+    r"(?<!\d)x?(12|14|16|18|20|22|24|25|28|30|32|36|40|44|48|50|64|72|96|100|128|144|192|256|512|1024)(?![a-z\d])"
+    r"|(?<![a-z\d])([1-4]x|small|medium|large|sm|md|lg)(?![a-z\d])"
+)
+_SEPARATORS = re.compile(r"[\W_]+")
+
+
+class _Tolerance(NamedTuple):
+    """Two targets agree if this `share` of each lies within `reach` pixels of the other."""
+
+    reach: int
+    share: float
+
+
+_LOOSE, _STRICT = _Tolerance(12, 0.8), _Tolerance(8, 0.95)
+
+
+def pairs_at_two_sizes(
+    names: Mapping[str, tuple[str, str]], target_png: Callable[[str], bytes]
+) -> Iterator[tuple[str, str]]:
+    """Yield the pairs of ids that are one icon at two sizes. `names` has each id's source and name."""
+    paths = {solid: f"{source}/{name}".lower() for solid, (source, name) in names.items()}
+    groups = defaultdict(list)
+    for solid, path in paths.items():
+        groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path)))].append(solid)
+    groups_of_many = [group for group in groups.values() if len(group) > 1]
+    # What is left of a file's name once the sizes that cannot be anything else are gone.
+    stems = {solid: _words(_STATED_SIZE.sub(" ", path).rpartition("/")[2]) for solid, path in paths.items()}
+    numbered = {solid for solid, stem in stems.items() if _POSSIBLE_SIZE.search(stem)}
+    totals = Counter(source for source, _ in names.values())
+    sized = Counter(names[solid][0] for solid in numbered)
+    for group in groups_of_many:
+        shapes = {solid: _Shape(target_png(solid)) for solid in group}
+        for one, other in combinations(group, 2):
+            source = names[one][0]
+            if stems[one] == stems[other] or 2 * sized[source] >= totals[source]:
+                tolerance = _LOOSE
+            elif {one, other} <= numbered:
+                tolerance = _STRICT
+            else:
+                continue
+            if shapes[one].lies_by(shapes[other], tolerance) and shapes[other].lies_by(
+                shapes[one], tolerance
+            ):
+                yield one, other
+
+
+def _words(path: str) -> str:
+    return _SEPARATORS.sub(" ", path).strip()
+
+
+class _Shape:
+    def __init__(self, png: bytes) -> None:
+        from scipy import ndimage
+
+        picture = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
+        distances = ndimage.distance_transform_edt(picture == picture[0, 0])
+        self._within: dict[int, Words] = {
+            reach: np.packbits(distances <= reach).view(np.uint64)
+            for reach in (0, _LOOSE.reach, _STRICT.reach)
+        }
+
+    def lies_by(self, other: "_Shape", tolerance: _Tolerance) -> bool:
+        near = np.bitwise_count(self._within[0] & other._within[tolerance.reach]).sum()
+        return bool(near >= tolerance.share * np.bitwise_count(self._within[0]).sum())
