@@ -1,52 +1,35 @@
-"""credits.csv: the author and licence of each icon or folder of icons."""
+"""Which icons and folders the rows of credits.csv mean, and so each icon's author and licence."""
 
-import csv
-import io
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, some_of
+from pipeline.sources.credit_rows import CreditRow, read_rows
+from pipeline.sources.icon import Credit, some_of
 from pipeline.sources.kinds import kind_of
 from pipeline.sources.listing import Entry
-from rota.errors import RotaError
-from rota.text import decode_leniently
 
 CREDITS_FILE = "credits.csv"
 
-_COLUMNS = {"icon": "icon", "author": "author", "license": "license", "licence": "license"}
-_EVERYTHING = ("*", ".")
 _MOST_REMARKS = 10
-
-
-class _Row(NamedTuple):
-    folder: str  # of its file
-    name: str
-    credit: Credit
-    place: str  # the file, line and cell, for a message
-
-    @property
-    def key(self) -> str:
-        return posixpath.join(self.folder, self.name).rstrip("/")
 
 
 class Credits:
     """The rows of all credits files of one source. Add the files, call `match`, and then ask `of`."""
 
     def __init__(self) -> None:
-        self._rows: list[_Row] = []
+        self._rows: list[CreditRow] = []
         self._by_name: dict[str, Credit] = {}
+        self._doubts: list[str] = []
 
     def add(self, data: bytes, folder: str, where: str) -> None:
         """Add the file that lies in `folder`, outer folders first. `where` names it in messages."""
-        for row in _parse(decode_leniently(data).replace("\0", ""), where):
-            self._rows.append(row._replace(folder=folder))
+        self._rows += (row._replace(folder=folder) for row in read_rows(data, where, self._doubts.append))
 
     def match(self, icons: Iterable[Entry], source: str, neighbours: Iterable[str] = ()) -> list[str]:
-        """Find what each row means, and return a sentence for each row that has to be left out.
+        """Find what each row means, and return a sentence for each doubt and each row that is left out.
 
         The names of the `icons` are only read if a row needs them. A row may start with the name of the
         `source`. Rows for the `neighbours` of a single file are expected, and get no sentence.
@@ -78,7 +61,7 @@ class Credits:
                 self._by_name[found[0]] = row.credit.otherwise(self._by_name.get(found[0], Credit()))
         if (more := len(remarks) - _MOST_REMARKS) > 1:
             remarks[_MOST_REMARKS:] = [f"{more:,} more rows of {CREDITS_FILE} were not used."]
-        return remarks
+        return self._doubts + remarks
 
     def of(self, name: str, credited_as: str) -> Credit:
         """Give an icon's credit. Each field comes from the longest match that fills it in."""
@@ -98,7 +81,9 @@ def _folded(name: str) -> list[str]:
     return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFKC", name).casefold()).split("/")
 
 
-def _meanings(rows: list[_Row], names: set[str], owners: dict[str, set[str]], source: str) -> list[list[str]]:
+def _meanings(
+    rows: list[CreditRow], names: set[str], owners: dict[str, set[str]], source: str
+) -> list[list[str]]:
     """What each row may mean. An icon's own name comes before the other names of any icon."""
     own: dict[str, list[str]] = defaultdict(list)
     other: dict[str, list[str]] = defaultdict(list)
@@ -116,7 +101,7 @@ def _meanings(rows: list[_Row], names: set[str], owners: dict[str, set[str]], so
     ]
 
 
-def _candidates(row: _Row, by_ending: dict[str, list[str]], source: str) -> list[str]:
+def _candidates(row: CreditRow, by_ending: dict[str, list[str]], source: str) -> list[str]:
     """The icons and folders that a row fits best, of those under its file's folder."""
     written = "/".join(map(_stem, row.name.split("/")))
     parts, fits = _folded(written), defaultdict(list)
@@ -130,53 +115,3 @@ def _candidates(row: _Row, by_ending: dict[str, list[str]], source: str) -> list
             elif whole[-len(parts) :] == parts or parts[-len(whole) :] == whole:
                 fits[2].append(name)
     return sorted(fits[min(fits)]) if fits else []
-
-
-def _parse(text: str, where: str) -> list[_Row]:
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise RotaError(f"{where}, line {reader.line_num}: {error}.") from None
-        for index, (_, header) in enumerate(rows):
-            if {"icon"} < set(map(_column, header)) - {""}:
-                _check_quotes(text, delimiter, where)
-                return _credits(header, rows[index + 1 :], where)
-    raise RotaError(f"{where} has no header row. It needs the columns icon, author and license.")
-
-
-def _column(title: str) -> str:
-    return _COLUMNS.get(title.lower().strip("\ufeff# "), "")
-
-
-def _check_quotes(text: str, delimiter: str, where: str) -> None:
-    """An open quote would swallow the rows after it, up to the row added here."""
-    lines = io.StringIO(text + "\nend", newline=None)
-    if [*csv.reader(lines, delimiter=delimiter, skipinitialspace=True)][-1] != ["end"]:
-        raise RotaError(f"{where} has a quotation mark that is never closed.")
-
-
-def _credits(header: list[str], rows: list[tuple[int, list[str]]], where: str) -> list[_Row]:
-    columns = [_column(title) for title in header]
-    if twice := [column for column in columns if column and columns.count(column) > 1]:
-        raise RotaError(f"{where} has two columns named {twice[0]}.")
-    credits: dict[str, _Row] = {}
-    for line, row in rows:
-        if row == header or (row and row[0].startswith("#") and len(row) != len(header)):
-            continue
-        if any(row[len(header) :]):
-            raise RotaError(f"{where}, line {line}: more cells than columns. Put quotes around each name.")
-        cells = dict(zip(columns, map(clean, row), strict=False))
-        credit = Credit(cells.get("author") or None, cells.get("license") or None)
-        if not any(credit):
-            continue
-        if not cells.get("icon"):
-            raise RotaError(f"{where}, line {line}: the icon is missing. Write * to credit every icon.")
-        parts = SVG_SUFFIX.sub("", cells["icon"]).replace("\\", "/").split("/")
-        name = "/".join(part for part in parts if part and part not in _EVERYTHING)
-        found = _Row("", name, credit, f"{where}, line {line}: {cells['icon']}")
-        if credits.setdefault(name, found).credit != credit:
-            raise RotaError(f"{found.place} already has a different credit.")
-    # A row for everything comes first, so that any other refines it.
-    return sorted(credits.values(), key=lambda row: bool(row.name))

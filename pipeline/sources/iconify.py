@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.rejection import Rejection
-from pipeline.sources.files import MAX_TABLE_BYTES, File, disk_file
+from pipeline.sources.files import MAX_TABLE_BYTES, File, decode, disk_file
 from pipeline.sources.icon import Credit, text_of
 from pipeline.sources.listing import Entry, Kind, Listing
 from pipeline.svg.limits import MAX_BYTES
 from rota.errors import RotaError
-from rota.text import decode_leniently
 
 _SUFFIX = re.compile(r"\.json$", re.IGNORECASE)
 _DEFAULTS = {"left": 0, "top": 0, "width": 16, "height": 16}
@@ -119,14 +118,14 @@ def _parse_json(text: str) -> Any:
 def read_object(file: File | None) -> dict[str, Any]:
     """Read a small JSON object, such as a package.json. It is empty if the file is missing or malformed."""
     with suppress(Rejection):
-        if file and isinstance(content := _parse_json(decode_leniently(file.read(MAX_BYTES))), dict):
+        if file and isinstance(content := _parse_json(decode(file.read(MAX_BYTES)).text), dict):
             return content
     return {}
 
 
 def _read_collection(file: File) -> Collection | None:
     """The result is None for other JSON, of which icon packages have plenty."""
-    text = decode_leniently(file.read(MAX_TABLE_BYTES))
+    text = decode(file.read(MAX_TABLE_BYTES)).text
     if '"icons"' not in text or '"body"' not in text:
         return None
     content = _parse_json(text)

@@ -1,0 +1,149 @@
+"""The rows of one credits.csv, as people type it and spreadsheets save it."""
+
+import csv
+import io
+import posixpath
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pipeline.sources.files import decode
+from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, some_of
+from rota.errors import RotaError
+
+# What each column may be called, best first, in lower case and with only its letters.
+_HEADINGS = {
+    "icon": ("icon", "icons?(names?|files?|ids?)?", "(file|glyph)s?(names?)?|paths?"),
+    "author": ("author", "authors?(names?)?", "(artist|creator|designer)s?(names?)?"),
+    "license": ("licen[cs]e", "licen[cs]es?(names?|types?|ids?)?"),
+}
+_EVERYTHING = ("*", ".")
+_MOST_NAMES_SHOWN = 20
+_LICENCE = re.compile(
+    r"(MIT|ISC|CC|0?BSD|Apache|[AL]?GPL|MPL|OFL|SIL|Zlib|Unlicense"
+    r"|Creative Commons|Public domain|Proprietary)(?![a-z])",
+    re.IGNORECASE,
+)
+_END_OF_A_NAME = re.compile(
+    r"(Co\.? ?)?(Ltd|Inc|LLC|LLP|GmbH|Corp|Co|Jr|Sr)\.?|Version [\d.]+", re.IGNORECASE
+)
+
+
+class CreditRow(NamedTuple):
+    """A credit for the icon or the folder that `name` is meant to be. An empty name is everything."""
+
+    folder: str  # of its file
+    name: str
+    credit: Credit
+    place: str  # the file, line and cell, for a message
+
+    @property
+    def key(self) -> str:
+        """The name as a path under the source."""
+        return posixpath.join(self.folder, self.name).rstrip("/")
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+    cells: list[str]
+
+
+def read_rows(data: bytes, where: str, say: Callable[[str], object]) -> list[CreditRow]:
+    """Read a file that `where` names in messages. `say` gets what its owner should check."""
+    text, encoding = decode(data)
+    header, *lines = _table(text.replace("\0", ""), where)
+    columns = _columns(header.cells)
+    if twice := [column for column in columns if column and columns.count(column) > 1]:
+        raise RotaError(f"{where} has two columns named {twice[0]}.")
+    unused = [title for title, column in zip(header.cells, columns, strict=True) if title and not column]
+    if unused and (missing := _HEADINGS.keys() - columns):
+        say(f"{where} has no column {missing.pop()}. If it is one of {', '.join(unused)}, rename that.")
+    rows = _credits(header, columns, lines, where)
+    if not (data.isascii() or encoding.lower().startswith("utf")):
+        names = dict.fromkeys(cell for row in rows for cell in (*row.credit, row.name) if cell)
+        shown = some_of([name for name in names if not name.isascii()] or list(names), _MOST_NAMES_SHOWN)
+        encoding = encoding.replace("CP932", "Shift-JIS (CP932)")
+        say(f"{where} is not Unicode, and was read as {encoding}: {shown}. If wrong, save it as UTF-8.")
+    return rows
+
+
+def _table(text: str, where: str) -> list[_Line]:
+    """The header and the lines after it, split by the first delimiter that gives a header."""
+    texts = list(io.StringIO(text, newline=None))
+    for delimiter in ",;\t|":
+        reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
+        try:
+            lines = [
+                _Line(reader.line_num, texts[reader.line_num - 1], [" ".join(cell.split()) for cell in row])
+                for row in reader
+            ]
+        except csv.Error as error:
+            raise RotaError(f"{where}, line {reader.line_num}: {error}.") from None
+        for index, line in enumerate(lines):
+            if {"icon"} < set(_columns(line.cells)) - {""}:
+                # An open quote would swallow the rows after it, up to the one added here.
+                if [*csv.reader([*texts, "end"], delimiter=delimiter, skipinitialspace=True)][-1] != ["end"]:
+                    raise RotaError(f"{where} has a quotation mark that is never closed.")
+                return lines[index:]
+    raise RotaError(f"{where} has no header row. It needs the columns icon, author and license.")
+
+
+def _columns(header: list[str]) -> list[str]:
+    """The column that each heading stands for, or an empty string."""
+    titles = [re.sub(r"[\W_]", "", title.lower()) for title in header]
+    columns: dict[str, str] = {}
+    for column, headings in _HEADINGS.items():
+        fits = ([title for title in titles if re.fullmatch(heading, title)] for heading in headings)
+        columns |= dict.fromkeys(next(filter(None, fits), []), column)
+    return [columns.get(title, "") for title in titles]
+
+
+def _credits(header: _Line, columns: list[str], lines: list[_Line], where: str) -> list[CreditRow]:
+    credits: dict[str, CreditRow] = {}
+    for line in lines:
+        row, place = line.cells, f"{where}, line {line.number}"
+        if row == header.cells or (row and row[0].startswith("#") and len(row) != len(columns)):
+            continue
+        if any(row[len(columns) :]):
+            raise RotaError(f"{place}: more cells than columns. Put quotes around each name.")
+        if name := _split_name(line, columns, header):
+            raise RotaError(
+                f'{place}: "{name}" looks like one name, but its comma makes it two cells. '
+                "Put quotes around it, or around each part if they are two."
+            )
+        cells = dict(zip(columns, map(clean, row), strict=False))
+        credit = Credit(cells.get("author") or None, cells.get("license") or None)
+        if not any(credit):
+            continue
+        if not cells.get("icon"):
+            raise RotaError(f"{place}: the icon is missing. Write * to credit every icon.")
+        parts = SVG_SUFFIX.sub("", cells["icon"]).replace("\\", "/").split("/")
+        name = "/".join(part for part in parts if part and part not in _EVERYTHING)
+        found = CreditRow("", name, credit, f"{place}: {cells['icon']}")
+        if credits.setdefault(name, found).credit != credit:
+            raise RotaError(f"{found.place} already has a different credit.")
+    # A row for everything comes first, so that any other refines it.
+    return sorted(credits.values(), key=lambda row: bool(row.name))
+
+
+def _split_name(line: _Line, columns: list[str], header: _Line) -> str | None:
+    """Find an author or a licence with an unquoted comma, whose second part has filled a spare column."""
+    cells, text = [*line.cells, *[""] * (len(columns) + 1)], " ".join(line.text.split())
+    licence_is_late = False
+    if "license" in columns:
+        licence, after = cells[columns.index("license") :][:2]
+        licence_is_late = bool(_LICENCE.match(after) and not _LICENCE.search(licence))
+    # Some people type a space after every comma, and then a space says nothing.
+    spaces_tell = ", " not in header.text and bool(re.search(r",[^\s,]", text))
+    for index, column in enumerate(columns):
+        first, second = cells[index : index + 2]
+        if column not in ("author", "license") or not (first and second) or _LICENCE.match(second):
+            continue
+        for name in (f"{first}, {second}", f"{first},{second}"):
+            is_spaced = spaces_tell and name.startswith(f"{first}, ") and "://" not in second
+            if name in text and (
+                _END_OF_A_NAME.fullmatch(second) or (column == "author" and (is_spaced or licence_is_late))
+            ):
+                return name
+    return None
