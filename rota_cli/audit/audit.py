@@ -15,6 +15,7 @@ from rota_cli.audit.findings import Finding, counted
 from rota_cli.audit.overlap import check_overlaps
 from rota_cli.audit.pictures import contact_sheet
 from rota_cli.audit.players import check_players
+from rota_cli.audit.remedies import CommandWriter, Remedy
 from rota_cli.audit.samples import draw_sample
 from rota_eval.report.charts import render_chart
 from rota_eval.report.layout import render_page
@@ -26,9 +27,13 @@ _MOST_ROWS = 100
 
 @dataclass(frozen=True)
 class Audit:
-    """The findings on one release, by name."""
+    """The findings on one release, by name.
+
+    If several are mended by retiring tasks, `retire_all` has the words and the command that do so at once.
+    """
 
     findings: Mapping[str, Finding]
+    retire_all: tuple[str, str] | None
 
     @property
     def fit(self) -> bool:
@@ -62,7 +67,7 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
             "proofs": check_proofs(release),
             "difficulty": check_difficulty(release),
         }
-        audit = Audit(findings)
+        audit = _with_commands(findings, CommandWriter(release, folder, staging))
         data = {
             "format": "rota-audit",
             "format_version": 1,
@@ -70,7 +75,8 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
             "against": None if against is None else _describe(against),
             "fit": audit.fit,
             "summary": audit.summary,
-            "checks": {name: finding.as_data() for name, finding in findings.items()},
+            "retire_all": audit.retire_all and audit.retire_all[1],
+            "checks": {name: finding.as_data() for name, finding in audit.findings.items()},
         }
         (staging / DATA).write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
         samples = [draw_sample(release, pictures, split) for split in ("test", "train")]
@@ -89,6 +95,18 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
         )
         (staging / PAGE).write_bytes(page)
     return audit
+
+
+def _with_commands(findings: Mapping[str, Finding], writer: CommandWriter) -> Audit:
+    mended, lists = dict(findings), []
+    for name, finding in findings.items():
+        if finding.remedy:
+            words, command = writer.write(name, finding.remedy)
+            mended[name] = replace(finding, verdict=f"{finding.verdict} {words}", command=command)
+            lists += [finding.remedy.retire] if finding.remedy.retire else []
+    task_ids = [task_id for each in lists for task_id in each]
+    everything = Remedy("To retire all the tasks named above with one command:", retire=task_ids)
+    return Audit(mended, writer.write("all", everything) if len(lists) > 1 else None)
 
 
 def _describe(release: Release) -> dict[str, Any]:

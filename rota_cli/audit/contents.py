@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from rota.arrays import Floats
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release
 from rota_cli.audit.findings import Finding, Status, counted
+from rota_cli.audit.remedies import ICONS, Remedy
 from rota_eval.report.charts import BLUE, ORANGE, Canvas
 from rota_eval.report.results import power_sentence
 from rota_eval.report.statistics import detectable_difference
@@ -29,6 +31,10 @@ _SPLIT, _TASKS = Column("split", "Split"), Column("tasks", "Tasks", 0)
 def check_files(release: Release) -> Finding:
     """Check that the release is the one that its manifest describes."""
     faults = file_faults(release.path) or table_faults(release)
+    remedy = Remedy("Copy the release again, or rebuild it:", ["--from", str(release.path)])
+    if release.manifest["recipe"].get("name") != "published":
+        words = f"Copy the release again, or rebuild it from its icons in {ICONS}:"
+        remedy = Remedy(words, [*remedy.options, "--icons", ICONS])
     return Finding(
         "Files",
         "fail" if faults else "pass",
@@ -37,6 +43,7 @@ def check_files(release: Release) -> Finding:
         else "The files, counts and digest agree with the manifest.",
         "These are the checks of rota verify, without its replay of every task. Any fault fails.",
         tables=[ReportTable("faults", [Column("fault", "Fault")], [[fault] for fault in faults])],
+        remedy=remedy if faults else None,
     )
 
 
@@ -44,7 +51,7 @@ def check_size(release: Release) -> Finding:
     """Work out the smallest lead in success that the test split can detect."""
     families = _by_split(release, "family").get("test", [])
     counts = {"tasks": len(families), "families": len(set(families))}
-    leads = {unit: [_lead(count, rate) for rate in _RATES] for unit, count in counts.items()}
+    leads = {unit: [_lead(number, rate) for rate in _RATES] for unit, number in counts.items()}
     lead = leads["families"][-1]
     status: Status = "fail" if lead is None else "warning" if lead > LARGEST_USEFUL_LEAD else "pass"
     verdict = power_sentence(counts["families"])
@@ -55,10 +62,8 @@ def check_size(release: Release) -> Finding:
             f"Look-alikes are not independent, so the {counts['tasks']:,} test tasks count as "
             f"{counts['families']:,}, one for each family. {verdict}"
         )
-    if status != "pass":
-        verdict += " Build with more icons, or with a larger --test-size."
     columns = [Column("unit", "Counting"), Column("count", "Number", 0)]
-    columns += [Column(f"lead_over_{rate}_pct", f"Lead over {rate}%", 1) for rate in _RATES]
+    columns += [Column(f"lead_over_{rate}_pct", f"Lead over {rate}%", 0) for rate in _RATES]
     return Finding(
         "Size of the test split",
         status,
@@ -68,6 +73,18 @@ def check_size(release: Release) -> Finding:
         f"counts families. It warns if the lead over a player at 50% exceeds {LARGEST_USEFUL_LEAD} points, "
         "and fails if even a perfect player's lead would be missed.",
         tables=[ReportTable("detectable", columns, [[unit, counts[unit], *leads[unit]] for unit in counts])],
+        remedy=None if status == "pass" else _enlarging(release, counts["tasks"], counts["families"]),
+    )
+
+
+def _enlarging(release: Release, tasks: int, families: int) -> Remedy:
+    """Ask for a tenth more families than would pass, since some of the new icons may look alike."""
+    enough = next(n for n in count(1) if (_lead(n, _RATES[-1]) or 100) <= LARGEST_USEFUL_LEAD)
+    icons = enough + enough // 10 - families
+    size = tasks + icons * release.manifest["recipe"].get("scramble", {}).get("per_icon", 1)
+    return Remedy(
+        f"To add {counted(icons, 'icon')} to the test split, from a larger set of new ones in {ICONS}:",
+        ["--extend", str(release.path), "--icons", ICONS, "--test-size", str(size)],
     )
 
 
@@ -123,7 +140,9 @@ def check_proofs(release: Release) -> Finding:
     proved, undecided = (sum(found.count(kind) for found in proofs.values()) for kind in kinds[:2])
     verdict = f"Proved shortest: {proved:,} of {counted(len(release), 'reference path')}"
     test = proofs.get("test", [])
-    status: Status = "warning" if "undecided" in test else "pass" if proved else "note"
+    open_cases = zip(_by_split(release, "task_id").get("test", []), test, strict=True)
+    retire = [task_id for task_id, proof in open_cases if proof == "undecided"]
+    status: Status = "warning" if retire else "pass" if proved else "note"
     if proved or undecided:
         verdict += f", and {test.count('proved'):,} of the {len(test):,} in the test split."
     else:
@@ -145,6 +164,7 @@ def check_proofs(release: Release) -> Finding:
         "task undecided; a larger proof.work_budget in the recipe may decide it.",
         {"proved": proved, "undecided": undecided},
         [ReportTable("splits", columns, rows)],
+        remedy=Remedy("To retire the undecided test tasks:", retire=retire) if retire else None,
     )
 
 
@@ -168,8 +188,8 @@ def _mean(values: list[Any]) -> float:
 def _describe_split(split: str, lengths: list[int], ious: list[float]) -> str:
     span = counted(max(lengths), "rotation")
     if min(lengths) < max(lengths):
-        span = f"{min(lengths)} to {span} (mean {_mean(lengths):.1f})"
-    return f"{split.title()} tasks take {span}, from a mean IoU of {_mean(ious):.2f}."
+        span = f"{min(lengths)} to {span} (mean {_mean(lengths):.2f})"
+    return f"{split.title()} tasks take {span}, from a mean IoU of {_mean(ious):.3f}."
 
 
 def _histogram(values: dict[str, list[Any]], bins: Floats, label: str, canvas: Canvas) -> Figure:

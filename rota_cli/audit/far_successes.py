@@ -19,6 +19,7 @@ from rota.search.polar import rolled_poses
 from rota.task import Task
 from rota_cli.audit.findings import Card, Finding, Status
 from rota_cli.audit.pictures import MOST_CARDS, side_by_side
+from rota_cli.audit.remedies import Remedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.table import Column, ReportTable
 
@@ -60,7 +61,8 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
             rows.append(_Row(task_id, task.icon, error > FAR_DEGREES, error, *far))
             poses[task_id] = pose
     rows.sort(key=lambda row: not row.reference_ends_far)
-    ending_far = sum(row.reference_ends_far for row in rows)
+    misjudged = [row.task_id for row in rows if row.reference_ends_far]
+    ending_far = len(misjudged)
     status: Status = "warning" if ending_far else "note" if rows else "pass"
     verdict = f"No success far from every listed symmetry was found in {sample.words}."
     if rows:
@@ -73,7 +75,7 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
     one_a_solid = {release[row.task_id].solid_id: row for row in rows}
     for row in list(one_a_solid.values())[:MOST_CARDS]:
         picture = side_by_side(*map(release[row.task_id].silhouette, (np.eye(3), poses[row.task_id])))
-        cards.append(Card(picture, [row.icon, f"IoU {row.far_iou:.3f} at {row.far_pose_error:.0f}°"]))
+        cards.append(Card(picture, [row.icon, f"IoU {row.far_iou:.3f} at {row.far_pose_error:.1f}°"]))
     return Finding(
         "Successes far from a symmetry",
         status,
@@ -86,6 +88,7 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
         {"sample": sample.as_data(), "reference_ends_far": ending_far, "can_succeed_far": len(rows)},
         [ReportTable("tasks", _COLUMNS, rows)],
         cards=cards,
+        remedy=Remedy("To retire the tasks whose path ends far:", retire=misjudged) if misjudged else None,
     )
 
 

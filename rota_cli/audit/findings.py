@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from matplotlib.figure import Figure
 
+from rota_cli.audit.remedies import Remedy
 from rota_eval.report.charts import Canvas
 from rota_eval.report.statistics import Interval
 from rota_eval.report.table import ReportTable
@@ -27,6 +28,7 @@ class Finding:
 
     `verdict` says what was found, and `method` says how it was measured and judged. `figures` and `tables` go
     into the JSON file. `charts` maps a description to its drawing, and like `cards` is only for the page.
+    A failure or a warning has a `remedy`, from which the audit writes the `command`.
     """
 
     title: str
@@ -37,6 +39,8 @@ class Finding:
     tables: Sequence[ReportTable] = ()
     charts: Mapping[str, Callable[[Canvas], Figure | None]] = field(default_factory=dict)
     cards: Sequence[Card] = ()
+    remedy: Remedy | None = None
+    command: str | None = None
 
     def as_data(self) -> dict[str, Any]:
         """Return the finding as the JSON file holds it. Each table becomes a list of objects."""
@@ -47,7 +51,8 @@ class Finding:
             ]
             for table in self.tables
         }
-        return {"status": self.status, "verdict": self.verdict, **self.figures, **tables}
+        verdict = f"{self.verdict} {self.command}" if self.command else self.verdict
+        return {"status": self.status, "verdict": verdict, "command": self.command, **self.figures, **tables}
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,11 +1,13 @@
 """Whether a model may have seen the test icons, in the train split or in another collection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from rota.release import Release
 from rota.render.silhouette import unpack
 from rota_cli.audit.findings import Card, Finding, Status, counted
 from rota_cli.audit.pictures import MOST_CARDS, side_by_side
+from rota_cli.audit.remedies import FRESH_BUILD, Remedy
 from rota_cli.audit.shapes import (
     LOOK_ALIKE_IOU,
     Match,
@@ -19,11 +21,19 @@ from rota_eval.report.table import Column, ReportTable
 # The percentage of the test tasks that may have been seen. It is also the most that they can add to a score.
 MOST_SEEN_PCT = 5
 
-_METHOD = (
+_MATCHING = (
     f"Two icons match if they are the same file, or if their targets reach an IoU of {LOOK_ALIKE_IOU:.2f} "
-    "at the same size, when turned or mirrored. Every icon is compared. A matching test task is a warning, "
-    f"and the check fails if over {MOST_SEEN_PCT}% of the test tasks match. Each picture shows this "
-    "release's icon, and then its match."
+    "at the same size, when turned or mirrored. Every icon is compared. Each picture shows this release's "
+    "icon, and then its match."
+)
+_SEEN_METHOD = (
+    f"{_MATCHING} A matching test task is a warning, and the check fails if over {MOST_SEEN_PCT}% of the "
+    "test tasks match."
+)
+_LEAK_METHOD = (
+    f"{_MATCHING} A task has stayed if its icon's file is in the same split of the other release. Any other "
+    "task has leaked if it matches an icon of the other release's opposite split. A leak is a warning, and "
+    f"the check fails if leaks touch over {MOST_SEEN_PCT}% of either release's test tasks."
 )
 _COLUMNS = (
     Column("icon", "Icon"),
@@ -31,6 +41,7 @@ _COLUMNS = (
     Column("task_id", "First task"),
     Column("tasks", "Tasks", 0),
     Column("other_icon", "Matches"),
+    Column("other_split", "Its split"),
     Column("other_task_id", "Its first task"),
     Column("same_file", "Same file"),
     Column("iou", "IoU", 3),
@@ -44,68 +55,126 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
     """
     own, published = release_shapes(release), published_shapes()
     foreign = [] if against is None else release_shapes(against)
-    index = ShapeIndex([*own, *foreign, *published])
-    test, train = ([shape for shape in own if shape.split == split] for split in ("test", "train"))
-    remove = "Remove those icons, and build again."
-    comparisons = {
-        "look_alikes": ("Look-alikes across the split", test, train, "a train icon"),
-        "published": ("Overlap with the published icons", own, published, "a published icon"),
-    }
-    advice = {
-        "look_alikes": f"A custom build with family.iou at {LOOK_ALIKE_IOU:.2f} keeps look-alikes together."
+    index, test = ShapeIndex([*own, *foreign, *published]), _of_split(own, "test")
+    across, public = (
+        _in_order(index.matches(test, _of_split(own, "train"))),
+        _in_order(index.matches(own, published)),
+    )
+    findings = {
+        "look_alikes": _judge_seen("Look-alikes across the split", across, _tasks(test), "a train icon"),
+        "published": _judge_seen(
+            "Overlap with the published icons", public, _tasks(test), "a published icon"
+        ),
     }
     if release.manifest["recipe"].get("name") == "published":
-        advice = {
-            "look_alikes": "The paper's split does not keep look-alikes together.",
-            "published": "These are the public tasks, which serve for comparison with the paper.",
-        }
+        for name, cause in (
+            ("look_alikes", "The paper's split does not keep look-alikes together."),
+            ("published", "These are the public tasks, which serve for comparison with the paper."),
+        ):
+            if findings[name].remedy:
+                findings[name] = replace(findings[name], verdict=f"{findings[name].verdict} {cause}")
+    leaks = _find_leaks(index, own, foreign)
     if against is not None:
-        comparisons["against"] = (
-            "Overlap with the other release",
-            own,
-            foreign,
-            "an icon of the other release",
-        )
-    findings, shown = {}, list(own)
-    for name, (title, ours, theirs, what) in comparisons.items():
-        matches = sorted(index.matches(ours, theirs), key=lambda match: (match.own.split, -match.iou))
-        findings[name] = _judge(title, matches, _tasks(test), what, advice.get(name, remove))
-        shown += [match.other for match in _to_picture(matches)]
-    return findings, shown
+        findings["against"] = _judge_leaks(index, own, foreign, leaks)
+    return findings, own + [match.other for found in (across, public, leaks) for match in _to_picture(found)]
 
 
-def _judge(title: str, matches: Sequence[Match], test_tasks: int, what: str, advice: str) -> Finding:
-    test, train = (_tasks([m.own for m in matches if m.own.split == split]) for split in ("test", "train"))
-    same_file = _tasks([m.own for m in matches if m.own.split == "test" and m.same_file])
-    status: Status
+def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str) -> Finding:
+    seen = _of_split((match.own for match in matches), "test")
+    test, train = _tasks(seen), _tasks(_of_split((match.own for match in matches), "train"))
+    status, remedy = _status(test, test_tasks), None
     if test:
-        status = "fail" if 100 * test > MOST_SEEN_PCT * test_tasks else "warning"
+        same_file = _tasks(m.own for m in matches if m.own.split == "test" and m.same_file)
         verdict = (
             f"{test:,} of {counted(test_tasks, 'test task')} {_match(test)} {what}: {same_file:,} as the "
             f"same file, and {test - same_file:,} by shape."
         )
+        retiring = Remedy("To retire those test tasks:", retire=_task_ids(seen))
+        remedy = retiring if test < test_tasks else FRESH_BUILD
     elif test_tasks:
-        status, verdict = "pass", f"No test task matches {what}."
+        verdict = f"No test task matches {what}."
     else:
         status, verdict = "note", "There is no test task to compare."
     if train:
         verdict += f" In the train split, {counted(train, 'task')} {_match(train)} {what}."
+    figures, cards = {"test_tasks": test, "train_tasks": train}, list(map(_card, _to_picture(matches)))
+    tables = [_table("matches", matches)]
+    return Finding(title, status, verdict, _SEEN_METHOD, figures, tables, cards=cards, remedy=remedy)
+
+
+def _find_leaks(index: ShapeIndex, own: list[SplitIcon], foreign: list[SplitIcon]) -> list[Match]:
+    """Match each icon that is new to its split with the other release's opposite split."""
+    stayed = set(map(id, _stayed(own, foreign)))
+    arrived = [shape for shape in own if id(shape) not in stayed]
+    return _in_order(
+        match
+        for ours, theirs in (("train", "test"), ("test", "train"))
+        for match in index.matches(_of_split(arrived, ours), _of_split(foreign, theirs))
+    )
+
+
+def _judge_leaks(
+    index: ShapeIndex, own: list[SplitIcon], foreign: list[SplitIcon], leaks: list[Match]
+) -> Finding:
+    test, their_test = _of_split(own, "test"), _of_split(foreign, "test")
+    leaked = [match.own for match in leaks]
+    into_test = _tasks(_of_split(leaked, "test"))
+    into_train = _tasks(match.own for match in index.matches(their_test, _of_split(leaked, "train")))
+    stayed = _tasks(_stayed(test, foreign))
+    statuses = _status(into_train, _tasks(their_test)), _status(into_test, _tasks(test))
+    sentences = [] if leaks else ["Nothing leaked between train and test."]
+    if into_train:
+        sentences.append(
+            f"{into_train:,} of the other release's {counted(_tasks(their_test), 'test task')} leaked into "
+            "this train split."
+        )
+    if into_test:
+        sentences.append(
+            f"{into_test:,} of {counted(_tasks(test), 'test task')} leaked from the other release's "
+            "train split."
+        )
+    sentences.append(f"{counted(stayed, 'test task')} stayed in the test split.")
+    matches = _in_order(index.matches(own, foreign))
+    figures = {
+        **{f"{side}_tasks": _tasks(_of_split((m.own for m in matches), side)) for side in ("test", "train")},
+        "stayed_in_test": stayed,
+        "leaked_into_train": into_train,
+        "leaked_into_test": into_test,
+    }
+    return Finding(
+        "Overlap with the other release",
+        max(statuses, key=("pass", "warning", "fail").index),
+        " ".join(sentences),
+        _LEAK_METHOD,
+        figures,
+        [_table("leaks", leaks), _table("matches", matches)],
+        cards=list(map(_card, _to_picture(leaks))),
+        remedy=Remedy("To retire the tasks that leaked:", retire=_task_ids(leaked)) if leaks else None,
+    )
+
+
+def _stayed(own: Iterable[SplitIcon], foreign: Iterable[SplitIcon]) -> list[SplitIcon]:
+    theirs = {(shape.sha256, shape.split) for shape in foreign}
+    return [shape for shape in own if (shape.sha256, shape.split) in theirs]
+
+
+def _status(seen: int, test_tasks: int) -> Status:
+    return "fail" if 100 * seen > MOST_SEEN_PCT * test_tasks else "warning" if seen else "pass"
+
+
+def _in_order(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (match.own.split, -match.iou))
+
+
+def _table(name: str, matches: Sequence[Match]) -> ReportTable:
     rows = [
         [
             *(m.own.icon, m.own.split, m.own.task_ids[0], len(m.own.task_ids)),
-            *(m.other.icon, m.other.task_ids[0], m.same_file, m.iou),
+            *(m.other.icon, m.other.split, m.other.task_ids[0], m.same_file, m.iou),
         ]
         for m in matches
     ]
-    return Finding(
-        title,
-        status,
-        f"{verdict} {advice}" if test else verdict,
-        _METHOD,
-        {"test_tasks": test, "train_tasks": train},
-        [ReportTable("matches", _COLUMNS, rows)],
-        cards=[_card(match) for match in _to_picture(matches)],
-    )
+    return ReportTable(name, _COLUMNS, rows)
 
 
 def _to_picture(matches: Sequence[Match]) -> list[Match]:
@@ -113,8 +182,16 @@ def _to_picture(matches: Sequence[Match]) -> list[Match]:
     return [match for match in matches if not match.same_file][:MOST_CARDS]
 
 
-def _tasks(shapes: Sequence[SplitIcon]) -> int:
-    return sum(len(shape.task_ids) for shape in shapes)
+def _of_split(shapes: Iterable[SplitIcon], split: str) -> list[SplitIcon]:
+    return [shape for shape in shapes if shape.split == split]
+
+
+def _task_ids(shapes: Iterable[SplitIcon]) -> list[str]:
+    return [task_id for shape in shapes for task_id in shape.task_ids]
+
+
+def _tasks(shapes: Iterable[SplitIcon]) -> int:
+    return len(_task_ids(shapes))
 
 
 def _match(count: int) -> str:

@@ -2,6 +2,7 @@
 
 from rota.release import Release
 from rota_cli.audit.findings import Finding, Status
+from rota_cli.audit.remedies import FRESH_BUILD, Remedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.floor import FLOOR_POLICIES, play_baselines
 from rota_eval.report.statistics import metric_intervals
@@ -63,6 +64,10 @@ def check_players(release: Release, sample: Sample) -> Finding:
         ],
         [[e.task_id, e.icon, e.final_iou] for e in runs[-1].episodes if not e.success],
     )
-    return Finding(
-        title, status, " ".join([verdict, *doubts]), method, {"sample": sample.as_data()}, [scores, missed]
-    )
+    remedy = None
+    if blind > MOST_FOR_BLIND or probe > MOST_FOR_PROBE:
+        remedy = FRESH_BUILD
+    elif doubts:
+        remedy = Remedy("To retire them:", retire=[row[0] for row in missed.rows])
+    verdict, figures = " ".join([verdict, *doubts]), {"sample": sample.as_data()}
+    return Finding(title, status, verdict, method, figures, [scores, missed], remedy=remedy)

@@ -9,7 +9,7 @@ from rota_cli.commands.report import number_or_all
 
 def add_command(commands: Commands) -> None:
     """Add `rota audit` and its options to the command line."""
-    examples = ["rota audit build/mine", "rota audit build/mine --against build/last-year --strict"]
+    examples = ["rota audit build/mine", "rota audit build/v2 --against build/v1 --strict"]
     summary = "Tell whether a release is fit to test on, in one HTML page and a JSON file."
     add = new_command(commands, "audit", summary, examples, run).add_argument
     add(
@@ -24,7 +24,7 @@ def add_command(commands: Commands) -> None:
         "--against",
         type=Path,
         metavar="RELEASE",
-        help="another release to look for the icons in, besides the published icons",
+        help="an earlier version or another release, to find what leaked between its splits and these",
     )
     add(
         "--out",
@@ -60,5 +60,10 @@ def run(arguments: argparse.Namespace) -> int:
     audit = write_audit(release, arguments.out, against, arguments.play, arguments.pictures)
     for finding in audit.findings.values():
         print(f"{finding.status.upper():<8}{finding.title}. {finding.verdict}")
+        if finding.command:
+            print(f"{'':<8}{finding.command}")
+    if audit.retire_all:
+        words, command = audit.retire_all
+        print(f"\n{words}\n{'':<8}{command}")
     print(f"\n{audit.summary}\nWrote {arguments.out / PAGE}, with {DATA} beside it.")
     return int(arguments.strict and not audit.fit)

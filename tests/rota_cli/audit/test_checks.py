@@ -67,6 +67,23 @@ def test_another_release_is_searched_by_file_and_by_shape(own_path, edited, few_
     assert found.status == "fail"
 
 
+def test_a_test_task_that_stayed_is_told_from_one_that_leaked(own_path, edited, few_published):
+    earlier = edited(own_path, in_test("wedge", "notched", "copy"))
+    assert check_overlaps(earlier, earlier)[0]["against"].status == "pass"
+    found = check_overlaps(edited(own_path, in_test("wedge", "notched", "turned")), earlier)[0]["against"]
+    counts = {"stayed_in_test": 2, "leaked_into_train": 1, "leaked_into_test": 1, "test_tasks": 3}
+    assert found.status == "fail" and counts.items() <= found.figures.items()
+    leaks = [(row["icon"], row["other_split"], row["split"]) for row in found.as_data()["leaks"]]
+    assert leaks == [("turned", "train", "test"), ("copy", "test", "train")]
+
+
+def test_a_look_alike_leaks_but_not_one_that_the_earlier_version_had(own_path, edited, few_published):
+    both = edited(own_path, in_test("flag"))
+    earlier = edited(own_path, lambda row: [] if row["icon"] == ODD_NAME else in_test("flag")(row))
+    assert check_overlaps(both, earlier)[0]["against"].figures["leaked_into_train"] == 1
+    assert check_overlaps(both, both)[0]["against"].status == "pass"
+
+
 def stretched(shape, x, y):
     mesh = shape.load().mesh
     views = Silhouettes(Mesh(mesh.vertices * (x, y, 1), mesh.faces))

@@ -1,7 +1,9 @@
 import json
+import re
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 from rota_cli.main import main
 from tests.pipeline.helpers import build_release, write_svg
@@ -31,6 +33,21 @@ def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_p
         assert page.locator("#train_sheet figure").count() == 6
         assert page.evaluate("[...document.images].every(image => image.naturalWidth === 192)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_each_link_lands_on_pictures_and_the_verdict_rounds_as_the_table(
+    release_path, tmp_path, few_published
+):
+    audit(release_path, tmp_path, "--play", 0)
+    with open_chromium() as browser:
+        page = browser.new_page()
+        page.goto((tmp_path / "index.html").as_uri())
+        for split in ("train", "test"):
+            page.get_by_role("link", name=f"Contact sheet of the {split} split").click()
+            expect(page.locator(f"#{split}_sheet img").first).to_be_in_viewport()
+        verdict = page.locator("#difficulty > p").first.inner_text()
+        means = re.findall(r"\d+\.\d+", verdict)
+        assert len(means) == 4 and set(means) <= set(page.locator("#difficulty td").all_inner_texts())
 
 
 def test_a_release_of_one_task_is_played_on_its_train_split(tmp_path, few_published, capsys):
