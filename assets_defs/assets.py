@@ -50,12 +50,12 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
 
 
 def _warned(warnings: list[str]) -> dg.AssetCheckResult:
-    """The stage gave none of the warnings that `rota build` would print."""
+    """Shows the warnings that `rota build` prints for this stage. It stops nothing."""
     return dg.AssetCheckResult(
         check_name=_NO_WARNINGS,
         passed=not warnings,
         severity=dg.AssetCheckSeverity.WARN,
-        description="\n".join(warnings) or None,
+        description="\n\n".join(warnings) or None,
         metadata={"warnings": len(warnings)},
     )
 

@@ -87,7 +87,7 @@ class BuildRun:
         if not table.rows:
             reasons = explain_rejects((icon.title, why) for icon, _, why in table.rejects)
             warnings = chain(*self.warnings.values())
-            raise RotaError("\n".join(["No task is left: every icon was rejected.", *reasons, *warnings]))
+            raise RotaError("\n".join(["No task is left: every icon was rejected.", *warnings, *reasons]))
         if stage.still_on_disk and self.graph.source.name in self.tallies:  # from the first stage to the last
             self.cache.note_build()
         self._tables[name] = table

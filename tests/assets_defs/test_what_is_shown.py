@@ -45,7 +45,7 @@ def test_a_run_from_the_launchpad_shows_warnings_and_rejects_where_they_belong(t
     (row,) = re.findall(r"^\| !.*", shown(result, "filtered_outlines")["rejected_icons"], re.MULTILINE)
     assert row.count("|") == 5
     assert "<b>" not in row
-    assert "filter.max_aspect" in row
+    assert "Its sides are 5." in row
     ink = from_png(base64.b64decode(re.search(r"base64,([^)]+)", row)[1]))[..., 3] > 127
     assert ink.any(axis=0).mean() > 0.9 > 0.3 > ink.any(axis=1).mean()
 
@@ -70,7 +70,7 @@ def test_a_bug_is_loud_and_a_stage_that_is_off_has_no_rows(tmp_path):
         assert "our bug, not a fault of your icons" in text
         assert re.search(r"Traceback.*in divide_by_zero_once.*ZeroDivisionError", text, re.DOTALL)
     assert (proofs["dagster/row_count"].value, proofs["status"].value) == (0, "skipped")
-    (reject,) = rota.load(tmp_path / "release").rejects().to_pylist()
+    (reject,) = rota.load(tmp_path / "release").rejects()
     assert reject["reason"] == "internal_error"
     assert str(tmp_path.anchor) not in reject["detail"]
 

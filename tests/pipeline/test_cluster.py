@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from pipeline.engine import cluster
+from pipeline.engine.workers import map_items
 from pipeline.stages.raycast_audit import import_open3d
 from rota import RotaError
 from tests.pipeline.helpers import build_release, files_of, start_build, wait_for
@@ -80,8 +81,8 @@ def small_cluster(tmp_path):
     (preload := tmp_path / "without_open3d.py").write_text(
         "import sys\n"
         "from rota import code_version as versions\n"
-        "sys.modules['open3d'], real = None, versions.library_version\n"
-        "versions.library_version = lambda name: None if name == 'open3d' else real(name)\n"
+        "sys.modules['open3d'] = None\n"
+        "versions.library_version = lambda n, real=versions.library_version: n != 'open3d' and real(n)\n"
     )
     worker = "worker", address, "--no-nanny", "--nthreads", "1", "--preload", str(preload)
     with (
@@ -95,8 +96,12 @@ def small_cluster(tmp_path):
 @pytest.mark.slow
 def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, small_cluster):
     scheduler, address = small_cluster
-    with closing(cluster.ClusterWorkers(address)) as workers, pytest.raises(RotaError, match="needs Open3D"):
-        workers.require(import_open3d)
+    with closing(cluster.ClusterWorkers(address)) as workers:
+        with pytest.raises(RotaError, match="needs Open3D"):
+            workers.require(import_open3d)
+        needs_open3d = workers.on_our_code(abs, [import_open3d.__module__])
+        with pytest.raises(RotaError, match="other code or library versions"):
+            list(map_items(workers, needs_open3d, [("one", 1)], 1))
     impatient = "from pipeline.engine import cluster; cluster._ANSWER_SECONDS = 5; "
     impatient += "from rota_cli.main import main; raise SystemExit(main())"
     with start_build(tmp_path, "--scheduler", address, rota=[sys.executable, "-c", impatient]) as build:

@@ -158,8 +158,8 @@ def test_stale_inputs_name_the_first_asset_to_materialize(tmp_path):
     icons = copy_icons(tmp_path / "icons", [0, 1])
     build_release(tmp_path, icons, out="earlier")
     for options, cause in (
-        ({"search": {"beam_width": 2}}, r"`beam` first.*other settings \(search_beam_width\)"),
-        ({"fidelity": {"min_front_iou": 0.9}}, r"`fidelity` first.*other settings"),
+        ({"search": {"beam_width": 2}}, r"`beam` first.*another setting.*\(search.beam_width\)"),
+        ({"fidelity": {"min_front_iou": 0.9}}, r"`fidelity` first.*fidelity.min_front_iou"),
         ({"graph": with_function_from_here("bfs")}, r"`bfs` first.*its code has changed"),
     ):
         with pytest.raises(RotaError, match=cause):
