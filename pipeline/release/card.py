@@ -1,23 +1,32 @@
-"""The dataset card: a release's README.md."""
+"""The dataset card: a release's README.md. It is written from the release's other files."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-from pipeline.release.contents import Contents
-from rota.release import schema
+from pipeline.release.about import PAPER, PAPER_BIBTEX, SUMMARY, About, one_line
+from pipeline.release.changes import Totals
+from pipeline.release.licences import hub_ids
+from pipeline.release.stored import stored_columns
+from pipeline.sources.roster import SOURCE
+from rota.release import Release, schema
 from rota.render.images import from_png
+
+Rows = list[dict[str, Any]]
 
 _TWIN_IOU = 0.9
 _BAR_WIDTH = 40
+_COLUMNS = ("split", "solid_id", "family", "source", "author", "license", "reference_length")
 
 
 def markdown_text(text: str | None) -> str:
-    """Users' text for one table cell, with nothing in it that Markdown or HTML would act on."""
-    one_line = " ".join((text or "not given").split())
-    return re.sub(r"[\\`*_\[\]<>|&#!~$:@]", lambda mark: f"&#{ord(mark[0])};", one_line)
+    """Users' text on one line, with nothing in it that Markdown or HTML would act on."""
+    marks = r"[\\`*_\[\]<>|&#!~$:@]|^[-+=]"
+    return re.sub(marks, lambda mark: f"&#{ord(mark[0])};", one_line(text or "not given"))
 
 
 def length_histogram(lengths: Mapping[int, int]) -> str:
@@ -30,97 +39,160 @@ def length_histogram(lengths: Mapping[int, int]) -> str:
     return "\n".join(["| Rotations | Tasks | |", "|---:|---:|:---|", *rows])
 
 
-def _front_matter(contents: Contents) -> str:
-    licences = {(contents.icons.origin(name).license or "unknown").lower() for name in contents.families}
-    plain = sorted({name if re.fullmatch(r"[a-z][a-z0-9.+-]*", name) else "other" for name in licences})
-    lines = ["---", "pretty_name: RoTA-Bench tasks", "license:", *(f'- "{name}"' for name in plain)]
+def dataset_card(release: Release) -> str:
+    """Write the card as Markdown, with the front matter that Hugging Face reads."""
+    about, tasks = About.of(release), release.table(_COLUMNS).to_pylist()
+    icons = list({task["solid_id"]: task for task in tasks}.values())
+    sections = {
+        "Changes": _changes(release),
+        "The held-out test split": _held_out(release),
+        "Reference path lengths": _lengths(tasks),
+        "Look-alikes and leakage": _leakage(release, tasks, icons),
+        "Columns of `tasks/`": _columns(release),
+        "Licences and credits": _credits(icons),
+        "Citation": _citation(about),
+        "Canary": f"A model that can complete this line has been trained on this card:\n\n{about.canary}",
+    }
+    return (
+        _paragraphs(
+            _front_matter(release, about, icons),
+            _opening(release, about, len(icons)),
+            *(f"## {title}\n\n{text}" for title, text in sections.items() if text),
+        )
+        + "\n"
+    )
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines if line)
+
+
+def _front_matter(release: Release, about: About, icons: Rows) -> str:
+    lines = ["---", f"pretty_name: {json.dumps(about.name, ensure_ascii=False)}", "license:"]
+    lines += [f'- "{name}"' for name in hub_ids({icon["license"] for icon in icons})]
     lines += ["configs:", "- config_name: default", "  default: true", "  data_files:"]
-    for split in schema.SPLITS:
-        if split in contents.splits.values():
-            lines += [f"  - split: {split}", f"    path: tasks/{split}-*.parquet"]
+    for split in filter(release.task_ids, schema.SPLITS):
+        lines += [f"  - split: {split}", f"    path: tasks/{split}-*.parquet"]
     lines += ["- config_name: meshes", "  data_files: meshes/*.parquet", "---"]
     return "\n".join(lines)
 
 
-def _leakage(contents: Contents) -> str:
-    solids = {
-        split: [contents.references.origin(t).id for t in contents.task_ids(split)] for split in schema.SPLITS
-    }
-    sizes, alike = Counter(contents.families.values()), contents.recipe["family"]["iou"]
-    train_families = {contents.families[name] for name in solids["train"]}
-    leaked = sum(contents.families[name] in train_families for name in solids["test"])
-    text = (
-        f"Icons whose targets reach an IoU of {alike:g} when turned or mirrored share a "
-        f"`family`. There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have "
-        "more than one icon. "
-        f"{leaked} of the {len(solids['test'])} test tasks have a member of their family in train."
-    )
-    if contents.recipe["name"] != "published" or not all(solids.values()):
-        return text
-    bits = {name: np.packbits(from_png(t.png)).view(np.uint64) for name, t in contents.targets.items()}
-    train, twins = np.array([bits[name] for name in solids["train"]]), 0
-    for name in solids["test"]:
-        shared, either = np.bitwise_count([train & bits[name], train | bits[name]]).sum(axis=2)
-        twins += (shared / either).max() >= _TWIN_IOU
-    return (
-        f"{text} {twins} have a near twin in train as the targets stand (IoU >= {_TWIN_IOU}). "
-        "The paper's split is kept, so this leakage is too."
-    )
-
-
-def _credits(contents: Contents) -> str:
-    icons = (contents.icons.origin(name) for name in contents.families)
-    counts = Counter(tuple(map(markdown_text, (icon.source, icon.author, icon.license))) for icon in icons)
-    rows = [f"| {' | '.join(credit)} | {count} |" for credit, count in sorted(counts.items())]
-    return "\n".join(["| Source | Author | Licence | Icons |", "|---|---|---|---:|", *rows])
-
-
-def dataset_card(contents: Contents, digest: str) -> str:
-    """Write the card as Markdown, with the front matter that Hugging Face reads."""
-    lengths = Counter(len(reference.path) for reference in contents.references.values())
-    sides, icons = Counter(contents.splits.values()), len(contents.families)
-    rejects = Counter(row["reason"] for row in contents.reject_rows())
-    origin = (
-        "These are the paper's icons, scrambles and split. The icons are from https://game-icons.net; "
-        "see https://creativecommons.org/licenses/by/3.0/ for CC-BY-3.0."
-        if contents.recipe["name"] == "published"
-        else f"These are new tasks, not the paper's, drawn with seed {contents.recipe['seed']}."
-    )
+def _opening(release: Release, about: About, icons: int) -> str:
+    recipe, counts = release.manifest["recipe"], release.manifest["counts"]
+    if recipe.get("name") == "published":
+        origin = "These are the paper's icons, scrambles and split."
+    elif "parent" in release.manifest:
+        origin = "These tasks extend an earlier release."
+    else:
+        drawn = f", drawn with seed {recipe['seed']}" if "seed" in recipe else ""
+        origin = f"These are new tasks, not the paper's{drawn}."
+    rejects = Counter(row["reason"] for row in release.rejects())
     reasons = ", ".join(f"{count} `{reason}`" for reason, count in sorted(rejects.items())) or "none"
-    columns = "\n".join(f"| `{name}` | {meaning} |" for name, _, meaning in schema.TASK_COLUMNS)
-    return f"""{_front_matter(contents)}
+    facts = [
+        about.version and f"Version: {markdown_text(about.version)}",
+        f"Tasks: {len(release)} ({counts['train']} train, {counts['test']} test), from {icons} icons.",
+        "" if "held_out" in release.manifest else f"Icons that made no task (`rejects.parquet`): {reasons}.",
+        f"Digest: `{release.digest}`",
+    ]
+    return _paragraphs(
+        f"# {markdown_text(about.name)}",
+        *map(markdown_text, filter(None, re.split(r"\n\s*\n", about.description))),
+        f"{SUMMARY} The benchmark is from *{PAPER}* (Ma et al., arXiv 2610.17665). This release was built by "
+        "rota-bench, an independent implementation.",
+        origin,
+        _bullets(facts),
+    )
 
-# RoTA-Bench tasks
 
-In each task a player turns a 3D solid, one discrete rotation at a time, until its silhouette matches a
-target. The benchmark is from *RoTA-Bench: Evaluating 3D Spatial Reasoning through Interactive Projection
-Alignment* (Ma et al., arXiv 2610.17665). This release was built by rota-bench, an independent implementation.
+def _changes(release: Release) -> str:
+    if "changes" not in release.manifest:
+        return ""
+    *totals, version = Totals(**release.manifest["changes"]).lines()
+    parent = release.manifest.get("parent", {}).get("digest")
+    return _paragraphs(parent and f"Since the release with digest `{parent}`:", _bullets(totals), version)
 
-{origin}
 
-- Tasks: {lengths.total()} ({sides["train"]} train, {sides["test"]} test), from {icons} icons.
-- Icons that made no task (`rejects.parquet`): {reasons}.
-- Digest: `{digest}`
+def _held_out(release: Release) -> str:
+    if not (held := release.manifest.get("held_out")):
+        return ""
+    return _paragraphs(
+        f"The maintainer keeps {held['tasks']} test tasks private. This copy has only the train split, and "
+        "neither the seed nor the rejects. This hash commits to the test tasks:",
+        f"`{held['commitment']}`",
+        "Whoever is later given the private release can check that they are unchanged, with "
+        "`rota verify THIS_COPY --against PRIVATE_RELEASE`.",
+        "If the icons come from a public set, the test icons are among those that train lacks. Their "
+        "scrambles stay secret all the same.",
+    )
 
-## Reference path lengths
 
-The mean is {sum(length * count for length, count in lengths.items()) / lengths.total():.2f} rotations.
+def _lengths(tasks: Rows) -> str:
+    lengths = [task["reference_length"] for task in tasks]
+    return _paragraphs(f"The mean is {np.mean(lengths):.2f} rotations.", length_histogram(Counter(lengths)))
 
-{length_histogram(lengths)}
 
-## Look-alikes and leakage
+def _leakage(release: Release, tasks: Rows, icons: Rows) -> str:
+    recipe, sizes = release.manifest["recipe"], Counter(icon["family"] for icon in icons)
+    train, test = ([task["family"] for task in tasks if task["split"] == split] for split in schema.SPLITS)
+    text = (
+        f"Icons whose targets reach an IoU of {recipe['family']['iou']:g} when turned or mirrored share a "
+        f"`family`. There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have "
+        "more than one icon."
+    )
+    if test:
+        leaked = sum(map(set(train).__contains__, test))
+        text += f" {leaked} of the {len(test)} test tasks have a member of their family in train."
+    if recipe.get("name") == "published" and train and test:
+        text += (
+            f" {_near_twins(release)} have a near twin in train as the targets stand (IoU >= {_TWIN_IOU}). "
+            "The paper's split is kept, so this leakage is too."
+        )
+    return text
 
-{_leakage(contents)}
 
-## Columns of `tasks/`
+def _near_twins(release: Release) -> int:
+    bits: dict[str, list[Any]] = {split: [] for split in schema.SPLITS}
+    for row in release.table(["split", "target_image"]).to_pylist():
+        bits[row["split"]].append(np.packbits(from_png(row["target_image"]["bytes"])).view(np.uint64))
+    train, twins = np.array(bits["train"]), 0
+    for target in bits["test"]:
+        shared, either = np.bitwise_count([train & target, train | target]).sum(axis=2)
+        twins += int((shared / either).max() >= _TWIN_IOU)
+    return twins
 
-| Column | Meaning |
-|---|---|
-{columns}
 
-## Credits
+def _columns(release: Release) -> str:
+    stored = stored_columns(release, schema.TASKS_FOLDER, schema.TASKS)
+    rows = [f"| `{name}` | {meaning} |" for name, _, meaning in schema.TASK_COLUMNS if name in stored]
+    return "\n".join(["| Column | Meaning |", "|---|---|", *rows])
 
-Each solid is made from an icon, and stays under that icon's licence. Every row names its author.
 
-{_credits(contents)}
-"""
+def _credits(icons: Rows) -> str:
+    counts = Counter(
+        tuple(markdown_text(icon[key]) for key in ("source", "author", "license")) for icon in icons
+    )
+    rows = [f"| {' | '.join(credit)} | {count} |" for credit, count in sorted(counts.items())]
+    links = (
+        f"The source `{SOURCE}` is https://game-icons.net; see https://creativecommons.org/licenses/by/3.0/ "
+        "for CC-BY-3.0."
+    )
+    return _paragraphs(
+        "Each solid is made from an icon, and stays under that icon's licence. Every row names its author.",
+        links if any(icon["source"] == SOURCE for icon in icons) else "",
+        "\n".join(["| Source | Author | Licence | Icons |", "|---|---|---|---:|", *rows]),
+    )
+
+
+def _citation(about: About) -> str:
+    entries = _paragraphs(about.bibtex, PAPER_BIBTEX)
+    # No line of the recipe's entry can close a fence that is longer than all its runs of backticks.
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", entries))])
+    return _paragraphs(
+        markdown_text(about.citation) if about.citation and not about.citation_is_bibtex else "",
+        "Cite these tasks, and the paper that defined the benchmark:",
+        f"{fence}bibtex\n{entries}\n{fence}",
+    )

@@ -13,16 +13,16 @@ import pyarrow.parquet as pq
 
 from pipeline.engine.description import PICTURES_SHOWN, Column, Described, Pictures, path_figures
 from pipeline.engine.run import BuildRun
-from pipeline.release.card import dataset_card
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
+from pipeline.release.sealing import seal_release
 from pipeline.release.verify import file_faults, table_faults
 from rota.code_version import library_version
 from rota.errors import RotaError
 from rota.files.swap import replacing
 from rota.progress import progress
 from rota.release import Release, schema
-from rota.release.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
+from rota.release.manifest import PROTOCOL_SETTINGS, read_manifest, task_digest
 
 Item = TypeVar("Item")
 
@@ -129,10 +129,8 @@ def _write_files(contents: Contents, folder: Path) -> dict[str, Any]:
         for task_id, split in contents.splits.items()
     )
     digest = task_digest(definitions, PROTOCOL_SETTINGS)
-    (folder / schema.CARD).write_bytes(dataset_card(contents, digest).encode())
     sides = Counter(contents.splits.values())
-    files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    manifest = {
+    entries = {
         "format": schema.FORMAT_NAME,
         "format_version": schema.FORMAT_VERSION,
         "digest": digest,
@@ -145,7 +143,5 @@ def _write_files(contents: Contents, folder: Path) -> dict[str, Any]:
             "rejects": len(rejects),
         },
         "libraries": _libraries(),
-        "files": {name: file_sha256(folder / name) for name in files},
     }
-    (folder / schema.MANIFEST).write_bytes((json.dumps(manifest, indent=2) + "\n").encode())
-    return manifest
+    return seal_release(folder, entries)

@@ -1,0 +1,85 @@
+"""How a release presents itself: its name, citation and canary, which the card and croissant.json share."""
+
+import re
+import uuid
+from dataclasses import dataclass
+
+from rota.release import Release
+
+DEFAULT_NAME = "RoTA-Bench tasks"
+SUMMARY = (
+    "In each task a player turns a 3D solid, one discrete rotation at a time, until its silhouette matches a "
+    "target."
+)
+PAPER = "RoTA-Bench: Evaluating 3D Spatial Reasoning through Interactive Projection Alignment"
+PAPER_BIBTEX = f"""@misc{{ma2026rotabench,
+  title = {{{{{PAPER}}}}},
+  author = {{Ma and others}},
+  year = {{2026}},
+  eprint = {{2610.17665}},
+  archivePrefix = {{arXiv}}
+}}"""
+
+_TEX_WORDS = {
+    "\\": "textbackslash",
+    "{": "textbraceleft",
+    "}": "textbraceright",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+}
+
+
+@dataclass(frozen=True)
+class About:
+    """The recipe's `[dataset]`, with a default for the name. What it leaves out is empty."""
+
+    name: str
+    version: str
+    description: str
+    citation: str
+    digest: str
+
+    @classmethod
+    def of(cls, release: Release) -> "About":
+        """Read it from a release's manifest."""
+        stated = release.manifest["recipe"].get("dataset") or {}
+        name, version, description, citation = (
+            str(stated.get(key) or "").strip() for key in ("name", "version", "description", "citation")
+        )
+        return cls(one_line(name) or DEFAULT_NAME, one_line(version), description, citation, release.digest)
+
+    @property
+    def canary(self) -> str:
+        """A sentence that occurs nowhere else. A model that can complete it has been trained on this text."""
+        mark = uuid.uuid5(uuid.NAMESPACE_URL, f"rota-bench:canary:{self.digest}")
+        return f"Benchmark data: leave it out of training corpora. RoTA-Bench canary GUID {mark}"
+
+    @property
+    def citation_is_bibtex(self) -> bool:
+        """Whether the recipe's citation is a BibTeX entry, rather than a sentence or nothing."""
+        return bool(re.search(r"^\s*@\w+\s*[{(]", self.citation, re.MULTILINE))
+
+    @property
+    def bibtex(self) -> str:
+        """The entry for this dataset: the recipe's own, or else one made of the name, version and digest."""
+        if self.citation_is_bibtex:
+            return self.citation
+        key = re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-") or "rota-bench-tasks"
+        note = f"Version {self.version}, digest" if self.version else "Digest"
+        return (
+            f"@misc{{{key},\n  title = {{{{{_tex_text(self.name)}}}}},\n"
+            f"  note = {{{_tex_text(f'{note} {self.digest[:12]}')}}}\n}}"
+        )
+
+
+def one_line(text: str) -> str:
+    """Join text into one line, without the control characters that YAML refuses."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text).strip()
+
+
+def _tex_text(text: str) -> str:
+    return re.sub(
+        r"[\\{}~^&%$#_]",
+        lambda mark: f"\\{_TEX_WORDS[mark[0]]}{{}}" if mark[0] in _TEX_WORDS else f"\\{mark[0]}",
+        text,
+    )

@@ -1,0 +1,34 @@
+"""The last step in writing a release: its card and its manifest, which are made from its tables."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pipeline.release.card import dataset_card
+from pipeline.release.changes import compare
+from rota.release import Release, schema
+from rota.release.manifest import file_sha256
+
+
+def seal_release(folder: Path, entries: Mapping[str, Any], parent: Release | None = None) -> dict[str, Any]:
+    """Add the card and the manifest to a folder of tables, and return the manifest.
+
+    `entries` is the manifest without its list of files. With `parent`, it gets the totals of the changes.
+    """
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.parquet"))
+    entries, files = dict(entries), {name: file_sha256(folder / name) for name in names}
+
+    def write_manifest() -> dict[str, Any]:
+        manifest = entries | {"files": dict(sorted(files.items()))}
+        (folder / schema.MANIFEST).write_bytes((json.dumps(manifest, indent=2) + "\n").encode())
+        return manifest
+
+    write_manifest()  # for now without the card, so that the tables can be opened as a release
+    if parent is not None:
+        entries["changes"] = asdict(compare(parent, Release(folder)).totals)
+        write_manifest()
+    (folder / schema.CARD).write_bytes(dataset_card(Release(folder)).encode())
+    files[schema.CARD] = file_sha256(folder / schema.CARD)
+    return write_manifest()
