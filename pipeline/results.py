@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, path_figures
+from pipeline.rejection import Rejection, Remedy
 from rota.arrays import Floats, Floats32, Ints32
 
 if TYPE_CHECKING:
@@ -47,6 +48,26 @@ class Outline:
     """An icon as polygons."""
 
     area: Annotated["MultiPolygon", "The painted area, with its holes."]
+
+
+@dataclass(frozen=True)
+class FilterMeasures:
+    """What the filter measures of an outline, once thickened. The solid is made of the outline itself."""
+
+    largest_piece: Annotated[float, "The share of the area that its largest piece holds."]
+    circle_fill: Annotated[float, "The share of its enclosing circle that it fills."]
+    box_fill: Annotated[float, "The share of its bounding box that it fills."]
+    aspect: Annotated[float, "The longer side of that box over the shorter."]
+
+
+class FilteredOut(Rejection):
+    """The filter's refusal. It keeps the measures, since a stage's table has no row for what it refuses."""
+
+    def __init__(
+        self, reason: str, detail: str, remedies: tuple[Remedy, ...], measures: FilterMeasures
+    ) -> None:
+        super().__init__(reason, detail, remedies)
+        self.measures, self.args = measures, (*self.args, measures)
 
 
 @dataclass(frozen=True)
@@ -113,3 +134,13 @@ class Reference(WithPath):
     method: Annotated[str, "The search that found it."]
     lengths: Annotated[tuple[int | None, ...], "The length that shortest, beam and bfs each gave."]
     proof: Annotated[str | None, "proved or undecided; None if no proof was run."]
+
+
+@dataclass(frozen=True)
+class Walk(Pictured):
+    """The N states along a reference path. In a row of scores, the state's own comes before its 24 moves'."""
+
+    png: Annotated[bytes, "The panel that a player sees first."]
+    poses: Annotated[Floats, "(N, 3, 3) poses, from the initial one to the path's end."]
+    ious: Annotated[Floats, "(N, 25) IoUs: at each state, and after each move from it."]
+    pose_errors: Annotated[Floats, "(N, 25) degrees to the nearest symmetry, likewise."]

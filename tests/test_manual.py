@@ -82,7 +82,7 @@ def test_the_recipe_shown_has_every_setting_at_its_default(tmp_path):
 
 def test_the_release_format_describes_every_column():
     rows = re.findall(r"^\| `(\w+)` \| .* \| (.*) \|$", text_of("docs/release-format.md"), re.MULTILINE)
-    columns = (*schema.TASK_COLUMNS, *schema.MESH_COLUMNS, *schema.REJECT_COLUMNS)
+    columns = [column for table in schema.COLUMNS.values() for column in table]
     assert rows == [(name, meaning) for name, _, meaning in columns]
 
 

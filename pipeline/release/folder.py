@@ -13,7 +13,7 @@ from rota.errors import RotaError
 from rota.release import schema
 from rota.release.manifest import RELEASE_FILE
 
-_ALWAYS_OURS = (schema.MANIFEST, schema.TASKS_FOLDER, schema.MESHES_FOLDER)
+_ALWAYS_OURS = (schema.MANIFEST, *schema.FOLDERS)
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 

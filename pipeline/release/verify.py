@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pipeline.release.faults import DEGREE_ROUNDING, ROUNDING, named_faults, stored_rows
+from pipeline.release.verify_icons import icon_faults
+from pipeline.release.verify_steps import step_faults
 from rota.actions import apply_path
 from rota.episode import replay
 from rota.errors import ReleaseError
@@ -16,10 +19,8 @@ from rota.protocol import SUCCESS_IOU
 from rota.release import Release, schema
 from rota.release.manifest import file_sha256, read_manifest, task_digest
 from rota.release.parquet import open_parquet, reading
-from rota.render.images import from_png
+from rota.render.images import from_png, panel
 from rota.task import Task
-
-_ROUNDING = 1e-9
 
 
 def file_faults(folder: Path) -> list[str]:
@@ -32,12 +33,10 @@ def file_faults(folder: Path) -> list[str]:
         elif file_sha256(path) != sha256:
             faults.append(f"{path} does not have the SHA-256 that the manifest gives.")
         elif name.endswith(".parquet"):
-            faults += _schema_faults(
-                path, {"tasks": schema.TASKS, "meshes": schema.MESHES}.get(name.split("/")[0], schema.REJECTS)
-            )
+            faults += _schema_faults(path, schema.TABLES[schema.table_of(name)])
     # A query's wildcard would read these as part of the release.
     present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.parquet")}
-    strays = sorted(name for name in present - set(listed) if name.startswith(("tasks/", "meshes/")))
+    strays = sorted(name for name in present - set(listed) if schema.table_of(name) in schema.FOLDERS)
     return faults + [f"{folder / name} is not in the manifest." for name in strays]
 
 
@@ -94,40 +93,49 @@ def leakage_faults(families: Iterable[str], splits: Iterable[str]) -> list[str]:
 
 
 def task_faults(release: Release) -> list[str]:
-    """Replay every task, and compare what it stores with what its mesh gives."""
+    """Replay every task, and compare what it stores with what its mesh gives. Check steps and icons too."""
     faults = []
-    for file_split, row in progress(_stored_rows(release), "replay", len(release)):
-        try:
-            faults += [
-                f"{row['task_id']}: {fault}" for fault in _faults_of(release[row["task_id"]], file_split, row)
-            ]
-        except (ReleaseError, ValueError, OSError, TypeError) as error:
-            faults.append(f"{row['task_id']}: {error}")
-    return faults
+    for file_split, row in progress(stored_rows(release, schema.TASKS_FOLDER), "replay", len(release)):
+        faults += named_faults(row["task_id"], _faults_of(release, file_split, row))
+    return faults + step_faults(release) + icon_faults(release)
 
 
-def _stored_rows(release: Release) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name in release.manifest["files"]:
-        if name.startswith(schema.TASKS_FOLDER):
-            with reading(release.path / name), open_parquet(release.path / name) as file:
-                for batch in file.iter_batches(256, columns=["task_id", "target_image", "initial_image"]):
-                    yield from ((Path(name).name.partition("-")[0], row) for row in batch.to_pylist())
-
-
-def _faults_of(task: Task, file_split: str, row: dict[str, Any]) -> Iterator[str]:
+def _faults_of(release: Release, file_split: str, row: dict[str, Any]) -> Iterator[str]:
+    task = release[row["task_id"]]
     if task.split != file_split:
         yield f"it is a {task.split} task in a {file_split} file."
-    if not np.abs(apply_path(task.scramble) - task.initial_pose).max() < _ROUNDING:
+    if not np.abs(apply_path(task.scramble) - task.initial_pose).max() < ROUNDING:
         yield "the initial pose is not the scramble's."
-    if not abs(task.iou(task.initial_pose) - task.initial_iou) < _ROUNDING or task.initial_iou >= SUCCESS_IOU:
+    if not abs(task.iou(task.initial_pose) - task.initial_iou) < ROUNDING or task.initial_iou >= SUCCESS_IOU:
         yield "the initial IoU is wrong."
     episode = replay(task.solid.views, task.initial_pose, task.reference_path)
     if not episode.success:
         yield f"the reference path does not succeed (it ends at IoU {episode.iou:.4f})."
     elif not episode.rotations == len(task.reference_path) == task.reference_length:
         yield f"the reference path succeeds after {episode.rotations} rotations, which is not its length."
-    elif not abs(episode.iou - task.reference_iou) < _ROUNDING:
+    elif not abs(episode.iou - task.reference_iou) < ROUNDING:
         yield "the reference IoU is wrong."
     for column, pose in (("target_image", np.eye(3)), ("initial_image", task.initial_pose)):
         if not np.array_equal(from_png(row[column]["bytes"]), task.silhouette(pose)):
             yield f"{column} is not the mesh's silhouette."
+    yield from _optional_faults(task, row)
+
+
+def _optional_faults(task: Task, row: dict[str, Any]) -> Iterator[str]:
+    """Check the columns that an earlier release lacks."""
+    if "initial_panel" in row:
+        pose = task.initial_pose
+        views = {
+            "target": task.silhouette(np.eye(3)),
+            "shaded": task.shaded(pose),
+            "current": task.silhouette(pose),
+        }
+        if not np.array_equal(from_png(row["initial_panel"]["bytes"]), panel(views)):
+            yield "initial_panel is not what a player first sees."
+    error = float(task.pose_error(apply_path(task.reference_path, task.initial_pose)))
+    if row.get("symmetry_count", len(task.symmetries)) != len(task.symmetries):
+        yield "symmetry_count is not the number of the solid's symmetries."
+    if not abs((stored := row.get("reference_pose_error", error)) - error) < DEGREE_ROUNDING:
+        yield "reference_pose_error is wrong."
+    elif "reference_ends_far" in row and row["reference_ends_far"] != (stored > schema.FAR_DEGREES):
+        yield "reference_ends_far is wrong."

@@ -1,21 +1,18 @@
 """Write a finished build as a release folder. No time or path goes in, so equal builds give equal bytes."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
-
-import pyarrow as pa
-import pyarrow.parquet as pq
+from typing import Annotated, Any, Self
 
 from pipeline.engine.description import PICTURES_SHOWN, Column, Described, Pictures, path_figures
 from pipeline.engine.run import BuildRun
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
 from pipeline.release.sealing import seal_release
+from pipeline.release.shards import as_tables, write_table
 from pipeline.release.verify import file_faults, table_faults
 from rota.code_version import library_version
 from rota.errors import RotaError
@@ -23,12 +20,6 @@ from rota.files.swap import replacing
 from rota.progress import progress
 from rota.release import Release, schema
 from rota.release.manifest import PROTOCOL_SETTINGS, read_manifest, task_digest
-
-Item = TypeVar("Item")
-
-TASKS_A_SHARD = 4096
-SOLIDS_A_SHARD = 1024
-_TASKS_A_ROW_GROUP = 256
 
 
 @dataclass(frozen=True)
@@ -70,7 +61,7 @@ def write_release(contents: Contents, folder: Path, run: BuildRun) -> Written:
     run.require_checked(vars(contents))
     try:
         with replacing(folder, check_replaceable) as draft:
-            manifest = _write_files(contents, draft)
+            manifest = _write_files(contents, draft, run)
             if faults := file_faults(draft) or table_faults(Release(draft)):
                 raise RotaError(f"The new release is faulty, so {folder} was left as it was: {faults[0]}")
     except OSError as error:
@@ -86,44 +77,19 @@ def _libraries() -> dict[str, str | None]:
     return {name: library_version(name) for name in ["rota-bench", *names.split()]}
 
 
-def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _write_parquet(path: Path, columns: pa.Schema, row_groups: Iterable[pa.Table]) -> None:
-    # This note is what makes Hugging Face `datasets` decode the image columns.
-    images = {field.name: {"_type": "Image"} for field in columns if field.type == schema.IMAGE}
-    note = {"huggingface": json.dumps({"info": {"features": images}})}
-    columns = columns.with_metadata({**columns.metadata, **note})
-    path.parent.mkdir(exist_ok=True)
-    text = [field.name for field in columns if field.type == pa.string()]
-    options = {"compression": "zstd", "use_dictionary": False, "write_page_checksum": True}
-    with path.open("wb") as file, pq.ParquetWriter(file, columns, write_statistics=text, **options) as writer:
-        for table in row_groups:
-            writer.write_table(table)
-
-
-def _write_files(contents: Contents, folder: Path) -> dict[str, Any]:
+def _write_files(contents: Contents, folder: Path, run: BuildRun) -> dict[str, Any]:
     """Write everything, a row group at a time. Return the manifest."""
-    solid_ids = sorted(contents.references.table.icon_ids)
-    with progress(None, "release", len(contents.splits) + len(solid_ids)) as bar:
-
-        def counted(table: pa.Table) -> pa.Table:
-            bar.update(len(table))
-            return table
-
-        for split in schema.SPLITS:
-            for number, shard in enumerate(_chunks(contents.task_ids(split), TASKS_A_SHARD)):
-                groups = (list(map(contents.task_row, ids)) for ids in _chunks(shard, _TASKS_A_ROW_GROUP))
-                tables = (counted(pa.Table.from_pylist(rows, schema.TASKS)) for rows in groups)
-                name = f"{split}-{number:05}.parquet"
-                _write_parquet(folder / schema.TASKS_FOLDER / name, schema.TASKS, tables)
-        # A row group for each solid, so that a reader takes only the meshes that it uses.
-        for number, shard in enumerate(_chunks(solid_ids, SOLIDS_A_SHARD)):
-            tables = (counted(contents.mesh_row(name)) for name in shard)
-            _write_parquet(folder / schema.MESHES_FOLDER / f"part-{number:05}.parquet", schema.MESHES, tables)
-    rejects = pa.Table.from_pylist(contents.reject_rows(), schema.REJECTS)
-    _write_parquet(folder / schema.REJECTS_FILE, schema.REJECTS, [rejects])
+    solid_ids, rejects = sorted(contents.references.table.icon_ids), contents.references.table.rejects
+    pictures = run.pictures_of(reject.origin.id for reject in rejects)
+    for split in schema.SPLITS:
+        task_ids = contents.task_ids(split)
+        tasks = map(contents.task_row, progress(task_ids, f"{split} tasks"))
+        write_table(folder, schema.TASKS_FOLDER, as_tables(schema.TASKS_FOLDER, tasks), split)
+        steps = map(contents.step_rows, progress(task_ids, f"{split} steps"))
+        write_table(folder, schema.STEPS_FOLDER, steps, split)
+    write_table(folder, schema.MESHES_FOLDER, map(contents.mesh_row, progress(solid_ids, "meshes")))
+    write_table(folder, schema.ICONS_FILE, as_tables(schema.ICONS_FILE, contents.icon_rows()))
+    write_table(folder, schema.REJECTS_FILE, as_tables(schema.REJECTS_FILE, contents.reject_rows(pictures)))
     definitions = (
         (task_id, contents.references.origin(task_id).sha256, split, contents.scrambles[task_id].path)
         for task_id, split in contents.splits.items()

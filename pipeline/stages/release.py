@@ -10,19 +10,32 @@ from pipeline.engine.tables import Items
 from pipeline.release.contents import Contents
 from pipeline.release.verify import file_faults, table_faults
 from pipeline.release.writer import Written, write_release
-from pipeline.results import Families, Fidelity, Found, Reference, Scramble, Solid, Splits, Target
+from pipeline.results import (
+    Families,
+    Fidelity,
+    FilterMeasures,
+    Found,
+    Reference,
+    Scramble,
+    Solid,
+    Splits,
+    Target,
+    Walk,
+)
 from rota.release import Release
 
 
 @stage(still_on_disk=Written.is_in_place)
 def release(
     icons: Items[bytes],
+    filtered_outlines: Items[FilterMeasures] | None,
     solids: Items[Solid],
     fidelity: Items[Fidelity],
     targets: Items[Target],
     scrambles: Items[Scramble],
     shortest: Items[Found],
     references: Items[Reference],
+    steps: Items[Walk],
     families: Families,
     splits: Splits,
     recipe: dict[str, Any],
@@ -30,8 +43,21 @@ def release(
     run: BuildRun,
 ) -> Written:
     """The Parquet release, with its manifest, card and rejects. Its inputs must have passed all checks."""
-    results = icons, solids, fidelity, targets, scrambles, shortest, references, families, splits
-    return write_release(Contents(*results, recipe), folder, run)
+    contents = Contents(
+        icons,
+        filtered_outlines,
+        solids,
+        fidelity,
+        targets,
+        scrambles,
+        shortest,
+        references,
+        steps,
+        families,
+        splits,
+        recipe,
+    )
+    return write_release(contents, folder, run)
 
 
 @check()

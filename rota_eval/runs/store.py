@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,54 +19,13 @@ from rota.files.writing import write_durably
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota_eval.records import EpisodeRecord, Step, end_share
 from rota_eval.runs.metrics import summarise
+from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, STEP_COLUMNS, STEPS
 
 FORMAT_NAME = "rota-run"
 FORMAT_VERSION = 1
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
 
-EPISODES = pa.schema(
-    {
-        "episode_id": pa.string(),
-        "task_id": pa.string(),
-        "icon": pa.string(),
-        "player": pa.string(),
-        "participant": pa.string(),
-        "repeat": pa.int32(),
-        "success": pa.bool_(),
-        "end_reason": pa.string(),
-        "end_detail": pa.string(),
-        "rotations": pa.int32(),
-        "reference_length": pa.int32(),
-        "initial_iou": pa.float64(),
-        "final_iou": pa.float64(),
-        "surface_coverage": pa.float64(),
-        "requests": pa.int64(),
-        "input_tokens": pa.int64(),
-        "output_tokens": pa.int64(),
-        "cost_usd": pa.float64(),
-    }
-)
-STEPS = pa.schema(
-    {
-        "episode_id": pa.string(),
-        "step": pa.int32(),
-        "action": pa.string(),
-        "angle": pa.int32(),
-        "pose_before": pa.list_(pa.float64()),
-        "pose_after": pa.list_(pa.float64()),
-        "iou_before": pa.float64(),
-        "iou_after": pa.float64(),
-        "pose_error_before": pa.float64(),
-        "pose_error_after": pa.float64(),
-        "effective_direction": pa.bool_(),
-        "angle_gap_deg": pa.float64(),
-        "angle_loss_deg": pa.float64(),
-        "cot": pa.string(),
-        "reply": pa.string(),
-        "rejected_replies": pa.list_(pa.string()),
-        "seconds": pa.float64(),
-    }
-)
+_ID_LENGTH = 12
 
 
 class RunError(RotaError):
@@ -86,6 +46,7 @@ class Run:
     settings: dict[str, Any]
     notes: dict[str, Any]
     episodes: list[EpisodeRecord]
+    run_id: str = field(default_factory=lambda: secrets.token_hex(_ID_LENGTH // 2), compare=False)
 
     @property
     def scored(self) -> list[EpisodeRecord]:
@@ -170,9 +131,10 @@ def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
         raise ValueError("two episodes have the same task, repeat and participant")
     steps = [step for episode in run.episodes for step in episode.steps]
     owners = [episode.episode_id for episode in run.episodes for _ in episode.steps]
+    players = [episode.player for episode in run.episodes for _ in episode.steps]
     tables = {
-        EPISODES_FILE: _to_parquet(EPISODES, run.episodes),
-        STEPS_FILE: _to_parquet(STEPS, steps, episode_id=owners),
+        EPISODES_FILE: _to_parquet(EPISODES, run, run.episodes),
+        STEPS_FILE: _to_parquet(STEPS, run, steps, episode_id=owners, player=players),
     }
     if (run.path / SUMMARY).exists():
         _publish_staged(run.path, _read_summary(run.path)["files"])
@@ -193,6 +155,7 @@ def summary_of(run: Run) -> dict[str, Any]:
     return {
         "format": FORMAT_NAME,
         "format_version": FORMAT_VERSION,
+        "run_id": run.run_id,
         "player": run.player,
         "release_digest": run.release_digest,
         "release_hint": run.release_hint,
@@ -221,15 +184,19 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
             if summary == earlier:
                 raise
     try:
-        episode_rows = tables[0].select(EPISODES.names).to_pylist()
+        episode_rows = (
+            tables[0].select(["episode_id", "player", *(c[0] for c in EPISODE_COLUMNS)]).to_pylist()
+        )
         steps: dict[str, list[Step]] = {row["episode_id"]: [] for row in episode_rows}
-        for row in tables[1].select(STEPS.names).to_pylist():
+        for row in tables[1].select(["episode_id", *(c[0] for c in STEP_COLUMNS)]).to_pylist():
             steps[row.pop("episode_id")].append(Step(**row))
     except KeyError as error:
         raise _damaged(folder, f"its tables lack {error}") from None
     episodes = [EpisodeRecord(**row, steps=steps[row["episode_id"]]) for row in episode_rows]
     names = ("player", "release_digest", "release_hint", "settings", "notes")
-    return Run(path=folder, episodes=episodes, **{name: summary[name] for name in names})
+    # A run that was stored without an id gets the same one at each reading, and keeps it once it is written.
+    run_id = str(summary.get("run_id") or _sha256(json.dumps(summary).encode())[:_ID_LENGTH])
+    return Run(path=folder, episodes=episodes, run_id=run_id, **{name: summary[name] for name in names})
 
 
 def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:
@@ -292,7 +259,8 @@ def _publish_staged(folder: Path, hashes: Mapping[str, str]) -> None:
             staged.replace(folder / name)
 
 
-def _to_parquet(schema: pa.Schema, rows: Sequence[object], **given: list[str]) -> bytes:
+def _to_parquet(schema: pa.Schema, run: Run, rows: Sequence[object], **given: list[str]) -> bytes:
+    given |= {"run_id": [run.run_id] * len(rows), "release_digest": [run.release_digest] * len(rows)}
     columns = {name: [getattr(row, name) for row in rows] for name in schema.names if name not in given}
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table(columns | given, schema=schema), sink, compression="zstd")

@@ -25,6 +25,12 @@ class LoadedSolid:
         """The object's surface."""
         return self.views.mesh
 
+    def pose_error(self, poses: ArrayLike) -> Floats:
+        """Give the degrees from each of (..., 3, 3) poses to the nearest symmetry."""
+        traces = np.einsum("...ij,sij->...s", nearest_rotations(poses), self.symmetries).max(axis=-1)
+        errors: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
+        return errors
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -53,6 +59,7 @@ class Task:
     reference_iou: float = field(repr=False)
     published_length: int | None = field(repr=False)
     _load_solid: Callable[[str], LoadedSolid] = field(repr=False)
+    other_names: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def solid(self) -> LoadedSolid:
@@ -89,6 +96,4 @@ class Task:
 
     def pose_error(self, poses: ArrayLike) -> Floats:
         """Give the degrees to the nearest symmetry: one number for one pose, or (N,) for (N, 3, 3)."""
-        traces = np.einsum("...ij,sij->...s", nearest_rotations(poses), self.symmetries).max(axis=-1)
-        errors: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
-        return errors
+        return self.solid.pose_error(poses)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.engine.workers import Workers, map_items
-from pipeline.release import writer
+from pipeline.release import shards
 from pipeline.release.folder import check_replaceable
 from rota import RotaError
 from rota.files import swap
@@ -58,7 +58,7 @@ def test_two_builds_at_once_do_not_harm_each_other(tmp_path, first_24):
     assert files_of(tmp_path / "release") == first_24
 
 
-@pytest.mark.parametrize(("place", "name"), [(Path, "write_bytes"), (writer, "_write_parquet")])
+@pytest.mark.parametrize(("place", "name"), [(Path, "write_bytes"), (shards, "_write_file")])
 def test_a_full_disk_loses_nothing(tmp_path, monkeypatch, place, name):
     def full(*arguments):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

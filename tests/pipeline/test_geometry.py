@@ -10,7 +10,7 @@ from pipeline.recipe import FilterSettings
 from pipeline.results import Outline
 from pipeline.sources.roster import read_roster
 from pipeline.stages.fidelity import fidelity
-from pipeline.stages.filtered_outlines import filtered_outlines, judge
+from pipeline.stages.filtered_outlines import filtered_outlines, find_rejection
 from pipeline.stages.solids import build_solid
 from pipeline.stages.targets import targets
 from pipeline.svg import read_outline
@@ -99,7 +99,7 @@ def test_symmetries_are_those_of_the_outline(area, count):
     ],
 )
 def test_the_filter_on_each_side_of_its_thresholds(area, reason):
-    verdict = judge(
+    verdict = find_rejection(
         filtered_outlines(Outline(area), filter_thicken=0, filter_join_gap=0.01), FilterSettings()
     )
     assert (verdict and verdict.reason) == reason
@@ -118,7 +118,7 @@ def test_the_default_filter_admits_the_published_roster():
 
     def admitted(settings):
         shapes = (filtered_outlines(outline, settings.thicken, settings.join_gap) for outline in outlines)
-        return sum(judge(shape, settings) is None for shape in shapes)
+        return sum(find_rejection(shape, settings) is None for shape in shapes)
 
     assert admitted(FilterSettings()) >= 0.98 * 674
     assert admitted(FilterSettings(thicken=0.0)) == 555

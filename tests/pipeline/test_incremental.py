@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from pipeline.release import writer
+from pipeline.release import shards
 from rota import code_version
 from rota_cli.main import main
 from tests.pipeline.helpers import build_release, copy_icons, files_of, misses, write_svg
@@ -104,8 +104,9 @@ def test_input_order_folder_and_cache_state_change_no_byte(tmp_path):
 
 def test_shards_hold_the_same_tasks(tmp_path, monkeypatch):
     build_release(tmp_path, limit=7, out="whole")
-    monkeypatch.setattr(writer, "TASKS_A_SHARD", 2)
-    monkeypatch.setattr(writer, "SOLIDS_A_SHARD", 3)
+    monkeypatch.setitem(shards.SIZES, "tasks", shards.Sizes(2, 1))
+    monkeypatch.setitem(shards.SIZES, "meshes", shards.Sizes(1, 3))
+    monkeypatch.setitem(shards.SIZES, "steps", shards.Sizes(4, 1))
     build_release(tmp_path, limit=7, out="sharded")
-    assert sum(name.endswith(".parquet") for name in files_of(tmp_path / "sharded")) == 3 + 1 + 3 + 1
+    assert sum(name.startswith(("tasks", "meshes")) for name in files_of(tmp_path / "sharded")) == 3 + 1 + 3
     assert main(["verify", "sharded"]) == main(["diff", "whole", "sharded"]) == 0

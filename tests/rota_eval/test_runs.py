@@ -34,6 +34,37 @@ def test_a_run_reads_back_and_duckdb_reads_it_too(run, out):
     ]
 
 
+def test_the_tables_of_two_runs_join_without_mixing(run, release, first_task, out, tmp_path):
+    other = write_run(open_run(tmp_path / "other", release, "p", {"a": 1}), [stopped(first_task)])
+    steps, episodes = (
+        f"read_parquet({[f'{folder}/{name}.parquet' for folder in (out, other.path)]}) as {name}"
+        for name in ("steps", "episodes")
+    )
+    keys = "run_id, player, release_digest"
+    query = f"select {keys}, count(*) from {steps} join {episodes} using ({keys}, episode_id) group by all"
+    assert set(duckdb.sql(query).fetchall()) == {(one.run_id, "p", release.digest, 2) for one in (run, other)}
+    assert write_run(open_run(out, release, "p", {"a": 1})).run_id == run.run_id != other.run_id
+
+
+@pytest.mark.parametrize("name", ["format1/run", "proved/run", "begun/run", "study1"])
+def test_a_run_stored_without_an_id_gains_one_and_loses_nothing(name, tmp_path):
+    folder = shutil.copytree(FORMAT_1.parents[1] / name, tmp_path / "run")
+    earlier = read_run(folder)
+    write_run(read_run(folder))
+    assert read_run(folder) == earlier
+    assert read_run(folder).run_id == earlier.run_id != ""
+
+
+def test_the_manual_and_the_files_describe_every_column(run, out):
+    manual = (Path(__file__).parents[2] / "docs/run-format.md").read_text(encoding="utf-8")
+    for path in out.glob("*.parquet"):
+        notes = dict(
+            duckdb.sql(f"select decode(key), decode(value) from parquet_kv_metadata('{path}')").fetchall()
+        )
+        for name in duckdb.sql(f"from '{path}'").columns:
+            assert f"| `{name}` | {notes[f'description.{name}']} |" in manual
+
+
 def test_an_episode_must_have_ended(first_task):
     with pytest.raises(ValueError, match="has not ended"):
         record_episode(first_task, [Decision(3)], player="p")

@@ -12,7 +12,10 @@ from rota.actions import format_path
 from rota.errors import ReleaseError
 from rota.release import schema
 
-RELEASE_FILE = re.compile(r"(tasks|meshes)/[\w-]+\.parquet|rejects\.parquet|README\.md")
+_SINGLE_FILES = (schema.ICONS_FILE, schema.REJECTS_FILE, schema.CARD, schema.CROISSANT)
+RELEASE_FILE = re.compile(
+    "|".join([*(rf"{folder}/[\w-]+\.parquet" for folder in schema.FOLDERS), *map(re.escape, _SINGLE_FILES)])
+)
 
 PROTOCOL_SETTINGS = {
     "sphere_radius": protocol.SPHERE_RADIUS,

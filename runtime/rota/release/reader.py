@@ -17,6 +17,7 @@ from rota.task import Task
 DEFAULT_RELEASE = "build/release"
 
 _TASK_FIELDS = [name for name in Task.__dataclass_fields__ if name in schema.TASKS.names]
+_REJECT_FIELDS = ["source", "icon", "stage", "reason", "detail"]
 
 
 class Release(Mapping[str, Task]):
@@ -51,15 +52,22 @@ class Release(Mapping[str, Task]):
         splits = self._table["split"].to_pylist()
         return [task_id for task_id, row in self._rows.items() if split in (None, "all", splits[row])]
 
-    def table(self, columns: Sequence[str]) -> pa.Table:
-        """These columns of `tasks/`, in the files' order."""
-        names = sorted(name for name in self.manifest["files"] if name.startswith(schema.TASKS_FOLDER))
-        with reading(self.path / schema.TASKS_FOLDER):
-            return pa.concat_tables([read_columns(self.path / name, columns) for name in names])
+    def table(self, columns: Sequence[str], name: str = schema.TASKS_FOLDER) -> pa.Table:
+        """These columns of `tasks/`, or of the table `name`, such as "steps", in the files' order.
+
+        A table that an earlier release lacks has no rows, and a column that it lacks is all nulls.
+        """
+        if name not in schema.TABLES:
+            raise ValueError(f"a release's tables are {', '.join(schema.TABLES)}, not {name!r}")
+        known = schema.TABLES[name]
+        files = sorted(file for file in self.manifest["files"] if schema.table_of(file) == name)
+        with reading(self.path / name):
+            parts = [read_columns(self.path / file, columns, known) for file in files]
+            return pa.concat_tables(parts or [known.empty_table().select(list(columns))])
 
     def rejects(self) -> list[dict[str, str]]:
-        """The rows of rejects.parquet."""
-        return list(read_columns(self.path / schema.REJECTS_FILE, schema.REJECTS.names).to_pylist())
+        """The rows of rejects.parquet, each with its source, icon, stage, reason and detail."""
+        return list(read_columns(self.path / schema.REJECTS_FILE, _REJECT_FIELDS).to_pylist())
 
     def icon_png(self, task_id: str) -> bytes:
         """A picture of the icon that the task was made from."""
@@ -80,6 +88,7 @@ class Release(Mapping[str, Task]):
         row["initial_pose"].flags.writeable = False
         for name in ("scramble", "reference_path"):
             row[name] = schema.decode_path(row[name])
+        row["other_names"] = tuple(row["other_names"] or ())
         return Task(**row, _load_solid=self._solids.solid)
 
     def __contains__(self, task_id: object) -> bool:

@@ -1,33 +1,46 @@
 """The release format. docs/release-format.md describes it for readers of the files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from rota.actions import action_index, action_parts
+from rota.actions import ANGLES, action_index, action_parts
 
 FORMAT_NAME = "rota-release"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPLITS = ("train", "test")
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
+CROISSANT = "croissant.json"
+ICONS_FILE = "icons.parquet"
 REJECTS_FILE = "rejects.parquet"
 TASKS_FOLDER = "tasks"
+STEPS_FOLDER = "steps"
 MESHES_FOLDER = "meshes"
 
-PATH = pa.list_(pa.struct([("action", pa.string()), ("angle", pa.int32())]))
+# A pose is far from a symmetry if it is off by more than any one move turns.
+FAR_DEGREES = max(ANGLES)
+
+_MOVE = [("action", pa.string()), ("angle", pa.int32())]
+PATH = pa.list_(pa.struct(_MOVE))
+OUTCOMES = pa.list_(pa.struct([*_MOVE, ("iou", pa.float64()), ("pose_error", pa.float64())]))
 IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 
 Column = tuple[str, pa.DataType, str]
 
+_SOURCE = ("source", pa.string(), "Short name of the icon set.")
+_ICON = ("icon", pa.string(), "The file's path under its source, without the extension.")
+_OTHER_NAMES = ("other_names", pa.list_(pa.string()), "Other names of the icon, such as a glyph's ligatures.")
+
 TASK_COLUMNS: tuple[Column, ...] = (
     ("task_id", pa.string(), "Unique, stable and safe in a URL."),
+    ("initial_panel", IMAGE, "What a player first sees: target, shaded view and silhouette, a 972x320 PNG."),
     ("split", pa.string(), "`train` or `test`."),
     ("solid_id", pa.string(), "The task's row in `meshes/`."),
-    ("source", pa.string(), "Short name of the icon set."),
-    ("icon", pa.string(), "The file's path under its source, without the extension."),
+    _SOURCE,
+    _ICON,
     ("author", pa.string(), "The icon's author; null if unknown."),
     ("license", pa.string(), "The icon's licence; null if unknown."),
     ("family", pa.string(), "Shared by look-alikes: the lowest `solid_id` among them."),
@@ -49,10 +62,22 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("target_image", IMAGE, "The target silhouette, a 320x320 PNG."),
     ("initial_image", IMAGE, "The silhouette at the initial pose, a 320x320 PNG."),
     ("proof", pa.string(), "`proved` if no shorter path succeeds, or `undecided`; null if no proof was run."),
+    ("symmetry_count", pa.int32(), "Poses that look like the target; 1 if only the target pose does."),
+    ("reference_pose_error", pa.float64(), "Degrees to the nearest symmetry at the end of `reference_path`."),
+    ("reference_ends_far", pa.bool_(), f"Whether that is over {FAR_DEGREES}, so that pose errors mislead."),
+    _OTHER_NAMES,
 )
 
-# A release may lack these columns, and the reader then gives nulls.
-OPTIONAL = ("proof",)
+STEP_COLUMNS: tuple[Column, ...] = (
+    ("task_id", pa.string(), "The task whose reference path this state is on."),
+    ("step", pa.int32(), "Moves made so far, from 0 to `reference_length`."),
+    ("pose", pa.list_(pa.float64()), "A rotation matrix: 9 numbers, by rows."),
+    ("iou", pa.float64(), "IoU with the target at this pose."),
+    ("pose_error", pa.float64(), "Degrees to the nearest symmetry."),
+    ("action", pa.string(), "The direction of the reference's next move; null at the path's end."),
+    ("angle", pa.int32(), "That move's degrees; null at the path's end."),
+    ("outcomes", OUTCOMES, "The IoU and pose error after each of the 24 moves, in the env's order."),
+)
 
 MESH_COLUMNS: tuple[Column, ...] = (
     ("solid_id", pa.string(), "Unique and stable."),
@@ -63,17 +88,68 @@ MESH_COLUMNS: tuple[Column, ...] = (
 )
 
 REJECT_COLUMNS: tuple[Column, ...] = (
-    ("source", pa.string(), "Short name of the icon set."),
-    ("icon", pa.string(), "The file's path under its source, without the extension."),
+    _SOURCE,
+    _ICON,
     ("stage", pa.string(), "The stage that refused the icon."),
     ("reason", pa.string(), "A code to count by."),
     ("detail", pa.string(), "A sentence that gives the cause."),
+    _OTHER_NAMES,
+    ("picture", IMAGE, "A small picture of the icon, a PNG; null if it cannot be drawn."),
 )
 
-TASKS, MESHES, REJECTS = (
-    pa.schema([(name, kind) for name, kind, _ in columns], metadata={"format": FORMAT_NAME})
-    for columns in (TASK_COLUMNS, MESH_COLUMNS, REJECT_COLUMNS)
+MEASURE_COLUMNS: tuple[Column, ...] = (
+    ("largest_piece", pa.float64(), "The share of the thickened outline's area in its largest piece."),
+    ("circle_fill", pa.float64(), "The share of its enclosing circle that the thickened outline fills."),
+    ("box_fill", pa.float64(), "The share of its bounding box that the thickened outline fills."),
+    ("aspect", pa.float64(), "The longer side of that box over the shorter."),
 )
+
+ICON_COLUMNS: tuple[Column, ...] = (
+    _SOURCE,
+    _ICON,
+    ("solid_id", pa.string(), "The icon's row in `meshes/`; null for a reject."),
+    ("kept", pa.bool_(), "True if the icon made a task, and false if it is in `rejects.parquet`."),
+    *MEASURE_COLUMNS,
+)
+
+# Every table, under the name of its folder or of its one file.
+COLUMNS = {
+    TASKS_FOLDER: TASK_COLUMNS,
+    STEPS_FOLDER: STEP_COLUMNS,
+    MESHES_FOLDER: MESH_COLUMNS,
+    ICONS_FILE: ICON_COLUMNS,
+    REJECTS_FILE: REJECT_COLUMNS,
+}
+FOLDERS = tuple(table for table in COLUMNS if not table.endswith(".parquet"))
+
+# An earlier release may lack these columns, and the reader then gives nulls. It may lack steps and icons too.
+OPTIONAL = (
+    "proof",
+    "initial_panel",
+    "symmetry_count",
+    "reference_pose_error",
+    "reference_ends_far",
+    "other_names",
+    "picture",
+)
+
+
+def described(columns: Sequence[Column], **notes: str) -> pa.Schema:
+    """Make a schema that carries each column's meaning, so that a Parquet file explains itself.
+
+    Arrow's readers find a meaning on its field. Others, such as DuckDB, see only the file's own keys.
+    """
+    fields = [pa.field(name, kind, metadata={"description": meaning}) for name, kind, meaning in columns]
+    return pa.schema(fields, notes | {f"description.{name}": meaning for name, _, meaning in columns})
+
+
+TABLES = {table: described(columns, format=FORMAT_NAME) for table, columns in COLUMNS.items()}
+TASKS, MESHES, REJECTS = TABLES[TASKS_FOLDER], TABLES[MESHES_FOLDER], TABLES[REJECTS_FILE]
+
+
+def table_of(file_name: str) -> str:
+    """Name the table that a file of the manifest belongs to."""
+    return file_name.partition("/")[0]
 
 
 def encode_path(path: Iterable[int]) -> list[dict[str, Any]]:

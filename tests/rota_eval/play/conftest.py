@@ -52,7 +52,7 @@ def server(release_path, task, tmp_path_factory):
     """Free play on a release with rejects, beside a run. Both hold markup where a user's text goes."""
     folder = tmp_path_factory.mktemp("play")
     copy = shutil.copytree(release_path, folder / "release")
-    rejects = [dict.fromkeys(schema.REJECTS.names, text) for text in (MARKUP, "too_thin")]
+    rejects = [dict.fromkeys(schema.REJECTS.names[:5], text) for text in (MARKUP, "too_thin")]
     pq.write_table(pa.Table.from_pylist(rejects, schema.REJECTS), copy / schema.REJECTS_FILE)
     decisions = [Decision(action, cot=f"{i} {MARKUP}") for i, action in enumerate(task.reference_path)]
     record = replace(record_episode(task, decisions, player="scripted"), icon=MARKUP)
