@@ -21,6 +21,7 @@ EACH_ICON = [
     "beam",
     "shortest",
     "references",
+    "steps",
 ]
 
 
@@ -55,7 +56,7 @@ def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
         ({"fidelity": {"min_front_iou": 0.9}}, []),
         ({"family": {"iou": 0.9}}, ["families"]),
         ({"search": {"pose_budget": 39_000}}, ["shortest"]),
-        ({"seed": 1}, ["scrambles", "bfs", "beam", "shortest", "references", "splits"]),
+        ({"seed": 1}, ["scrambles", "bfs", "beam", "shortest", "references", "steps", "splits"]),
     ],
 )
 def test_a_setting_recomputes_only_what_depends_on_it(rebuild, settings, stages):

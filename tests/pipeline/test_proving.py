@@ -44,7 +44,7 @@ def test_a_proof_is_recorded_only_when_it_was_run_and_changes_nothing_else(tmp_p
     proved = build_release(tmp_path, limit=3, proof=PROVE)
     assert column("release", "proof") == ["proved"] * 3
     assert "3 of 3 paths proved shortest" in summarise(proved)
-    assert set(misses(proved)) == {"proofs", "references", "splits", "release"}
+    assert set(misses(proved)) == {"proofs", "references", "steps", "splits", "release"}
     assert misses(build_release(tmp_path, limit=3, proof=PROVE)) == {}
     assert main(["diff", "plain", "release"]) == 1
     assert capsys.readouterr().out.count(": proof\n") == 3
