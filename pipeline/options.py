@@ -9,7 +9,7 @@ DEFAULT_CACHE = "build/cache"
 
 def _option(kind: type, metavar: str, text: str, least: int | None = None) -> Any:
     about = {"kind": kind, "metavar": metavar, "help": text, "least": least}
-    return field(default={list: (), bool: False}.get(kind), metadata=about)
+    return field(default=() if kind is list else None, metadata=about)
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Options:
     icons: Sequence[str] = _option(
         list, "PATH", "a folder, archive, SVG, Iconify JSON, font or bitmap; repeatable"
     )
-    seed: int | None = _option(int, "N", "draw new scrambles from this seed")
+    seed: int | str | None = _option(str, "N", "draw new scrambles from this seed; `random` is a secret one")
     config: str | None = _option(str, "FILE", "a TOML recipe; other options override it")
     test_size: int | None = _option(int, "N", "tasks in the test split (default: 100, or 15% if fewer)", 0)
     limit: int | None = _option(int, "N", "keep only the first N icons", 1)
     scrambles_per_icon: int | None = _option(int, "N", "tasks to make of each solid (default: 1)", 1)
-    prove: bool = _option(bool, "", "prove each reference path shortest, and record the result")
+    prove: bool | None = _option(bool, "", "prove each reference path shortest (default: if published)")
     author: str | None = _option(str, "NAME", "the author of icons that name none")
     license: str | None = _option(str, "NAME", "the licence of icons that name none")
     out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import chardet
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pipeline.proof import WORK_BUDGET
@@ -13,7 +14,6 @@ from rota import scramble
 from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.search import beam, exhaustive
-from rota.text import decode_text
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
@@ -97,11 +97,18 @@ class SplitSettings(Section):
     min_length: Count = _HARD_ENOUGH_TO_TEST
 
 
+class DatasetSettings(Section):
+    name: str | None = None
+    version: str | None = None
+    description: str | None = None
+    citation: str | None = None
+
+
 class Recipe(Section):
     """Every setting that shapes a release. The defaults give the published one."""
 
     name: Literal["published", "custom"] = "published"
-    seed: int = 0
+    seed: int | Literal["random"] = 0
     limit: Count | None = None
     filter: FilterSettings = FilterSettings()
     fidelity: FidelitySettings = FidelitySettings()
@@ -112,6 +119,7 @@ class Recipe(Section):
     proof: ProofSettings = Field(default=ProofSettings(), repr=False)
     reference: ReferenceSettings = ReferenceSettings()
     icons: IconSettings = IconSettings()
+    dataset: DatasetSettings = Field(default=DatasetSettings(), repr=False)
 
     @property
     def published(self) -> bool:
@@ -123,7 +131,7 @@ def make_recipe(
     config: Path | None = None,
     *,
     own_icons: bool = False,
-    seed: int | None = None,
+    seed: int | str | None = None,
     limit: int | None = None,
     test_size: int | None = None,
     scrambles_per_icon: int | None = None,
@@ -135,6 +143,7 @@ def make_recipe(
     settings.setdefault("name", "custom" if custom or config else "published")
     settings = _validate(settings, str(config)).model_dump(exclude_unset=True)
     settings |= {name: settings.get(name, {}) for name in ("split", "scramble", "proof")}
+    settings["proof"].setdefault("enabled", settings["name"] == "published")
     if (most := settings.get("reference", {}).get("max_length", MAX_DECISIONS)) < _HARD_ENOUGH_TO_TEST:
         # The usual scrambles are seldom this easy, and the usual split would take none of them.
         settings["split"].setdefault("min_length", 1)
@@ -145,7 +154,7 @@ def make_recipe(
         (settings, "limit", limit),
         (settings["split"], "test_size", test_size),
         (settings["scramble"], "per_icon", scrambles_per_icon),
-        (settings["proof"], "enabled", prove or None),
+        (settings["proof"], "enabled", prove),
     ):
         if value is not None:
             section[key] = value
@@ -161,7 +170,11 @@ def make_recipe(
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode_text(path.read_bytes()))
+        data = path.read_bytes()
+        found = chardet.detect(
+            data, include_encodings=["utf-8", "utf-8-sig", "utf-16"], no_match_encoding="utf-8"
+        )
+        return tomllib.loads(data.decode(found["encoding"] or "utf-8"))
     except OSError as error:
         raise RotaError(f"{path}: cannot read the recipe: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -174,7 +187,7 @@ def _validate(settings: dict[str, Any], origin: str) -> Recipe:
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:
-        raise RotaError(f"{origin}: " + " ".join(_explain(problem) for problem in error.errors())) from None
+        raise RotaError(f"{origin}: " + " ".join(dict.fromkeys(map(_explain, error.errors())))) from None
 
 
 def _explain(problem: Any) -> str:
@@ -185,6 +198,8 @@ def _explain(problem: Any) -> str:
             f"Did you mean `{guesses[0]}`?" if guesses else f"The settings are {', '.join(setting_names())}."
         )
         return f"unknown setting `{key}`. {hint}"
+    if problem["loc"][0] == "seed":
+        return f'`seed` = {problem["input"]!r}: give a whole number, or "random".'
     if problem["type"] == "model_type":
         return f"`{key}` is a section: write [{key}] with its settings below."
     if problem["type"] == "value_error":

@@ -3,11 +3,14 @@
 import hashlib
 import os
 import re
+import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pipeline.choices import UserChoices
-from pipeline.engine.cache import Cache
+from pipeline.engine.cache import Cache, pack, unpack
+from pipeline.engine.calls import fingerprint
 from pipeline.engine.cluster import ClusterWorkers
 from pipeline.engine.graph import Graph
 from pipeline.engine.run import BuildRun
@@ -19,12 +22,20 @@ from pipeline.sources.roster import read_roster
 from rota.errors import RotaError
 from rota.release.reader import DEFAULT_RELEASE
 
+_SEED_BITS = 128
+
 
 def settings_of(options: Options) -> dict[str, Any]:
     """Every setting by name. A recipe's `split.test_size` is `split_test_size`, and part of `split`."""
     flags = {k: getattr(options, k) for k in ("seed", "limit", "test_size", "scrambles_per_icon", "prove")}
+    if isinstance(options.seed, str):
+        with suppress(ValueError):
+            flags["seed"] = int(options.seed)
     config = Path(options.config) if options.config else None
     recipe = make_recipe(config, own_icons=bool(options.icons), **flags)
+    folder = Path(options.out) if options.out else _default_folder(recipe, options)
+    if recipe.seed == "random":
+        recipe = recipe.model_copy(update={"seed": _secret_seed(folder, _cache_of(options))})
     sections = {name: section for name, section in recipe if isinstance(section, Section)}
     return {
         **dict(recipe),
@@ -36,8 +47,19 @@ def settings_of(options: Options) -> dict[str, Any]:
         "icon_paths": sorted(map(Path, options.icons)),
         "author": options.author,
         "license": options.license,
-        "folder": Path(options.out) if options.out else _default_folder(recipe, options),
+        "folder": folder,
     }
+
+
+def _cache_of(options: Options) -> Cache:
+    return Cache(Path(options.cache or DEFAULT_CACHE))
+
+
+def _secret_seed(folder: Path, cache: Cache) -> int:
+    """Draw one seed for each release folder. The cache keeps it for a build that takes several runs."""
+    place = "latest", f"seed-{fingerprint(os.path.realpath(folder))}"
+    drawn = 1 << _SEED_BITS | secrets.randbits(_SEED_BITS)
+    return int(unpack(cache.read(*place) or cache.write(*place, pack(drawn))))
 
 
 def _default_folder(recipe: Recipe, options: Options) -> Path:

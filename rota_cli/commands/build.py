@@ -13,7 +13,7 @@ from rota_cli.arguments import Commands, at_least, new_command
 def add_command(commands: Commands) -> None:
     examples = [
         "rota build                                # the published 674 tasks, into build/release",
-        "rota build --prove                        # the same, with each path proved shortest",
+        "rota build --no-prove                     # the same, without proving each path shortest",
         "rota build --icons my-icons/ --seed 7     # fresh tasks from your own icons",
     ]
     parser = new_command(commands, "build", "Build a release from SVG icons.", examples, run)
@@ -26,7 +26,7 @@ def add_command(commands: Commands) -> None:
         if kind is list:
             how = {"metavar": metavar, "action": "append", "default": []}
         elif kind is bool:
-            how = {"action": "store_true"}
+            how = {"action": argparse.BooleanOptionalAction}
         group.add_argument(f"--{option.name.replace('_', '-')}", help=text.replace("%", "%%"), **how)
     # The Launchpad has no such option, since Dagster's UI selects checks in its own way.
     group.add_argument(

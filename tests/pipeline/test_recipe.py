@@ -54,6 +54,21 @@ def test_a_mistake_names_the_file_and_the_key(text, message):
         recipe_from(text)
 
 
+def test_only_the_published_recipe_proves_unless_told_otherwise():
+    assert make_recipe(limit=3).proof.enabled
+    assert not make_recipe(prove=False).proof.enabled
+    assert not recipe_from('name = "published"\nproof.enabled = false').proof.enabled
+    assert not make_recipe(seed=1).proof.enabled
+    assert make_recipe(seed=1, prove=True).proof.enabled
+
+
+def test_a_random_seed_is_large_and_stays_with_its_release_folder():
+    first, again, other = (settings_of(Options(seed="random", out=out))["recipe"]["seed"] for out in "aab")
+    assert first == again != other
+    assert min(first, other) > 2**127
+    assert settings_of(Options(seed=str(first)))["seed"] == first
+
+
 def folder_of(**options):
     return settings_of(Options(**options))["folder"]
 
