@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from pipeline.release.about import PAPER, PAPER_BIBTEX, SUMMARY, About, one_line
 from pipeline.release.changes import Totals
 from pipeline.release.licences import hub_ids
-from pipeline.release.stored import stored_columns
+from pipeline.release.stored import file_pattern, stored_batches, stored_columns
 from pipeline.sources.roster import SOURCE
 from rota.release import Release, schema
 from rota.render.images import from_png
@@ -48,7 +49,7 @@ def dataset_card(release: Release) -> str:
         "The held-out test split": _held_out(release),
         "Reference path lengths": _lengths(tasks),
         "Look-alikes and leakage": _leakage(release, tasks, icons),
-        "Columns of `tasks/`": _columns(release),
+        "Tables": _columns(release),
         "Licences and credits": _credits(icons),
         "Citation": _citation(about),
         "Canary": f"A model that can complete this line has been trained on this card:\n\n{about.canary}",
@@ -74,11 +75,22 @@ def _bullets(lines: Iterable[str]) -> str:
 def _front_matter(release: Release, about: About, icons: Rows) -> str:
     lines = ["---", f"pretty_name: {json.dumps(about.name, ensure_ascii=False)}", "license:"]
     lines += [f'- "{name}"' for name in hub_ids({icon["license"] for icon in icons})]
-    lines += ["configs:", "- config_name: default", "  default: true", "  data_files:"]
-    for split in filter(release.task_ids, schema.SPLITS):
-        lines += [f"  - split: {split}", f"    path: tasks/{split}-*.parquet"]
-    lines += ["- config_name: meshes", "  data_files: meshes/*.parquet", "---"]
-    return "\n".join(lines)
+    lines.append("configs:")
+    for table in filter(partial(_has_rows, release), schema.TABLES):
+        name = "default" if table == schema.TASKS_FOLDER else table.removesuffix(".parquet")
+        lines += [f"- config_name: {name}", *(["  default: true"] if name == "default" else [])]
+        if table in (schema.TASKS_FOLDER, schema.STEPS_FOLDER):
+            lines.append("  data_files:")
+            for split in filter(release.task_ids, schema.SPLITS):
+                lines += [f"  - split: {split}", f"    path: {table}/{split}-*.parquet"]
+        else:
+            lines.append(f"  data_files: {file_pattern(table)}")
+    return "\n".join([*lines, "---"])
+
+
+def _has_rows(release: Release, table: str) -> bool:
+    """The `datasets` library cannot load a table without any."""
+    return any(stored_batches(release, table, 1))
 
 
 def _opening(release: Release, about: About, icons: int) -> str:
@@ -166,9 +178,12 @@ def _near_twins(release: Release) -> int:
 
 
 def _columns(release: Release) -> str:
-    stored = stored_columns(release, schema.TASKS_FOLDER, schema.TASKS)
-    rows = [f"| `{name}` | {meaning} |" for name, _, meaning in schema.TASK_COLUMNS if name in stored]
-    return "\n".join(["| Column | Meaning |", "|---|---|", *rows])
+    parts = []
+    for table in filter(partial(_has_rows, release), schema.TABLES):
+        stored = stored_columns(release, table)
+        rows = [f"| `{name}` | {meaning} |" for name, _, meaning in schema.COLUMNS[table] if name in stored]
+        parts += [f"### `{file_pattern(table)}`", "\n".join(["| Column | Meaning |", "|---|---|", *rows])]
+    return _paragraphs(*parts)
 
 
 def _credits(icons: Rows) -> str:

@@ -1,20 +1,35 @@
 """What became of the tasks from one release to another, and what kind of version that makes."""
 
-import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import duckdb
 import pyarrow as pa
 
 from pipeline.release.stored import stored_batches, stored_columns
 from rota.release import Release, schema
+from rota.release.manifest import damaged
 
 # A change to one of these changes what a player sees, or how it is scored. The rest describe a task.
-PLAYED_COLUMNS = frozenset(
-    {"icon_sha256", "scramble", "initial_pose", "reference_length", "vertices", "faces", "symmetries"}
+_PLAYED_COLUMNS = frozenset(
+    {
+        "solid_id",
+        "icon_sha256",
+        "scramble",
+        "initial_pose",
+        "reference_length",
+        "vertices",
+        "faces",
+        "symmetries",
+    }
 )
+# The last digits of an angle depend on the machine.
+_PORTABLE = {
+    "reference_pose_error": "round(reference_pose_error, 4)",
+    "pose_error": "round(pose_error, 4)",
+    "outcomes": "[(o.action, o.angle, o.iou, round(o.pose_error, 4)) for o in outcomes]",
+}
 
 _REASONS = {
     "major": "tasks were retired, moved or changed, so earlier scores may not carry over",
@@ -80,9 +95,7 @@ def compare(old: Release, new: Release) -> Changes:
     before, after = ({t: split for split in schema.SPLITS for t in r.task_ids(split)} for r in (old, new))
     added = {task_id: after[task_id] for task_id in new if task_id not in old}
     retired = {task_id: before[task_id] for task_id in old if task_id not in new}
-    columns = defaultdict(list)
-    for task_id, column in (*_changed_cells(old, new), *_changed_solids(old, new)):
-        columns[task_id].append(column)
+    columns = _changes_by_task(old, new)
     moved = {task_id: after[task_id] for task_id, names in columns.items() if "split" in names}
     tallies = (Counter(tasks.values()) for tasks in (added, retired, moved))
     by_split = [{split: tally[split] for split in schema.SPLITS} for tally in tallies]
@@ -91,63 +104,58 @@ def compare(old: Release, new: Release) -> Changes:
         retired=by_split[1],
         moved=by_split[2],
         changed=sum(names != ["split"] for names in columns.values()),
-        changed_in_play=sum(not PLAYED_COLUMNS.isdisjoint(names) for names in columns.values()),
+        changed_in_play=sum(not _PLAYED_COLUMNS.isdisjoint(names) for names in columns.values()),
         same_protocol=old.manifest["protocol"] == new.manifest["protocol"],
     )
-    return Changes(added, retired, dict(sorted(columns.items())), totals)
+    return Changes(added, retired, columns, totals)
 
 
-def solid_hashes(release: Release) -> dict[str, dict[str, str]]:
-    """For each solid, a hash of each of its columns."""
+def changed_columns(old: Release, new: Release, table: str, key: str) -> dict[str, list[str]]:
+    """Name the columns that differ, for each value of `key` that is in both. `key` is an SQL expression."""
+    earlier, later = stored_columns(old, table), stored_columns(new, table)
+    if not (earlier and later):
+        return {}
+    # To be without `proof` says that no proof was run, which can be compared.
+    names = [
+        name for name in schema.TABLES[table].names if name == "proof" or (name in earlier and name in later)
+    ]
+    before, after = (_hashes(release, table, key, names) for release in (old, new))
     return {
-        solid_id: {
-            name: hashlib.sha256(_content(batch[name][row])).hexdigest()
-            for name in batch.column_names
-            if name != "solid_id"
-        }
-        for batch in stored_batches(release, schema.MESHES_FOLDER, schema.MESHES, 16)
-        for row, solid_id in enumerate(batch["solid_id"].to_pylist())
+        each: [name for name, one, other in zip(names, hashes, after[each], strict=True) if one != other]
+        for each, hashes in before.items()
+        if after.get(each, hashes) != hashes
     }
+
+
+def _hashes(release: Release, table: str, key: str, names: list[str]) -> dict[str, list[int]]:
+    """A hash of each column for each key. The rows are streamed, so that a large release fits in memory."""
+    stored, batches = stored_columns(release, table), stored_batches(release, table, 64)
+    if (first := next(batches, None)) is None:
+        return {}
+    values = [_PORTABLE.get(name, f'"{name}"') if name in stored else "NULL" for name in names]
+    place = "step" if "step" in stored else "0"
+    sums = ", ".join(f"sum(hash(hash({place}, {value})))" for value in values)
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.register("stored", pa.RecordBatchReader.from_batches(first.schema, chain([first], batches)))
+        try:
+            rows = database.execute(f"SELECT {key}, {sums} FROM stored GROUP BY 1").fetchall()
+        except duckdb.Error as error:
+            raise damaged(release.path / table, "it cannot be read") from error
+    return {each: hashes for each, *hashes in rows if each is not None}
+
+
+def _changes_by_task(old: Release, new: Release) -> dict[str, list[str]]:
+    columns = defaultdict(list, changed_columns(old, new, schema.TASKS_FOLDER, "task_id"))
+    solids = changed_columns(old, new, schema.MESHES_FOLDER, "solid_id")
+    for solid_id, names in changed_columns(old, new, schema.ICONS_FILE, "solid_id").items():
+        solids.setdefault(solid_id, []).extend(name for name in names if name not in schema.TASKS.names)
+    for task in new.table(["task_id", "solid_id"]).to_pylist():
+        if solids.get(task["solid_id"]) and task["task_id"] in old:
+            columns[task["task_id"]] += solids[task["solid_id"]]
+    for task_id in changed_columns(old, new, schema.STEPS_FOLDER, "task_id"):
+        columns[task_id].append(schema.STEPS_FOLDER)
+    return dict(sorted(columns.items()))
 
 
 def _total(counts: dict[str, int], parts: str) -> str:
     return f"{sum(counts.values()):,} ({parts})" if any(counts.values()) else "0"
-
-
-def _changed_cells(old: Release, new: Release) -> Iterator[tuple[str, str]]:
-    earlier, later = (stored_columns(release, schema.TASKS_FOLDER, schema.TASKS) for release in (old, new))
-    # To be without `proof` says that no proof was run, which can be compared.
-    names = [name for name in schema.TASKS.names if name == "proof" or (name in earlier and name in later)]
-    query = (
-        "SELECT task_id FROM earlier JOIN later USING (task_id) "
-        "WHERE earlier.value IS DISTINCT FROM later.value"
-    )
-    with duckdb.connect() as database:
-        for column in names:  # one at a time, so that a large release fits in memory
-            if column != "task_id":
-                for name, release in (("earlier", old), ("later", new)):
-                    values = release.table(["task_id", column]).rename_columns(["task_id", "value"])
-                    database.register(name, values)
-                yield from ((task_id, column) for (task_id,) in database.execute(query).fetchall())
-
-
-def _changed_solids(old: Release, new: Release) -> Iterator[tuple[str, str]]:
-    before, after = solid_hashes(old), solid_hashes(new)
-    earlier, later = (
-        {row["task_id"]: row["solid_id"] for row in release.table(["task_id", "solid_id"]).to_pylist()}
-        for release in (old, new)
-    )
-    for task_id in earlier.keys() & later.keys():
-        one, other = before.get(earlier[task_id]), after.get(later[task_id])
-        if one is None or other is None:
-            yield task_id, "vertices"
-        else:
-            yield from ((task_id, name) for name, value in one.items() if other.get(name, value) != value)
-
-
-def _content(cell: pa.Scalar) -> bytes:
-    if cell.type == schema.IMAGE:
-        return bytes(cell["bytes"].as_py())
-    if pa.types.is_list(cell.type):
-        return bytes(cell.values.flatten().to_numpy().tobytes())
-    return repr(cell.as_py()).encode()

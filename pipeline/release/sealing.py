@@ -8,12 +8,15 @@ from typing import Any
 
 from pipeline.release.card import dataset_card
 from pipeline.release.changes import compare
+from pipeline.release.croissant import describe_dataset
 from rota.release import Release, schema
 from rota.release.manifest import file_sha256
 
 
-def seal_release(folder: Path, entries: Mapping[str, Any], parent: Release | None = None) -> dict[str, Any]:
-    """Add the card and the manifest to a folder of tables, and return the manifest.
+def seal_release(
+    folder: Path, entries: Mapping[str, Any], parent: Release | None = None, croissant: bool = False
+) -> dict[str, Any]:
+    """Add the card, the manifest and, if asked, croissant.json to a folder of tables. Return the manifest.
 
     `entries` is the manifest without its list of files. With `parent`, it gets the totals of the changes.
     """
@@ -29,6 +32,11 @@ def seal_release(folder: Path, entries: Mapping[str, Any], parent: Release | Non
     if parent is not None:
         entries["changes"] = asdict(compare(parent, Release(folder)).totals)
         write_manifest()
-    (folder / schema.CARD).write_bytes(dataset_card(Release(folder)).encode())
-    files[schema.CARD] = file_sha256(folder / schema.CARD)
+    release = Release(folder)
+    texts = {schema.CARD: dataset_card(release)}
+    if croissant:
+        texts[schema.CROISSANT] = json.dumps(describe_dataset(release), indent=2) + "\n"
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.encode())
+        files[name] = file_sha256(folder / name)
     return write_manifest()

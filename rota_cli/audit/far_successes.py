@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from rota.actions import ANGLES, apply_path
+from rota.actions import apply_path
 from rota.arrays import Floats
 from rota.progress import progress
 from rota.protocol import SUCCESS_IOU, SYMMETRY_IOU
 from rota.release import Release
+from rota.release.schema import FAR_DEGREES
 from rota.search.goal_map import map_goals
 from rota.search.polar import rolled_poses
 from rota.task import Task
@@ -22,9 +23,6 @@ from rota_cli.audit.pictures import MOST_CARDS, side_by_side
 from rota_cli.audit.remedies import Remedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.table import Column, ReportTable
-
-# More than any one move turns.
-FAR_DEGREES = max(ANGLES)
 
 _ROLLS = rolled_poses(np.repeat([0, 1], 360), np.tile(np.arange(360) / 360, 2))
 _NUDGES = Rotation.from_rotvec(

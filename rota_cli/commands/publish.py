@@ -1,7 +1,77 @@
-"""`rota publish`"""
+"""`rota publish`: the folder to hand over."""
 
-from rota_cli.arguments import Commands
+import argparse
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rota_cli.arguments import Commands, new_command
+
+if TYPE_CHECKING:
+    from rota.release import Release
 
 
 def add_command(commands: Commands) -> None:
-    pass
+    """Add `rota publish` and its options to the command line."""
+    examples = [
+        "rota publish build/mine --out build/public",
+        "rota publish build/mine --out build/public --hold-out test     # keep the test split private",
+    ]
+    summary = "Write a copy of a release to hand over, with its card and croissant.json. Nothing is uploaded."
+    add = new_command(commands, "publish", summary, examples, run).add_argument
+    add("release", type=Path, metavar="RELEASE", help="the release's folder")
+    add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier copy to replace")
+    add(
+        "--hold-out", choices=["test"], help="leave out this split and the seed, and commit to them by a hash"
+    )
+    add(
+        "--allow-guessable-seed",
+        action="store_true",
+        help="hold out even a test split that can be worked out",
+    )
+    add("--config", type=Path, metavar="FILE", help="a recipe whose [dataset] overrides the release's own")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Write the copy, and say what it holds."""
+    from pipeline.recipe import make_recipe
+    from pipeline.release.publishing import publish
+    from rota.release import Release
+
+    release, dataset = Release(arguments.release), {}
+    if arguments.config:
+        dataset = make_recipe(arguments.config).dataset.model_dump(exclude_unset=True)
+    copy = publish(release, arguments.out, dataset, bool(arguments.hold_out), arguments.allow_guessable_seed)
+    counts = copy.manifest["counts"]
+    print(f"Wrote {arguments.out}: {counts['train']:,} train and {counts['test']:,} test tasks.")
+    if arguments.hold_out:
+        held = copy.manifest["held_out"]
+        check = shlex.join(["rota", "verify", str(arguments.out), "--against", str(arguments.release)])
+        print(f"Held out {held['tasks']:,} test tasks, under the commitment {held['commitment']}.")
+        print(f"Keep {arguments.release} private and unchanged. To check it against the copy:\n  {check}")
+        print("If the icons are a public set, the copy shows which of them train lacks.")
+    elif counts["test"]:
+        print("It holds the test split's answers and the seed. --hold-out test keeps them private.")
+    for warning in _warnings(release, copy, bool(arguments.hold_out)):
+        print(f"Warning: {warning}")
+
+
+def _warnings(release: "Release", copy: "Release", held_out: bool) -> list[str]:
+    from pipeline.release.held_out import why_guessable
+    from pipeline.release.licences import hub_ids
+
+    warnings = []
+    if held_out and (cause := why_guessable(release)):
+        warnings.append(f"The test split is not secret. {cause}")
+    dataset = copy.manifest["recipe"].get("dataset") or {}
+    if unset := [key for key in ("name", "version", "description", "citation") if not dataset.get(key)]:
+        warnings.append(f"The recipe's [dataset] gives no {', '.join(unset)}. Give a recipe with --config.")
+    licences = copy.table(["license"])["license"].to_pylist()
+    if None in licences:
+        warnings.append(f"{licences.count(None):,} of the tasks have no licence, so the card says `unknown`.")
+    if unlisted := sorted(name for name in set(licences) if "other" in hub_ids([name])):
+        warnings.append(
+            f"The Hugging Face Hub has no id for {', '.join(map(repr, unlisted))}, so the card says `other`. "
+            "Check that you may share those icons, and add their terms in a LICENSE file when you upload."
+        )
+    return warnings

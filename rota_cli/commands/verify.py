@@ -1,18 +1,26 @@
 """`rota verify`"""
 
 import argparse
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rota_cli.arguments import DEFAULT_RELEASE, Commands, new_command
+
+if TYPE_CHECKING:
+    from rota.release import Release
 
 _FAULTS_SHOWN = 50
 
 
 def add_command(commands: Commands) -> None:
     summary = "Check a release: hashes, schema, and a replay of every reference path."
-    parser = new_command(
-        commands, "verify", summary, ["rota verify", "rota verify build/mine --prove --raycast"], run
-    )
+    examples = [
+        "rota verify",
+        "rota verify build/mine --prove --raycast",
+        "rota verify build/public --against build/mine",
+    ]
+    parser = new_command(commands, "verify", summary, examples, run)
     parser.add_argument(
         "release",
         nargs="?",
@@ -25,33 +33,79 @@ def add_command(commands: Commands) -> None:
         "--raycast", action="store_true", help="also re-render by rays with Open3D (the audit extra)"
     )
     parser.add_argument("--prove", action="store_true", help="also prove each reference path shortest, anew")
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="PRIVATE",
+        help="also check that this private release has the test tasks that RELEASE held out",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from pipeline.published import compare_with_published
-    from pipeline.release.verify import file_faults, table_faults, task_faults
     from pipeline.stages.raycast_audit import import_open3d
     from rota.release import Release
     from rota_cli.tools.examine import audit_release, prove_release
 
     examinations = [compare_with_published]
+    if arguments.against:
+        _check_roles(arguments.release, arguments.against)
+        examinations.append(partial(_check_private, folder=arguments.against))
     if arguments.raycast:
         import_open3d()
         examinations.append(audit_release)
     if arguments.prove:
         examinations.append(prove_release)
-    faults = file_faults(arguments.release)
+    faults = _faults_of(arguments.release)
+    advice = "Copy it again, or rebuild it with `rota build`."
     if not faults:
         release = Release(arguments.release)
-        faults = table_faults(release) + task_faults(release)
-    if not faults:
         print(f"{arguments.release}: sound files; all {len(release)} reference paths replay to success.")
         for examine in examinations:
             sentence, found = examine(release)
             print(sentence)
             faults += found
+        if arguments.against:
+            advice = "Check that these are the private release and its own public copy."
+        elif held := release.manifest.get("held_out"):
+            print(f"Its {held['tasks']} test tasks are held out. --against checks the private release.")
     for fault in faults[:_FAULTS_SHOWN]:
         print(f"FAULT {fault}")
     if faults:
-        print(f"{arguments.release}: {len(faults)} faults. Copy it again, or rebuild it with `rota build`.")
+        print(f"{arguments.release}: {len(faults)} faults. {advice}")
     return 1 if faults else 0
+
+
+def _faults_of(folder: Path) -> list[str]:
+    from pipeline.release.verify import file_faults, table_faults, task_faults
+    from rota.release import Release
+
+    if faults := file_faults(folder):
+        return faults
+    release = Release(folder)
+    return table_faults(release) + task_faults(release)
+
+
+def _check_roles(public: Path, private: Path) -> None:
+    from rota.errors import RotaError
+    from rota.release.manifest import read_manifest
+
+    if "held_out" in read_manifest(private):
+        raise RotaError(
+            f"{private} is a public copy. Give the public copy first, and the private release to --against."
+        )
+    if "held_out" not in read_manifest(public):
+        raise RotaError(
+            f"{public} holds no split out, so it commits to nothing. `rota diff` compares any two releases."
+        )
+
+
+def _check_private(public: "Release", folder: Path) -> tuple[str, list[str]]:
+    from pipeline.release.held_out import commitment_faults
+    from rota.release import Release
+
+    if faults := _faults_of(folder):
+        return f"{folder} is faulty, so it cannot open the commitment.", faults
+    if faults := commitment_faults(public, Release(folder)):
+        return f"{folder} does not match the commitment.", faults
+    return f"{folder} matches the commitment: its test tasks are those that were held out.", []

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pipeline.recipe import Recipe
-from pipeline.release.changes import Changes
-from rota.release import Release
+from pipeline.release.changes import Changes, changed_columns
+from rota.release import Release, schema
 
 
 def differences(old: Release, new: Release, changes: Changes) -> list[str]:
@@ -24,6 +24,10 @@ def differences(old: Release, new: Release, changes: Changes) -> list[str]:
         for release in (old, new)
     )
     lines += _changed_keys("reject", before, after)
+    for table in (schema.REJECTS_FILE, schema.ICONS_FILE):
+        for name, columns in changed_columns(old, new, table, "source || '/' || icon").items():
+            if name in before and before[name] == after.get(name):
+                lines.append(f"~ reject {name}: {', '.join(columns)}")
     lines += _changed_keys("recipe", _settings_of(old), _settings_of(new))
     lines += _changed_keys("protocol", *(dict(_flatten(r.manifest["protocol"])) for r in (old, new)))
     return lines

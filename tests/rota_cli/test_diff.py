@@ -6,7 +6,7 @@ import pytest
 
 from rota_cli.main import main
 from tests.conftest import DATA
-from tests.pipeline.helpers import rewrite
+from tests.pipeline.helpers import build_release, copy_icons, rewrite, write_svg
 from tests.rota_cli.audit.conftest import edited  # noqa: F401
 
 TRAIN, TEST = "single_00000", "single_00001"
@@ -64,3 +64,19 @@ def test_another_solid_or_protocol_is_a_major_version(release_path, tmp_path, ca
 def test_a_proof_alone_is_a_patch(release_path, capsys):
     lines = diff(capsys, release_path, DATA / "proved/release")
     assert lines[3] == "Changed: 12 (12 only in how they are described)" and "patch" in lines[4]
+
+
+@pytest.mark.slow
+def test_steps_panels_measures_and_rejects_pictures_are_compared(tmp_path, capsys):
+    icons = copy_icons(tmp_path / "icons", [0])
+    write_svg(icons / "sliver.svg", '<path d="M0 49H100V51H0Z"/>')
+    build_release(tmp_path, icons)
+    old, new = tmp_path / "release", shutil.copytree(tmp_path / "release", tmp_path / "new")
+    rewrite(new, "steps/train-00000.parquet", lambda row: {"pose_error": row["pose_error"] + 1e-9})
+    assert main(["diff", str(old), str(new)]) == 0
+    rewrite(new, "steps/train-00000.parquet", lambda row: {"outcomes": row["outcomes"][::-1]})
+    rewrite(new, "tasks/train-00000.parquet", lambda row: {"initial_panel": row["target_image"]})
+    rewrite(new, "icons.parquet", lambda row: {"aspect": 9.0})
+    rewrite(new, "rejects.parquet", lambda row: {"picture": None})
+    task, reject = diff(capsys, old, new)[-3:-1]
+    assert task.endswith(": initial_panel, aspect, steps") and reject == "~ reject icons/sliver: picture"
