@@ -23,7 +23,10 @@ def credited(path):
 @pytest.mark.parametrize(
     "table",
     [
-        *(TABLE.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(TABLE.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
+        TABLE.replace("icon,author,license", "File name,Author Name,licenses").encode(),
+        TABLE.replace("icon,author,license", "icons,authors,License (type),Author URL").encode(),
+        TABLE.replace(",", ", ").replace(",  ", ", ").encode(),
         TABLE.replace("\n", "\r").encode(),
         "sep=;\r\nIcon;Author;Licence\r\ncats/;Müller, Ltd;CC0-1.0\r\n;;\r\n".encode()
         + b"cats\\big.SVG;Studio B\r\n",
@@ -54,6 +57,18 @@ def test_a_single_file_takes_the_credits_beside_it(tmp_path):
         ("dog,A,MIT", "no header row"),
         ("icon,author,license\ndog,A,MIT\ndog,B,MIT", "line 3: dog already"),
         ("icon,author,license\ndog,Acme, Ltd,MIT", "line 2: more cells"),
+        *(
+            (f"{header}\n{row}", "line 2: .* looks like one name")
+            for header, row in [
+                ("icon,author,license,url", "dog,Miller, Ltd,MIT"),
+                ("icon,author,license,url", "dog,Miller, Sons and Daughters,Our terms,"),
+                ("icon,author,license,url", "dog,Miller,Ann,CC0-1.0"),
+                ("icon, author, license, url", "dog, Miller, Ann, MIT"),
+                ("icon,license,author,note", "dog,MIT,Miller, Ann"),
+                ("icon,author,license,note", "dog,Ann,Apache License, Version 2.0"),
+                ("icon,author,license", "dog,Miller, Ltd"),
+            ]
+        ),
         ("icon,author,license\n,A,MIT", "line 2: the icon is missing"),
         ('icon,author,license\ndog,"A,MIT\ncats,B,MIT', "never closed"),
     ],
@@ -117,3 +132,45 @@ def test_rows_for_the_neighbours_of_a_single_file_are_no_fault(tmp_path):
     said = []
     assert [icon.author for icon in read_sources([tmp_path / "dog.svg"], say=said.append)] == ["Ann"]
     assert not said
+
+
+def credit_and_remarks(tmp_path, table):
+    said = []
+    [icon] = read_sources([folder(tmp_path, [("dog.svg", b""), ("credits.csv", table)])], say=said.append)
+    return (icon.author, icon.license), " ".join(said)
+
+
+@pytest.mark.parametrize(
+    ("row", "licence"),
+    [
+        ("dog,Ann, MIT,", "MIT"),
+        ("dog, Ann, Our terms, a note", "Our terms"),
+        ('dog,"Ann", Our terms,', "Our terms"),
+        ("dog,Ann,MIT, a note", "MIT"),
+        ("dog,Ann,,MIT later", None),
+    ],
+)
+def test_a_space_after_a_comma_is_not_always_a_name(tmp_path, row, licence):
+    assert credit_and_remarks(tmp_path, f"icon,author,license,note\n{row}".encode()) == (("Ann", licence), "")
+
+
+def test_a_missing_column_is_named_beside_the_unused_ones(tmp_path):
+    credit, said = credit_and_remarks(tmp_path, b"icon,Urheber,license\ndog,Ann,MIT")
+    assert credit == (None, "MIT")
+    assert "no column author. If it is one of Urheber, rename that." in said
+
+
+@pytest.mark.parametrize(
+    ("author", "encoding", "called"),
+    [
+        ("José García", "cp1252", "Windows-1252"),
+        ("Мария Иванова", "cp1251", "Windows-1251"),
+        ("株式会社アイコン", "shift_jis", "Shift-JIS (CP932)"),
+        ("Мария Иванова", "utf-8", None),
+        ("株式会社アイコン", "utf-16", None),
+    ],
+)
+def test_a_file_that_is_not_unicode_is_read_and_shown(tmp_path, author, encoding, called):
+    credit, said = credit_and_remarks(tmp_path, f"icon,author,license\r\ndog,{author},MIT".encode(encoding))
+    assert credit == (author, "MIT")
+    assert f"was read as {called}: {author}." in said if called else not said

@@ -212,3 +212,16 @@ def test_a_cut_archive_never_passes_for_a_smaller_one(tmp_path, make, name):
         path.write_bytes(whole[:size])
         with pytest.raises(RotaError, match="damaged or cut off"):
             contents(path)
+
+
+def test_a_pinned_name_outlasts_the_folders_name(tmp_path):
+    renamed, other = (folder(tmp_path / name, [("a.svg", b"1")]) for name in ("renamed", "set"))
+    icons = read_sources([renamed, other], pinned={renamed: "set"})
+    assert [icon.source for icon in icons] == ["set", f"{tmp_path.name}-set"]
+    for pinned, words in [
+        ({renamed: "a", other: "a"}, "cannot both be named a"),
+        ({renamed: " "}, "is empty"),
+        ({tmp_path: "a"}, "not given as icons"),
+    ]:
+        with pytest.raises(RotaError, match=words):
+            list(read_sources([renamed, other], pinned=pinned))

@@ -1,14 +1,19 @@
 import io
+import struct
 
 import pytest
 import shapely
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
+from fontTools.ttLib import newTable
+from fontTools.ttLib.tables.DefaultTable import DefaultTable
 from PIL import Image
 
-from pipeline.sources import read_sources
+from pipeline.sources import fonts, read_sources
+from pipeline.sources.glyphs import Glyph
 from pipeline.svg.outline import boundary_edges
+from tests.pipeline.sources.test_bitmaps import picture, saved
 from tests.pipeline.sources.test_files import by_name, folder, zipped
 
 # An L with a square hole in its foot, with y up as in a font.
@@ -17,12 +22,17 @@ HOLE = [(400, 0), (600, 0), (600, 100), (400, 100)]
 OFL = "This Font Software is licensed under the SIL Open Font License, Version 1.1."
 
 
-def font(suffix="ttf", ell=(ELL, HOLE), colour=False, **names):
+def font(suffix="ttf", ell=(ELL, HOLE), colour=False, ligatures=None, letter=None, change=None, **names):
     is_true_type = suffix != "otf"
     builder = FontBuilder(1000, isTTF=is_true_type)
     shapes = {".notdef": [ELL], "space": [], "ell": ell, "part": [HOLE], "pair": []}
+    letters = sorted(set("".join(ligatures or ())))
+    shapes |= {name: letter(index) if letter else [] for index, name in enumerate(letters)}
     builder.setupGlyphOrder(list(shapes))
-    builder.setupCharacterMap({32: "space", 0xE000: "ell", 0xE001: "ell", 0xF0000: "pair"})
+    builder.setupCharacterMap(
+        {32: "space", 0xE000: "ell", 0xE001: "ell", 0xF0000: "pair"}
+        | {ord(case): c for c in letters for case in (c, c.upper())}
+    )
     glyphs = {}
     for name, contours in shapes.items():
         pen = TTGlyphPen(glyphs) if is_true_type else T2CharStringPen(1000, None)
@@ -45,6 +55,13 @@ def font(suffix="ttf", ell=(ELL, HOLE), colour=False, **names):
     if colour:
         builder.setupCPAL([[(1, 0, 0, 1)]])
         builder.setupCOLR({"ell": [("part", 0)]})
+    if ligatures:
+        rules = "".join(f"sub {' '.join(word)} by {glyph};" for word, glyph in ligatures.items())
+        builder.addOpenTypeFeatures(
+            f"feature liga {{ lookup words useExtension {{ {rules} }} words; }} liga;"
+        )
+    if change:
+        change(builder.font)
     builder.font.flavor = suffix if suffix.startswith("woff") else None
     builder.save(file := io.BytesIO())
     return file.getvalue()
@@ -97,3 +114,90 @@ def test_credits_come_from_the_table_then_the_font(tmp_path):
     folder(tmp_path, [("credits.csv", table)])
     for path in (tmp_path, tmp_path / "acme.ttf"):
         assert [icon.author for icon in read_sources([path])] == ["Studio A", "Studio B"]
+
+
+def read(tmp_path, data, **options):
+    said = []
+    icons = read_sources([folder(tmp_path, [("a.ttf", data)]) / "a.ttf"], say=said.append, **options)
+    return {icon.name: icon for icon in icons}, " ".join(said)
+
+
+def real_letter(index):
+    return [[(x + index * y // 9, y) for x, y in ELL]]
+
+
+@pytest.mark.parametrize("suffix", ["ttf", "otf"])
+@pytest.mark.parametrize("letter", [None, lambda _: [HOLE], lambda _: [ELL], real_letter])
+def test_the_letters_of_an_icon_font_are_no_icons(tmp_path, suffix, letter):
+    words = {"email": "ell", "mail": "ell", "two": "pair"}
+    icons, said = read(tmp_path, font(suffix, ligatures=words, letter=letter))
+    assert {name: icon.other_names for name, icon in icons.items()} == {
+        "ell": ("email", "mail"),
+        "pair": ("two",),
+    }
+    assert "placeholder letters (a, e, i and 5 more)" in said
+
+
+def test_a_font_for_text_keeps_its_letters_unless_they_are_boxes(tmp_path):
+    words = {"fi": "ell", "ffl": "pair"}
+    assert set(read(tmp_path, font(ligatures=words, letter=real_letter))[0]) == {"ell", "pair", *"fil"}
+    assert set(read(tmp_path, font(ligatures=words, letter=lambda _: [HOLE]))[0]) == {"ell", "pair"}
+
+
+def test_a_part_is_remarked_on_unless_a_ligature_types_it(tmp_path):
+    assert "missing character (.notdef); parts of other glyphs (part)" in read(tmp_path, font())[1]
+    assert "part" in read(tmp_path, font(ligatures={"box": "part"}))[0]
+
+
+def test_damaged_ligatures_cost_no_glyph(tmp_path):
+    def damage(font):
+        font["GSUB"] = DefaultTable("GSUB")
+        font["GSUB"].data = b"\0\1\0\0\xff"
+
+    icons, said = read(tmp_path, font(change=damage))
+    assert set(icons) == {"ell", "pair"}
+    assert "the ligatures, which are damaged" in said
+
+
+def test_an_outline_under_a_colour_table_stays_only_if_it_has_the_shape(tmp_path):
+    def paint(font):
+        ell, hole = ("M" + " ".join(f"{x},{-y}" for x, y in points) + "z" for points in (ELL, HOLE))
+        paths = f'<path id="glyph2" fill="red" d="{ell}{hole}"/><path id="glyph4" d="M0 0h900v-300z"/>'
+        font["SVG "] = newTable("SVG ")
+        font["SVG "].docList = [(f'<svg xmlns="http://www.w3.org/2000/svg">{paths}</svg>', 2, 4)]
+
+    icons, _ = read(tmp_path, font(change=paint))
+    assert isinstance(icons["ell"].data, Glyph)
+    triangle = icons["pair"].data.outline()
+    assert triangle.area / triangle.envelope.area == pytest.approx(0.5, abs=0.01)
+    assert icons["part"].rejection
+
+
+def test_only_the_wanted_glyphs_within_the_limit_are_drawn(tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(fonts, "draw_glyph", lambda *arguments: drawn.append(arguments[-1]) or b"")
+    data = font(ligatures={"fi": "ell", "ffl": "pair"}, letter=real_letter)
+    icons, _ = read(tmp_path, data, limit=2, is_wanted=lambda icon: "fi" not in icon.other_names)
+    assert list(icons) == drawn == ["f", "i"]
+
+
+def test_two_rows_that_credit_one_glyph_otherwise_are_not_used(tmp_path):
+    folder(tmp_path, [("credits.csv", b"icon,author\nemail,Ann\nmail,Bob\nTwo,Cy")])
+    icons, said = read(tmp_path, font(ligatures={"email": "ell", "mail": "ell", "two": "pair"}))
+    assert [icon.author for icon in icons.values()] == [None, "Cy"]
+    assert said.count("means what another row credits otherwise") == 2
+
+
+def test_a_bitmap_in_googles_colour_table_replaces_the_placeholder(tmp_path):
+    png = saved(picture())
+
+    def paint(font):
+        # One strike, whose index has glyph 4 in format 19, which is a length and then a PNG file.
+        glyph = struct.pack(">I", len(png)) + png
+        strike = struct.pack(">4I24x2H4B", 56, 28, 1, 0, 4, 4, 64, 64, 32, 1)
+        index = struct.pack(">2HI2H2I8x", 4, 4, 8, 2, 19, 4, len(glyph))
+        for tag, data in (("CBLC", struct.pack(">I", 1) + strike + index), ("CBDT", glyph)):
+            font[tag] = DefaultTable(tag)
+            font[tag].data = b"\0\3\0\0" + data
+
+    assert read(tmp_path, font(change=paint))[0]["pair"].data == png

@@ -98,3 +98,10 @@ def test_hidden_icons_and_their_aliases_are_passed_over(tmp_path):
     folder(tmp_path, [("icons.json", encoded(icons=icons, aliases=aliases))])
     assert [icon.name for icon in read_sources([tmp_path], say=said.append)] == ["block", "revived"]
     assert "marked hidden (3)" in said[0]
+
+
+def test_an_alias_that_changes_nothing_is_another_name(tmp_path):
+    aliases = {"house": {"parent": "home"}, "abode": {"parent": "house"}}
+    (tmp_path / "a.json").write_text(json.dumps({"icons": {"home": {"body": ""}}, "aliases": aliases}))
+    [icon] = read_sources([tmp_path])
+    assert (icon.name, icon.other_names) == ("a/home", ("a/abode", "a/house"))

@@ -1,0 +1,55 @@
+import io
+
+import pytest
+from PIL import Image, ImageDraw
+
+from pipeline.sources.sizes import pairs_at_two_sizes
+
+ELL = [(70, 50), (70, 260), (250, 260)]
+
+
+def drawn(points, width):
+    picture = Image.new("L", (320, 320))
+    ImageDraw.Draw(picture).line(points, 255, width)
+    picture.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def is_pair(one, other, second=None, others=0):
+    names = {name: ("set", name) for name in (one, other, *(f"more{'e' * n}" for n in range(others)))}
+    pictures = {one: drawn(ELL, 14), other: second or drawn(ELL, 24)}
+    return bool(list(pairs_at_two_sizes(names, pictures.__getitem__)))
+
+
+@pytest.mark.parametrize("others", [0, 20])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("24/cat", "48/cat"),
+        ("22x22/apps/cat", "scalable/apps/cat"),
+        ("png24/cat", "png48/cat"),
+        ("cat-16", "cat-24"),
+        ("cat", "cat@2x"),
+        ("1x_web/ic_cat_18dp", "2x_web/ic_cat_48dp"),
+        ("drawable-mdpi/cat", "drawable-xxhdpi/cat"),
+        ("small/Cat", "large/cat"),
+    ],
+)
+def test_names_that_differ_in_a_size_join_a_like_shape_and_no_other(names, others):
+    assert is_pair(*names, others=others)
+    assert not is_pair(*names, drawn([(70, 50), (250, 260)], 14), others)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("24/cat", "48/dog"),
+        ("solid/cat", "regular/cat"),
+        ("grid-2x2", "grid-3x3"),
+        ("dice-1", "dice-2"),
+        ("replay", "replay_30"),
+        ("battery", "battery-medium"),
+    ],
+)
+def test_other_names_are_other_icons(names):
+    assert not is_pair(*names, others=20)
