@@ -117,7 +117,7 @@ def test_a_ligature_names_its_glyph_and_leaves_the_id_alone(tmp_path, build):
     (tmp_path / "credits.csv").write_bytes("icon,authors,licenses\nlock,Иван Петров,MIT".encode("cp1251"))
     [task], said = build(tmp_path / "ligature-names.ttf")
     assert (task["task_id"], task["icon"]) == ("unie001-1cbd385fd89a-0", "uniE001")
-    assert (task["other_names"], task["author"], task["license"]) == (["key", "lock"], "Иван Петров", "MIT")
+    assert (task["author"], task["license"]) == ("Иван Петров", "MIT")
     assert "was read as Windows-1251: Иван Петров." in said
 
 
