@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import chardet
+
 from rota.actions import ANGLES, action_parts, format_path
 from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS
-from rota.text import decode_text
 from rota_eval.turns import Turn, Visibility
 
 EFFECTS = {
@@ -45,8 +46,12 @@ def system_prompt(visibility: Visibility, file: Path | None = None, protocol: st
     Under the "paper" protocol it tells a model what the authors' prompt does, in our own words.
     """
     if file is not None:
+        data = file.read_bytes()
+        found = chardet.detect(
+            data, include_encodings=["utf-8", "utf-8-sig", "utf-16"], no_match_encoding="utf-8"
+        )
         try:
-            text = decode_text(file.read_bytes()).replace("\r\n", "\n").replace("\r", "\n").strip()
+            text = data.decode(found["encoding"] or "utf-8").replace("\r\n", "\n").replace("\r", "\n").strip()
         except UnicodeDecodeError:
             raise RotaError(f"The prompt {file} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
         if "\0" in text:
