@@ -36,3 +36,13 @@ def test_ppo_trains_as_the_manual_shows(release_path, tmp_path, monkeypatch):
     full_size, _ = gym.make("rota/Align-v0").reset(seed=0)
     turn = type("Turn", (), {"observation": full_size})
     assert names["player"](turn) in range(25)
+
+
+def test_it_logs_a_success_rate(release):
+    from stable_baselines3 import PPO
+
+    env = gym.make(
+        "rota/Align-v0", release=release, split="train", scramble_lengths=(1, 1), size=36, stack=True
+    )
+    model = PPO("CnnPolicy", env, n_steps=128, n_epochs=1, seed=0).learn(128)
+    assert list(model.ep_success_buffer) == [episode["r"] == 1 for episode in model.ep_info_buffer] != []

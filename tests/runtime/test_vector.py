@@ -189,3 +189,18 @@ def test_mistakes_are_named(make):
     envs.step([0, rota.STOP, 0, 0, 0, 0])
     with pytest.raises(gym.error.ResetNeeded, match=r"envs \[1\] have ended"):
         envs.step([0] * ENVS)
+
+
+def test_seeds_and_attributes_are_those_of_single_envs(make, release):
+    settings = {"split": "all", "size": 32, "render_mode": "rgb_array"}
+    ours, theirs = make(3, **settings), gym.make_vec("rota/Align-v0", 3, "sync", release=release, **settings)
+    for envs in (ours, theirs):
+        envs.reset(seed=7)
+        envs.reset(seed=[None, 1, None])
+    assert ours.np_random_seed == theirs.np_random_seed == (7, 1, 9)
+    assert [random.random() for random in ours.np_random] == [random.random() for random in theirs.np_random]
+    for name in ("task", "np_random_seed", "render_mode", "observation_space", "action_space"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    assert_same(ours.call("render"), theirs.call("render"))
+    with pytest.raises(AttributeError, match="no 'colour'; they have task"):
+        ours.get_attr("colour")

@@ -13,7 +13,7 @@ from rota.actions import STOP
 from rota.arrays import Bytes
 from rota.envs.guidance import teacher_actions
 from rota.envs.observations import Layout, ObservationPainter
-from rota.envs.starts import Starts
+from rota.envs.starts import DEFAULT_SPLIT, Starts
 from rota.episode import Episode
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
@@ -41,12 +41,13 @@ class AlignEnv(gym.Env[Any, int]):
     The reward is 1 on success, which is an IoU of at least 0.9, and 0 otherwise. Success, STOP and stagnation
     (12 rotations without a new best IoU) terminate the episode. The budget of 48 decisions truncates it.
 
-    The info has `task_id`, `iou`, `pose`, `success` and `end_reason`, which is None until the end. Do not
-    show it to a player that is being evaluated.
+    The info has `task_id`, `iou`, `pose`, `success` (also as `is_success`) and `end_reason`, which is None
+    until the end. Do not show it to a player that is being evaluated.
 
     Arguments:
         release: a release folder, or what `rota.load` returned.
-        split: `train`, `test`, or `all` (or None). `reset` draws from it with the env's generator.
+        split: `train`, `test`, or `all` (or None). `reset` draws from it with the env's generator. The
+            default is `test`, and fresh scrambles from it give a warning unless you name it.
         scramble_lengths: (shortest, longest). If given, each reset draws a fresh scramble of that many
             30-degree rotations, in place of the task's own.
         render_mode: `rgb_array` renders the full-size panel.
@@ -62,7 +63,7 @@ class AlignEnv(gym.Env[Any, int]):
     def __init__(
         self,
         release: str | os.PathLike[str] | Release = DEFAULT_RELEASE,
-        split: str | None = "test",
+        split: str | None = DEFAULT_SPLIT,
         scramble_lengths: tuple[int, int] | None = None,
         render_mode: str | None = None,
         *,
@@ -89,7 +90,7 @@ class AlignEnv(gym.Env[Any, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Start an episode. `options` may set its `task_id`, from any split, and its `scramble_lengths`."""
+        """Start an episode. `options` may set its `task_id`, and its `scramble_lengths` or its `pose`."""
         super().reset(seed=seed)
         task, pose = self._starts.draw(self.np_random, self._starts.read_options(options))
         self._playing = task.task_id, Episode(task.solid.views, pose)
@@ -128,6 +129,7 @@ class AlignEnv(gym.Env[Any, int]):
             "iou": episode.iou,
             "pose": episode.pose.copy(),
             "success": episode.success,
+            "is_success": episode.success,  # the name that Stable-Baselines3 reads
             "end_reason": episode.end_reason,
         }
         if self._teacher:

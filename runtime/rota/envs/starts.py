@@ -1,6 +1,7 @@
 """How an env chooses the task and the pose that an episode starts with."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from rota.actions import apply_path
 from rota.arrays import Floats
 from rota.errors import RotaError
+from rota.poses import as_pose, nearest_rotations
 from rota.release import Release
 from rota.scramble import draw_scramble
 from rota.task import Task
@@ -16,11 +18,19 @@ from rota.task import Task
 _TASK_DRAWS = 100
 
 
+class _UnnamedSplit(str):
+    """The default of `split`. It equals "test", and its class shows that the user did not choose it."""
+
+
+DEFAULT_SPLIT = _UnnamedSplit("test")
+
+
 class StartRequest(NamedTuple):
     """What a reset asks for. None stands for any task of the split, and for the task's own scramble."""
 
     task_id: str | None
     scramble_lengths: tuple[int, int] | None
+    pose: Floats | None = None
 
 
 class Starts:
@@ -44,13 +54,32 @@ class Starts:
             raise RotaError(
                 f"{self.release.path} has no {split} tasks. Pass split='all' to use all its tasks."
             )
+        self._is_test_by_default = isinstance(split, _UnnamedSplit) and task_ids is None
+        if scramble_lengths is not None:
+            self.warn_if_no_split_is_named()
+
+    def warn_if_no_split_is_named(self) -> None:
+        """Warn, once, that what looks like training would draw from the test split."""
+        if self._is_test_by_default:
+            self._is_test_by_default = False
+            warnings.warn(
+                "No split was named, so this env draws from the test split. Pass split='train' to train, or "
+                "split='test' if you mean it.",
+                stacklevel=2,
+            )
 
     def read_options(self, options: Mapping[str, Any] | None) -> StartRequest:
         """Check the `options` of a reset, and fill in what they leave out."""
         chosen = self.usual._asdict() | dict(options or {})
         if unknown := sorted(set(chosen) - set(StartRequest._fields)):
-            raise ValueError(f"unknown reset options {unknown}; there are task_id and scramble_lengths")
-        return StartRequest(chosen["task_id"], _checked_lengths(chosen["scramble_lengths"]))
+            raise ValueError(f"unknown reset options {unknown}; there are task_id, scramble_lengths and pose")
+        asks_for_scramble = (options or {}).get("scramble_lengths") is not None
+        if asks_for_scramble and chosen["pose"] is not None:
+            raise ValueError("a reset takes a pose or scramble_lengths, not both")
+        if asks_for_scramble and chosen["task_id"] is None:
+            self.warn_if_no_split_is_named()
+        pose = None if chosen["pose"] is None else nearest_rotations(chosen["pose"])
+        return StartRequest(chosen["task_id"], _checked_lengths(chosen["scramble_lengths"]), pose)
 
     def draw(self, random: np.random.Generator, request: StartRequest) -> tuple[Task, Floats]:
         """Draw a task and its starting pose. A solid that every scramble leaves solved is passed over."""
@@ -58,9 +87,11 @@ class Starts:
         def below(count: int) -> int:
             return int(random.integers(count))
 
-        task_id, lengths = request
+        task_id, lengths, pose = request
         for _ in range(_TASK_DRAWS):
             task = self.release[self._task_ids[below(len(self._task_ids))] if task_id is None else task_id]
+            if pose is not None:
+                return task, as_pose(pose)
             if lengths is None:
                 return task, task.initial_pose
             scramble = draw_scramble(task.solid.views, below, lengths)

@@ -18,7 +18,7 @@ from rota.envs.batch import Batch
 from rota.envs.env import AlignEnv, checked_render_mode, rgb_panel
 from rota.envs.guidance import Measure, checked_measure, pose_errors, teacher_actions
 from rota.envs.observations import Layout
-from rota.envs.starts import StartRequest, Starts
+from rota.envs.starts import DEFAULT_SPLIT, StartRequest, Starts
 from rota.episode import BUDGET, END_REASONS, PLAYING, SUCCESS, Episode
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
@@ -53,7 +53,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         *,
         release: str | os.PathLike[str] | Release = DEFAULT_RELEASE,
-        split: str | None = "test",
+        split: str | None = DEFAULT_SPLIT,
         scramble_lengths: tuple[int, int] | None = None,
         render_mode: str | None = None,
         task_ids: Sequence[str] | None = None,
@@ -74,6 +74,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         self._shaping_weight, self._teacher = float(shaping_weight), teacher
         self._layout = Layout(size, views, stack)
         self._starts = Starts(release, split, task_ids, scramble_lengths)
+        self._starts.warn_if_no_split_is_named()
         self.release = self._starts.release
         self.single_observation_space = self._layout.space()
         self.single_action_space = gym.spaces.Discrete(STOP + 1)
@@ -81,7 +82,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         threads = usable_cores() if threads is None else _at_least_one(threads, "threads")
         self._batch = Batch(self.num_envs, self._layout, threads)
-        self._generators: dict[int, np.random.Generator] = {}
+        self._generators_and_seeds = [seeding.np_random() for _ in range(self.num_envs)]
         self._everyone = np.ones(self.num_envs, bool)
         self._started = False
 
@@ -91,17 +92,21 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         """Start new episodes. Env `i` is seeded with `seed + i`, or with `seed[i]` if `seed` is a list.
 
         The options are those of the single env, and `reset_mask`, a bool array of the envs to reset. Here
-        `task_id` may also be a list, with a task for each env.
+        `task_id` may also be a list, and `pose` an (N, 3, 3) array, with an entry for each env.
         """
         chosen = dict(options or {})
         mask = self._checked_mask(chosen.pop("reset_mask", self._everyone))
         request = self._starts.read_options(chosen)
         task_ids = self._one_each(request.task_id, "task_id")
+        poses = self._one_each(
+            request.pose, "pose", is_one=request.pose is not None and request.pose.ndim == 2
+        )
         seeds = range(int(seed), int(seed) + self.num_envs) if isinstance(seed, int | np.integer) else seed
         for row, own_seed in enumerate(self._one_each(seeds, "seed")):
-            if mask[row] and (own_seed is not None or row not in self._generators):
-                self._generators[row] = seeding.np_random(None if own_seed is None else int(own_seed))[0]
-        self._start({row: request._replace(task_id=task_ids[row]) for row in np.flatnonzero(mask).tolist()})
+            if mask[row] and own_seed is not None:
+                self._generators_and_seeds[row] = seeding.np_random(int(own_seed))
+        rows = np.flatnonzero(mask).tolist()
+        self._start({row: request._replace(task_id=task_ids[row], pose=poses[row]) for row in rows})
         self._started = True
         pictures = self._layout.empty(self.num_envs)
         self._batch.look(np.arange(self.num_envs), pictures)
@@ -142,9 +147,52 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         states = zip(self._batch.task_ids, self._batch.poses, strict=True)
         return tuple(rgb_panel(Episode(self.release[task_id].solid.views, pose)) for task_id, pose in states)
 
+    @property
+    def np_random(self) -> Any:
+        """Each env's generator, as a tuple."""
+        return tuple(generator for generator, _ in self._generators_and_seeds)
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        # Gymnasium gives -1 as the seed of a generator that was set directly.
+        self._generators_and_seeds = [(own, -1) for own in generator.spawn(self.num_envs)]
+
+    @property
+    def np_random_seed(self) -> Any:
+        """Each env's seed, as a tuple."""
+        return tuple(seed for _, seed in self._generators_and_seeds)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Give an attribute of the single env, such as `task`, for each env."""
+        return self.call(name)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Give an attribute of the single env for each env, or what its method `render` returns."""
+        if name in ("np_random", "np_random_seed"):
+            return tuple(getattr(self, name))
+        if name == "render":
+            return self.render(*args, **kwargs) or (None,) * self.num_envs
+        if name == "task":
+            self._require_reset()
+            return tuple(self.release[task_id] for task_id in self._batch.task_ids)
+        shared = {
+            "release": self.release,
+            "render_mode": self.render_mode,
+            "metadata": AlignEnv.metadata,
+            "observation_space": self.single_observation_space,
+            "action_space": self.single_action_space,
+        }
+        if name not in shared:
+            known = ", ".join(["task", "render", "np_random", "np_random_seed", *shared])
+            raise AttributeError(f"the envs of a batch have no {name!r}; they have {known}")
+        return (shared[name],) * self.num_envs
+
     def _start(self, requests: dict[int, StartRequest]) -> None:
         # All are drawn before any begins, so that an unknown task leaves every episode as it was.
-        starts = {row: self._starts.draw(self._generators[row], request) for row, request in requests.items()}
+        starts = {
+            row: self._starts.draw(self._generators_and_seeds[row][0], request)
+            for row, request in requests.items()
+        }
         for row, (task, pose) in starts.items():
             self._batch.start(row, task, pose)
 
@@ -164,6 +212,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
             "iou": batch.ious.copy(),
             "pose": batch.poses.copy(),
             "success": batch.ends == SUCCESS,
+            "is_success": batch.ends == SUCCESS,
             "end_reason": _END_REASONS[batch.ends],
         }
         if self._teacher:
@@ -178,8 +227,9 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         if not self._started:
             raise gym.error.ResetNeeded("call reset() first")
 
-    def _one_each(self, value: Any, name: str) -> list[Any]:
-        values = [value] * self.num_envs if value is None or isinstance(value, str) else list(value)
+    def _one_each(self, value: Any, name: str, is_one: bool = False) -> list[Any]:
+        is_one = is_one or value is None or isinstance(value, str)
+        values = [value] * self.num_envs if is_one else list(value)
         if len(values) != self.num_envs:
             raise ValueError(f"{name} has {len(values)} entries, but there are {self.num_envs} envs")
         return values
