@@ -9,12 +9,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32, int32, uint64
 
 from pipeline.proof.outline import MAP_EXTENT, MeshOutline
 from pipeline.proof.rings import SPOT, rings_of
 from rota.arrays import Flags, Floats, Floats32, Ints, Ints32, Words
 from rota.kernels.jit import inner, kernel
+from rota.kernels.lanes import LANES, Lanes, Memory, side_by_side, vectorised
 
 # In pixels. It covers this file's own rounding, and that of the poses and of their places in the cells.
 ROUNDING = 0.01
@@ -23,15 +24,21 @@ Probes = tuple[Ints, Floats32]
 
 _COVERED, _BLANK = 0, 1
 _MOST_INNER_PROBES = 31
+# Steps of roll are counted in runs of this many, and a run is dropped once all of it is settled.
+_RUN = 32
 
 
 @dataclass(frozen=True)
 class Detail:
-    """How finely the bound looks. Any choice gives a true bound, and a finer one gives a tighter bound."""
+    """How finely the bound looks. Any choice gives a true bound, and a finer one gives a tighter bound.
+
+    A ring is sampled at steps of its own width. `probe_spacing` is the step along a chord, seen along z.
+    """
 
     ring_width: float
     rolls: int
     map_side: float
+    probe_spacing: float
 
 
 class Bound:
@@ -59,15 +66,21 @@ class Bound:
         `enough`.
         """
         wrong = np.zeros((len(tilts), 2, 2, self._detail.rolls), np.int32)
-        most_probes = int(2 * MAP_EXTENT / self._detail.ring_width) + 1
+        detail = self._detail
+        most_probes = max(int(2 * MAP_EXTENT / detail.ring_width) + 1, _MOST_INNER_PROBES)
+        samples = detail.rolls + LANES
         _count_wrong(
             np.column_stack([tilts, spreads]),
             (self._shapes, self._order, self._directions, self._counts),
             self._clearances,
-            (self._detail.map_side, self._detail.ring_width),
+            (detail.map_side, detail.ring_width, detail.probe_spacing),
             (wanted.reshape(len(tilts), -1), enough, self._area),
-            (np.empty(_MOST_INNER_PROBES, np.int64), np.empty(_MOST_INNER_PROBES, float32)),
             (np.empty(most_probes, np.int64), np.empty(most_probes, float32)),
+            (
+                np.empty(2 * detail.rolls // _RUN, np.int64),
+                np.empty(samples, int32),
+                np.zeros(samples, float32),
+            ),
             wrong,
         )
         return (self._area - wrong[:, _BLANK]) / np.maximum(self._area + wrong[:, _COVERED], 1)
@@ -96,13 +109,72 @@ def _place_probes(
         losses[i] = turn * lever + 2 * w * half_sine * gap + rounded_by + ROUNDING
 
 
+@vectorised
+def _add_run(counts: Memory, after: Lanes, before: Lanes, wrong: Memory, at: Lanes) -> None:
+    wrong.store(at, wrong.load(at, _RUN) + counts.load(after, _RUN) - counts.load(before, _RUN))
+
+
 @inner
-def _add_arc(counts: Ints32, kind: int, ring: int, first: int, end: int, wrong: Ints32) -> None:
-    """Add the pixels under an arc of sectors, at every roll of both sides."""
-    for side in range(2 if end > first else 0):
-        for roll in range(wrong.shape[2]):
-            after, before = uint64(end + roll), uint64(first + roll)
-            wrong[kind, side, roll] += counts[kind, ring, side, after] - counts[kind, ring, side, before]
+def _add_arc(counts: Ints32, kind: int, ring: int, first: int, end: int, runs: Ints, wrong: Ints32) -> None:
+    """Add the pixels under an arc of sectors, at the rolls of these runs."""
+    rolls = wrong.shape[2]
+    for run in range(len(runs) if end > first else 0):
+        start = runs[run] & -_RUN
+        side = int(start >= rolls)
+        row = ((kind * counts.shape[1] + ring) * 2 + side) * counts.shape[3] + start - side * rolls
+        _add_run(counts, row + end, row + first, wrong, 2 * kind * rolls + start)
+
+
+@inner
+def _drop_settled(runs: Ints, wanted: Flags, enough: float, area: int, wrong: Ints32) -> int:
+    """Move each run on to its first roll that is not settled, gather those that have one, and count them."""
+    rolls, kept = wrong.shape[2], 0
+    for run in range(len(runs)):
+        for at in range(runs[run], (runs[run] & -_RUN) + _RUN):
+            side = int(at >= rolls)
+            covered, blank = wrong[_COVERED, side, at - side * rolls], wrong[_BLANK, side, at - side * rolls]
+            if wanted[at] and area - blank >= enough * (area + covered):
+                runs[kept], kept = at, kept + 1
+                break
+    return kept
+
+
+@inner
+def _locate(
+    tilt: Floats, radius: float, directions: Floats, stride: int, side: float, places: Ints32
+) -> None:
+    """Find the square of the map under every `stride`th sector of a ring, at depth 0."""
+    x, y, squares_a_pixel, map_size = tilt[1], tilt[2], 1 / side, int32(2 * MAP_EXTENT / side)
+    for n in range(len(places)):
+        across, down = radius * directions[uint64(n * stride), 0], radius * directions[uint64(n * stride), 1]
+        shortening = 2 * (y * across - x * down)
+        column = int32((MAP_EXTENT + across - y * shortening) * squares_a_pixel)
+        places[n] = int32((MAP_EXTENT + down + x * shortening) * squares_a_pixel) * map_size + column
+
+
+@vectorised
+def _try_probe(
+    clearances: Memory, places: Memory, at: Lanes, offset: Lanes, loss: Lanes, best: Memory
+) -> None:
+    """Raise the best clearance of eight places to what one probe finds there."""
+    probed = clearances + offset
+    found = side_by_side([probed[places[at + lane]] for lane in range(LANES)])
+    best.raise_to(at, found - loss)
+
+
+@inner
+def _blank_room(clearances: Floats32, place: int, probes: Probes, count: int, least: float) -> float:
+    """The least clearance outside the outline along a chord, or 0 once it is down to `least`."""
+    offsets, losses = probes
+    room = float32(MAP_EXTENT)
+    # Every eighth probe comes first, since one that fails is seldom alone.
+    for start in range(8):
+        for i in range(start * 3 % 8, count, 8):
+            clear = -clearances[uint64(place + offsets[uint64(i)])] - losses[uint64(i)]
+            room = clear if clear < room else room
+        if room <= least:
+            return 0.0
+    return float(room)
 
 
 @kernel
@@ -110,67 +182,65 @@ def _count_wrong(
     tilts: Floats,
     rings: tuple[Floats, Ints, Floats, Ints32],
     clearances: Floats32,
-    sizes: tuple[float, float],
+    sizes: tuple[float, float, float],
     goal: tuple[Flags, float, int],
-    within: Probes,
-    around: Probes,
+    probes: Probes,
+    spare: tuple[Ints, Ints32, Floats32],
     wrong: Ints32,
 ) -> None:
     """Count the pixels that are surely covered outside the target, and those surely blank inside it."""
     shapes, order, directions, counts = rings
-    side, width = sizes
+    side, width, spacing = sizes
     wanted, enough, area = goal
+    all_runs, places, best = spare
     sectors = len(directions)
-    squares_a_pixel, map_size = 1 / side, int(2 * MAP_EXTENT / side)
     for n in range(len(tilts)):
-        tilt, sums, unsettled = tilts[n], wrong[n], 0
-        w, x, y = tilt[0], tilt[1], tilt[2]
-        sine = 2 * w * math.sqrt(x * x + y * y)
+        tilt, sums, runs = tilts[n], wrong[n], all_runs
+        for run in range(len(runs)):
+            runs[run] = run * _RUN
+        sine = 2 * tilt[0] * math.sqrt(tilt[1] * tilt[1] + tilt[2] * tilt[2])
         for ring in order:
-            while unsettled < 2 * sectors:
-                behind, roll = divmod(unsettled, sectors)
-                most = area - sums[_BLANK, behind, roll]
-                if wanted[n, unsettled] and most >= enough * (area + sums[_COVERED, behind, roll]):
-                    break
-                unsettled += 1
-            if unsettled == 2 * sectors:
+            runs = runs[: _drop_settled(runs, wanted[n], enough, area, sums)]
+            if not len(runs):
                 break
             low, high, sets_within = shapes[ring, 0], shapes[ring, 1], shapes[ring, 2]
             blank_beyond, inner_chord, outer_chord = shapes[ring, 3], shapes[ring, 4], shapes[ring, 5]
             radius, half_width = (low + high) / 2, (high - low) / 2
-            inner_count = min(int(inner_chord * sine / width) * 2 + 3, _MOST_INNER_PROBES)
-            inner_count *= inner_chord >= 0
-            outer_count = int(2 * outer_chord * sine / width) + 1
-            _place_probes(tilt, radius, inner_chord, inner_count, 0.0, side, within)
-            _place_probes(tilt, radius, outer_chord, outer_count, outer_chord / outer_count, side, around)
             sectors_a_pixel = sectors / (2 * math.pi * high)
             stride = max(int(width * sectors_a_pixel), 1)
-            arc_kind = first = end = sector = 0
-            while sector < sectors:
-                across, down = radius * directions[sector, 0], radius * directions[sector, 1]
-                shortening = 2 * (y * across - x * down)
-                column = int((MAP_EXTENT + across - y * shortening) * squares_a_pixel)
-                middle = int((MAP_EXTENT + down + x * shortening) * squares_a_pixel) * map_size + column
-                kind, best = _COVERED, float32(0)
-                for i in range(inner_count):
-                    best = max(best, clearances[uint64(middle + within[0][i])] - within[1][i])
+            samples = (sectors + stride - 1) // stride
+            _locate(tilt, radius, directions, stride, side, places[:samples])
+            for sample in range(samples, samples + LANES):
+                places[sample] = places[0]
+            for sample in range(samples):
+                best[sample] = 0
+            inner_count = min(int(inner_chord * sine / spacing) * 2 + 3, _MOST_INNER_PROBES)
+            inner_count *= inner_chord >= 0
+            _place_probes(tilt, radius, inner_chord, inner_count, 0.0, side, probes)
+            for i in range(inner_count):
+                for at in range(0, samples, LANES):
+                    _try_probe(clearances, places, at, probes[0][i], probes[1][i], best)
+            outer_count, least = int(2 * outer_chord * sine / width) + 1, blank_beyond + half_width
+            arc_kind, first, end, are_placed = _COVERED, 0, 0, False
+            for sample in range(samples):
                 # Every pixel that is anchored within `room` of this point is of this kind.
-                room = best - SPOT + sets_within
-                if best < SPOT:
-                    kind, room = _BLANK, MAP_EXTENT
-                    for i in range(outer_count):
-                        clear = -clearances[uint64(middle + around[0][i])] - around[1][i]
-                        room = min(room, clear - blank_beyond)
-                        if room <= half_width:
-                            break
+                sector, kind, room = sample * stride, _COVERED, best[sample] - SPOT + sets_within
+                if sector + stride < end:
+                    continue
+                if best[sample] < SPOT:
+                    if -clearances[uint64(places[sample])] <= least:
+                        continue
+                    if not are_placed:  # most rings of a steep tilt never need them
+                        gap, are_placed = outer_chord / outer_count, True
+                        _place_probes(tilt, radius, outer_chord, outer_count, gap, side, probes)
+                    kind = _BLANK
+                    room = _blank_room(clearances, places[sample], probes, outer_count, least) - blank_beyond
                 # A pixel's own sector and the step of roll take up one sector on either hand.
                 reach = int(math.sqrt(max(max(room, 0.0) ** 2 - half_width**2, 0.0)) * sectors_a_pixel) - 1
-                if reach < 0:
-                    sector += stride
+                if reach < 0 or sector + reach < end:
                     continue
                 if kind != arc_kind or sector - reach > end:
-                    _add_arc(counts, arc_kind, ring, first, end, sums)
+                    _add_arc(counts, arc_kind, ring, first, end, runs, sums)
                     arc_kind, first = kind, max(sector - reach, end)
                 end = min(sector + reach + 1, sectors)
-                sector = max(min(end + reach // 2, sectors - 1), end)
-            _add_arc(counts, arc_kind, ring, first, end, sums)
+            _add_arc(counts, arc_kind, ring, first, end, runs, sums)

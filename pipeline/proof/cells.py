@@ -20,11 +20,11 @@ from rota.search.quaternions import multiply
 # Each level halves the squares of tilts, of which level 0 has ROWS from v = 0 to v = 1.
 ROWS = 16
 DETAILS = (
-    Detail(8.0, 256, 1.0),
-    Detail(4.0, 256, 1.0),
-    Detail(2.0, 512, 1.0),
-    Detail(1.0, 1024, 0.5),
-    Detail(0.75, 2048, 0.25),
+    Detail(8.0, 256, 1.0, 12.0),
+    Detail(4.0, 256, 1.0, 8.0),
+    Detail(3.0, 512, 1.0, 6.0),
+    Detail(2.0, 1024, 0.5, 6.0),
+    Detail(1.0, 2048, 0.25, 4.0),
 )
 FINEST = len(DETAILS) - 1
 

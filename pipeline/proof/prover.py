@@ -18,7 +18,7 @@ from rota.search.quaternions import SAME, from_matrix, sort_key
 # Work is counted in renders. The rest is charged at fixed prices, near to what it costs in time.
 WORK_BUDGET = 2_000_000
 _FIRST_CELLS_PRICE = 2000
-_SPLIT_PRICES = np.array([25, 80, 300, 800, 0])
+_SPLIT_PRICES = np.array([20, 50, 130, 400, 0])
 _STEPS_A_RENDER = 5000
 _SEQUENCES_A_RENDER = 8
 

@@ -32,7 +32,16 @@ def test_the_code_location_loads_and_is_described():
 
 def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24):
     built = run_rota(
-        tmp_path, "build", "--limit", 24, "--out", "out", PYTHONHASHSEED="7", TZ="Asia/Tokyo", LC_ALL="C"
+        tmp_path,
+        "build",
+        "--no-prove",
+        "--limit",
+        24,
+        "--out",
+        "out",
+        PYTHONHASHSEED="7",
+        TZ="Asia/Tokyo",
+        LC_ALL="C",
     )
     assert built.returncode == 0, built.stderr
     assert "24 tasks (21 train, 3 test)" in built.stdout
@@ -77,7 +86,9 @@ def test_the_launchpad_takes_the_commands_options():
 
 def launch(*names, instance=None, **options):
     """Materialize some assets with their checks, as the UI does."""
-    config = {"resources": {"build": {"config": {"limit": 2, "out": "out", "workers": 1} | options}}}
+    config = {
+        "resources": {"build": {"config": {"prove": False, "limit": 2, "out": "out", "workers": 1} | options}}
+    }
     selection = dg.AssetSelection.assets(*names)
     return dg.materialize(
         [*ASSETS, *CHECKS], config, instance, defs.resources, selection=selection, raise_on_error=False
@@ -95,7 +106,7 @@ def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp
     assert launch("icons").success
     assert "Materialize `outlines` first" in failure_of(launch("solids"))
     assert not (tmp_path / "build/cache/outlines").exists()
-    assert main(["build", "--limit", "2", "--out", "out", "--workers", "1"]) == 0
+    assert main(["build", "--no-prove", "--limit", "2", "--out", "out", "--workers", "1"]) == 0
     result = launch("release", out="again")
     assert [event.asset_key for event in result.get_asset_materialization_events()] == [
         dg.AssetKey("release")

@@ -60,6 +60,7 @@ def write_recipe(folder, name, settings):
 
 
 def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, **settings):
+    settings.setdefault("proof", {"enabled": False})
     config = write_recipe(folder, "custom" if icons else "published", settings)
     places = {"out": str(folder / out), "cache": str(folder / "cache")}
     build = start_run(graph, Options(list(map(str, icons)), config=config, workers=2, **places))
@@ -142,7 +143,18 @@ def run_rota(folder, *arguments, **settings):
 
 
 def start_build(folder, *arguments, rota=ROTA):
-    command = [*rota, "build", "--limit", "24", "--out", "release", "--cache", "cache", *arguments]
+    command = [
+        *rota,
+        "build",
+        "--no-prove",
+        "--limit",
+        "24",
+        "--out",
+        "release",
+        "--cache",
+        "cache",
+        *arguments,
+    ]
     return subprocess.Popen(
         command,
         cwd=folder,

@@ -195,6 +195,14 @@ def lane_numbers(dtype: DTypeLike = np.int32, count: int = LANES) -> Lanes:
     return constant(range(count), dtype)
 
 
+def side_by_side(numbers: Sequence[Lanes]) -> Lanes:
+    """Make lanes of single numbers."""
+    value = ir.Constant(_llvm_type(numbers[0].dtype, len(numbers)), None)
+    for lane, number in enumerate(numbers):
+        value = _writer.get().insert_element(value, number.value, _int32(lane))
+    return Lanes(value, numbers[0].dtype)
+
+
 def where(condition: Lanes, if_true: Lanes, if_false: Lanes | float) -> Lanes:
     """Choose lane by lane, as `np.where` does."""
     a, b = _alike(if_true, if_false, condition.count)

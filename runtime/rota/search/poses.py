@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rota.actions import ROTATIONS, compose
+from rota.actions import ROTATIONS
 from rota.arrays import Bytes, Floats, Floats32
 from rota.kernels.jit import kernel
 from rota.kernels.lanes import LANES
@@ -12,9 +12,26 @@ from rota.render.silhouette import Silhouettes
 
 def end_poses(pose: Floats, paths: Bytes) -> Floats:
     """Give the pose to which each of (N, length) paths takes `pose`, to the last bit as in an episode."""
-    for moves in paths.T:
-        pose = compose(ROTATIONS[moves], pose)
-    return pose
+    poses = np.empty((len(paths), 3, 3))
+    poses[:] = pose
+    _turn_all(poses, np.ascontiguousarray(paths, np.uint8), ROTATIONS)
+    return poses
+
+
+@kernel
+def _turn_all(poses: Floats, paths: Bytes, rotations: Floats) -> None:
+    """The sums are in the order of `rota.actions.compose`."""
+    for n in range(len(poses)):
+        for column in range(3):
+            x, y, z = poses[n, 0, column], poses[n, 1, column], poses[n, 2, column]
+            for step in range(paths.shape[1]):
+                m = paths[n, step]
+                x, y, z = (
+                    rotations[m, 0, 0] * x + rotations[m, 0, 1] * y + rotations[m, 0, 2] * z,
+                    rotations[m, 1, 0] * x + rotations[m, 1, 1] * y + rotations[m, 1, 2] * z,
+                    rotations[m, 2, 0] * x + rotations[m, 2, 1] * y + rotations[m, 2, 2] * z,
+                )
+            poses[n, 0, column], poses[n, 1, column], poses[n, 2, column] = x, y, z
 
 
 class Scorer:
