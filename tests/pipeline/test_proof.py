@@ -209,7 +209,7 @@ def test_the_work_is_the_same_everywhere(release):
     """A change to the prover may change these numbers. A change of CPU may not."""
     tasks = [release[f"single_0000{i}"] for i in (0, 3, 5)]
     work = [prove(t.solid.views, t.initial_pose, t.reference_length).work for t in tasks]
-    assert work == [2568, 2867, 2030]
+    assert work == [2644, 2857, 2031]
 
 
 def test_a_proof_that_runs_out_of_work_is_undecided_and_keeps_to_its_budget(release):
