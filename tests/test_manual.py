@@ -51,7 +51,7 @@ def test_python_examples_run(page, clone):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", pages_with("sql"))
+@pytest.mark.parametrize("page", sorted({*pages_with("sql")} - {"docs/queries.md"}))  # see test_queries.py
 def test_queries_give_rows(page, clone, monkeypatch):
     monkeypatch.chdir(clone)
     for query in blocks(page, "sql"):

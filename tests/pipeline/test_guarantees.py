@@ -72,7 +72,7 @@ def assert_blocked(build, check, message):
 
 
 def test_every_check_has_a_planted_fault():
-    tested_below = {"every_icon_is_accounted_for", "raycast_audit"}
+    tested_below = {"every_icon_is_accounted_for", "raycast_audit", "every_task_has_steps"}
     assert {check for check, _, _ in FAULTS} | tested_below == set(GRAPH.checks)
 
 
