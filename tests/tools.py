@@ -7,20 +7,48 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+_QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+_QUIET_FIREFOX = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "extensions.update.enabled": False,
+    "browser.region.update.enabled": False,
+}
 
 
 def skip_unless_in_ci(reason):
     (pytest.fail if "CI" in os.environ else pytest.skip)(reason)
 
 
+def launch(playwright, name):
+    """Start the system's own Chromium or Firefox, with its background networking off."""
+    path = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
+    if path is None:
+        skip_unless_in_ci(f"These browser tests need one of {', '.join(_PROGRAMS[name])} on PATH.")
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=path, args=_QUIET_CHROMIUM)
+    # This channel speaks WebDriver BiDi, so it needs no patched Firefox and no driver.
+    return playwright.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=_QUIET_FIREFOX
+    )
+
+
 @contextmanager
 def open_chromium():
-    path = next(filter(None, map(shutil.which, _NAMES)), None)
-    if path is None:
-        skip_unless_in_ci(f"The browser tests need one of {', '.join(_NAMES)} on PATH.")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        browser = launch(playwright, "chromium")
         yield browser
         browser.close()

@@ -19,6 +19,7 @@ def add_command(commands: Commands) -> None:
             "rota play",
             "rota play --replay build/runs/greedy build/runs/my-model",
             "rota play --study --out build/runs/people --codes codes.csv --host 0.0.0.0",
+            'rota play --study --out build/runs/people --codes people.csv --codes-column "Study ID"',
         ],
         _run,
     )
@@ -33,7 +34,12 @@ def add_command(commands: Commands) -> None:
         "--codes",
         type=Path,
         metavar="FILE",
-        help="admit only these codes: one a line, or a CSV table with a Code column",
+        help="admit only these codes: one a line, or a CSV table",
+    )
+    option(
+        "--codes-column",
+        metavar="HEADING",
+        help="the table's column of codes, unless it is headed Code; its number if there is no header",
     )
     option("--player", metavar="NAME", help="the run's name in reports (default: human, or human-free-play)")
     option(

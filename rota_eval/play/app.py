@@ -39,6 +39,7 @@ class ServerOptions:
     codes: Path | None = None
     replay: Sequence[Path] = ()
     allow_host: Sequence[str] = ()
+    codes_column: str | None = None
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
     release = Release(options.release)
     if options.study and not release.task_ids("test"):
         raise RotaError(f"{options.release} has no test tasks, so there is nothing for a study to play.")
-    codes = read_codes(options.codes) if options.codes else None
+    codes = read_codes(options.codes, options.codes_column) if options.codes else None
     runs = [open_replay(folder, release) for folder in options.replay]
     blind_film(release[next(iter(release))], [])  # load the renderers now, not during somebody's first move
     # Windows may call scripts plain text, and browsers then refuse to run them.
@@ -92,6 +93,8 @@ def _check_flags(options: ServerOptions) -> None:
         raise RotaError("Replays are closed during a study. Leave out --replay or --study.")
     if options.codes and not options.study:
         raise RotaError("--codes is for a study. Add --study.")
+    if options.codes_column is not None and not options.codes:
+        raise RotaError("--codes-column names a column of the codes file. Add --codes FILE.")
     if options.player and not options.out:
         raise RotaError("--player names the player in a recorded run. Add --out RUN.")
 

@@ -8,21 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import chardet
+
 from rota.errors import RotaError
-from rota.text import decode_leniently
-from rota_eval.play.routing import log
 
 _MAX_LENGTH = 64
-_DELIMITERS = ",;\t"
+_DELIMITERS = "\t;,"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _MAX_TITLE_ROWS = 10
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
-# What a header may call the column of codes, best first, so that "Name,Code" takes its second column.
-_HEADINGS = (
-    re.compile(r"(participant|subject|study|access|login|entry|invite|invitation)?s?(code|pseudonym)s?"),
-    re.compile(r"(participant|subject)s?(ids?|no|number)?"),
-    re.compile(r"p?ids?"),
-    re.compile(r"names?"),
+# This only keeps a heading from being admitted as somebody's code. It never chooses between columns.
+_HEADING = re.compile(
+    r"((participant|subject|study|access|login|entry|invite|invitation|unique)s?)?"
+    r"(code|passcode|pseudonym|token|pin|p?id|name)s?|(participant|subject)s?(no|number)?"
 )
 
 
@@ -33,15 +32,28 @@ class _Row(NamedTuple):
 
     @property
     def filled(self) -> list[int]:
-        return [column for column, cell in enumerate(self.cells) if cell.strip()]
+        return [column for column, cell in enumerate(self.cells) if _visible(cell)]
+
+    @property
+    def has_heading(self) -> bool:
+        return any(_HEADING.fullmatch(_word(cell)) for cell in self.cells)
+
+    def columns_headed(self, heading: str) -> list[int]:
+        return [column for column in self.filled if _word(self.cells[column]) == _word(heading)]
 
 
 def clean_code(text: str) -> str:
     """Return a code as it is stored and shown. Raises ValueError if the text cannot be a code."""
-    code = " ".join(unicodedata.normalize("NFKC", text).split())
+    code = _visible(text)
     if not (0 < len(code) <= _MAX_LENGTH and code.isprintable()):
         raise ValueError(f"A code has 1 to {_MAX_LENGTH} printable characters.")
     return code
+
+
+def _visible(text: str) -> str:
+    """Drop the unseen marks that come along when text is pasted, but not the one that reverses it."""
+    kept = (c for c in text if unicodedata.category(c) != "Cf" or c == "\N{RIGHT-TO-LEFT OVERRIDE}")
+    return " ".join(unicodedata.normalize("NFKC", "".join(kept)).split())
 
 
 def code_key(code: str) -> str:
@@ -49,25 +61,26 @@ def code_key(code: str) -> str:
     return code.casefold()
 
 
-def read_codes(path: Path) -> dict[str, str]:
+def read_codes(path: Path, column: str | None = None) -> dict[str, str]:
     """Read a list of codes, or a spreadsheet's table that has a column of them.
 
-    The result maps the `code_key` of what a participant may type to their code. They may type the code or
-    its whole line, since an organiser may have handed out either. Both are the same participant.
+    `column` is that column's heading, or its number from 1. The result maps the `code_key` of what a
+    participant may type to their code. They may type the code or its whole line, since an organiser may
+    have handed out either. Both are the same participant.
     """
-    data = path.read_bytes()
-    if data.startswith(_WORKBOOK_STARTS):
-        raise RotaError(f"{path} is a workbook, not text. Save it as CSV.")
-    lines = decode_leniently(data).splitlines()
-    if lines and re.fullmatch(r"sep=.", lines[0]):  # Excel's note of the delimiter
-        lines[0] = ""
-    rows, column = _find_column(path, lines)
+    rows, place = _find_codes(path, _read_rows(path, column), column)
     codes: dict[str, str] = {}
-    for row in (row for row in rows if column in row.filled):
+    line_of: dict[str, int] = {}
+    for row in (row for row in rows if place in row.filled):
         try:
-            code = clean_code(row.cells[column])
+            code = clean_code(row.cells[place])
         except ValueError as error:
             raise RotaError(f"{path}, line {row.number}: {error}") from None
+        if (first := line_of.setdefault(code_key(code), row.number)) != row.number:
+            raise RotaError(
+                f"{path}, lines {first} and {row.number}: Both have the code {code!r}. "
+                "Give each person a code of their own. Letter case does not tell codes apart."
+            )
         codes[code_key(code)] = code
         with suppress(ValueError):
             codes.setdefault(code_key(clean_code(row.line)), code)
@@ -76,41 +89,107 @@ def read_codes(path: Path) -> dict[str, str]:
     return codes
 
 
-def _find_column(path: Path, lines: Sequence[str]) -> tuple[list[_Row], int]:
-    """Return the rows that hold codes, and the column that they are in."""
-    tables = [[row for row in _split(path, lines, delimiter) if row.filled] for delimiter in _DELIMITERS]
-    for rows in tables:
-        header = _find_header(rows)
-        if header and len(header.cells) > 1:
-            return _below(path, header, rows)
-
+def _read_rows(path: Path, column: str | None) -> list[_Row]:
+    """Return the rows that are not empty. In a plain list, a line such as `Lee, B` is one cell."""
+    data = path.read_bytes()
+    if data.startswith(_WORKBOOK_STARTS):
+        raise RotaError(f"{path} is a workbook, not text. Save it as CSV.")
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    lines = data.decode(encoding or "utf-8", "replace").splitlines()
+    if lines and re.fullmatch(r"sep=.", lines[0]):  # Excel's note of the delimiter
+        lines[0] = ""
+    splits = [[row for row in _split(path, lines, delimiter) if row.filled] for delimiter in _DELIMITERS]
+    likeliest = max(splits, key=lambda rows: _signs_of_a_table(rows, column))
+    headed, wide = _signs_of_a_table(likeliest, column)
+    if headed or (2 * wide > len(likeliest) and _word(likeliest[0].line) != "code"):
+        return likeliest
+    # A quoted cell may span lines. A stray quote or comma, though, leaves each line as it is.
+    for rows in splits:
+        if all(row.cells == [_unquote(row.line)] for row in rows):
+            return rows
     rows = [_Row(number, line, [_unquote(line)]) for number, line in enumerate(lines, 1)]
-    rows = [row for row in rows if row.filled]
-    if header := _find_header(rows):
-        # A quoted cell may span lines. A stray quote or comma, though, leaves each line as it is.
-        whole = [table for table in tables if all(row.cells == [_unquote(row.line)] for row in table)]
-        return _below(path, header, whole[0] if whole else rows)
-    for row in rows[:_MAX_TITLE_ROWS]:
-        if _headed_columns(row, _HEADINGS[:1]):
-            log.warning(
-                "rota: %s, line %d: %r is admitted as a code. If it is a header, remove the lines above it.",
-                path,
-                row.number,
-                row.line,
+    return [row for row in rows if row.filled]
+
+
+def _signs_of_a_table(rows: Sequence[_Row], column: str | None) -> tuple[bool, int]:
+    """Tell whether a row of several cells looks like a header, and how many rows have several cells."""
+    wide = [row for row in rows if len(row.cells) > 1]
+    headers = (row.has_heading or row.columns_headed(column or "Code") for row in wide[:_MAX_TITLE_ROWS])
+    return any(headers), len(wide)
+
+
+def _find_codes(path: Path, rows: Sequence[_Row], column: str | None) -> tuple[Sequence[_Row], int]:
+    """Return the rows that hold codes, and the column that they are in."""
+    top = rows[:_MAX_TITLE_ROWS]
+    filled = {place for row in rows for place in row.filled}
+    if len(filled) > 1:  # then a lone cell in the first column is a title, even one that says "Code"
+        top = sorted(top, key=lambda row: row.filled == [0])
+    if column is not None:
+        if header := next((row for row in top if row.columns_headed(column)), None):
+            return _below(path, rows, header, header.columns_headed(column))
+        if not (column.isdecimal() and int(column) - 1 in filled):
+            raise RotaError(f"{path} has no column {column!r}. {_describe_columns(top)}")
+        place = int(column) - 1
+        for row in top:
+            if row.has_heading and place in row.filled and _stands_apart(rows, row):
+                return _below(path, rows, row, [place])
+        return rows, place
+    if len(filled) > 1:
+        for row in top:
+            if row.filled != [0] and (places := row.columns_headed("Code")):
+                return _below(path, rows, row, places)
+        raise RotaError(f"{path}: More than one column could hold the codes. {_describe_columns(top)}")
+    return _below_any_heading(path, rows), min(filled, default=0)
+
+
+def _below_any_heading(path: Path, rows: Sequence[_Row]) -> Sequence[_Row]:
+    """Return the rows of a single column, less its heading and title if it has them."""
+    for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        if not row.has_heading:
+            continue
+        if not _stands_apart(rows, row):
+            heading = _visible(row.cells[row.filled[0]])
+            raise RotaError(
+                f"{path}, line {row.number}: {heading!r} could be a heading under a title, or a code. "
+                f'If it is the heading, add --codes-column "{heading}". '
+                f"If every line is a code, add --codes-column {row.filled[0] + 1}."
             )
-    # With no header, `Lee, B` may be one code or two cells, so a line is only cut from empty cells.
-    for table in tables:
-        if table and all(len(row.cells) > 1 and "\n" not in row.line for row in table):
-            columns = {column for row in table for column in row.filled}
-            if len(columns) == 1:
-                return table, columns.pop()
-            log.warning(
-                "rota: %s has no header, so each whole line is a code, such as %r. "
-                "If it is a table, head one column Code.",
-                path,
-                table[0].line,
+        return [below for below in rows[place:] if not below.has_heading]
+    return rows
+
+
+def _stands_apart(rows: Sequence[_Row], header: _Row) -> bool:
+    """Tell whether what is above a row is plainly a title: a comment, narrower, or set off by a gap."""
+    above = rows[: rows.index(header)]
+    if all(row.line.startswith("#") or len(row.filled) < len(header.filled) for row in above):
+        return True
+    return header.number > above[-1].number + above[-1].line.count("\n") + 1
+
+
+def _describe_columns(top: Sequence[_Row]) -> str:
+    if not top:
+        return "The file is empty."
+    row = max(top, key=lambda row: (len(row.filled) > 1, row.has_heading, len(row.filled)))
+    columns = ", ".join(f"{place + 1} {_visible(row.cells[place])[:_MAX_LENGTH]!r}" for place in row.filled)
+    return (
+        f"Line {row.number} has the columns {columns}. "
+        "Give --codes-column the heading of the codes, or their column's number if there is no header."
+    )
+
+
+def _below(path: Path, rows: Sequence[_Row], header: _Row, places: Sequence[int]) -> tuple[list[_Row], int]:
+    if len(places) > 1:
+        raise RotaError(f"{path}: Several columns have that heading. {_describe_columns([header])}")
+    body = [row for row in rows if row.number > header.number and row.cells != header.cells]
+    for row in body:
+        if row.filled[-1] >= len(header.cells):
+            raise RotaError(
+                f"{path}, line {row.number}: The row has more cells than the header. "
+                'Put quotes around a cell such as "Lee, B".'
             )
-    return rows, 0
+        if row.line.count('"') % 2 and "\n" in row.line:
+            raise RotaError(f"{path}, line {row.number}: A quote is opened and never closed.")
+    return body, places[0]
 
 
 def _split(path: Path, lines: Sequence[str], delimiter: str) -> Iterator[_Row]:
@@ -129,36 +208,6 @@ def _unquote(line: str) -> str:
     return quoted[1].replace('""', '"') if quoted else line
 
 
-def _find_header(rows: Sequence[_Row]) -> _Row | None:
-    """A header comes first but for comments, or stands apart from a title by a gap or by its columns."""
-    for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        only_comments_above = all(above.line.startswith("#") for above in rows[:place])
-        apart = only_comments_above or row.number > rows[place - 1].number + 1 or len(row.filled) > 1
-        # Further down, a word such as "Name" is more likely somebody's code.
-        if apart and _headed_columns(row, _HEADINGS if place == 0 else _HEADINGS[:2]):
-            return row
-    return None
-
-
-def _headed_columns(row: _Row, headings: Sequence[re.Pattern[str]] = _HEADINGS) -> list[int]:
-    words = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells]
-    for heading in headings:
-        if columns := [column for column, word in enumerate(words) if heading.fullmatch(word)]:
-            return columns
-    return []
-
-
-def _below(path: Path, header: _Row, rows: Sequence[_Row]) -> tuple[list[_Row], int]:
-    column, *others = _headed_columns(header)
-    if others:
-        raise RotaError(f"{path}, line {header.number}: Several columns could hold the codes. Rename one.")
-    body = [row for row in rows if row.number > header.number and row.cells != header.cells]
-    for row in body:
-        if row.filled[-1] >= len(header.cells):
-            raise RotaError(
-                f"{path}, line {row.number}: The row has more cells than the header. "
-                'Put quotes around a cell such as "Lee, B".'
-            )
-        if row.line.count('"') % 2 and "\n" in row.line:
-            raise RotaError(f"{path}, line {row.number}: A quote is opened and never closed.")
-    return body, column
+def _word(cell: str) -> str:
+    """Return the form in which headings are compared: their letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", _visible(cell).casefold())

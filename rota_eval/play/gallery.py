@@ -9,14 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute
 
-from rota.protocol import MAX_DECISIONS
+from rota.protocol import MAX_DECISIONS, STAGNATION_LIMIT, SUCCESS_IOU
 from rota.release import Release
-from rota.render.images import to_png
+from rota.release.schema import REJECTS_FILE
+from rota.render.images import data_url, to_png
 from rota.task import Task
 from rota_eval.play.frames import scored_film
 from rota_eval.play.routing import Json, Nothing, Refusal, api, paginate
 
-_LISTED = ("task_id", "icon", "split", "family", "reference_length")
+_LISTED = ("task_id", "icon", "other_names", "split", "family", "reference_length")
 _DETAILS = (*_LISTED, "source", "author", "license", "initial_iou", "published_length")
 
 
@@ -53,12 +54,21 @@ def find_task(release: Release, task_id: str) -> Task:
     return release[task_id]
 
 
+def _describe_reject(reject: Json) -> Json:
+    """A reject has no picture if it cannot be drawn, or if its release is older than the column."""
+    return reject | {"picture": reject["picture"] and data_url(reject["picture"]["bytes"])}
+
+
 def gallery_routes(release: Release) -> list[BaseRoute]:
     """Return the routes that list a release's tasks and rejects, and give a task's details and pictures."""
     rows = sorted(release.table(_LISTED).to_pylist(), key=lambda row: row["task_id"])
     family_sizes = Counter(row["family"] for row in rows)
     family_icons = {row["family"]: row["icon"] for row in reversed(rows)}
-    all_rejects = cache(release.rejects)
+
+    @cache
+    def all_rejects() -> list[Json]:
+        more = release.table(["other_names", "picture"], REJECTS_FILE).to_pylist()
+        return [reject | rest for reject, rest in zip(release.rejects(), more, strict=True)]
 
     def task_in(request: Request) -> Task:
         return find_task(release, request.path_params["id"])
@@ -67,6 +77,8 @@ def gallery_routes(release: Release) -> list[BaseRoute]:
         return {
             "tasks": len(rows),
             "budget": MAX_DECISIONS,
+            "threshold": SUCCESS_IOU,
+            "stagnation_limit": STAGNATION_LIMIT,
             "lengths": sorted({row["reference_length"] for row in rows}),
             "families": [
                 {"family": family, "icon": family_icons[family], "tasks": size}
@@ -83,7 +95,7 @@ def gallery_routes(release: Release) -> list[BaseRoute]:
             if search.split in (None, row["split"])
             and search.length in (None, row["reference_length"])
             and search.family in (None, row["family"])
-            and search.matches(row["icon"], row["task_id"])
+            and search.matches(row["icon"], row["task_id"], *row["other_names"] or ())
         ]
         return paginate(found, search.page, dict)
 
@@ -91,9 +103,10 @@ def gallery_routes(release: Release) -> list[BaseRoute]:
         found = [
             reject
             for reject in all_rejects()
-            if search.reason in (None, reject["reason"]) and search.matches(reject["source"], reject["icon"])
+            if search.reason in (None, reject["reason"])
+            and search.matches(reject["source"], reject["icon"], *reject["other_names"] or ())
         ]
-        return paginate(found, search.page, dict)
+        return paginate(found, search.page, _describe_reject)
 
     def details(request: Request, _: Nothing) -> Json:
         task = task_in(request)

@@ -31,12 +31,18 @@ class Signed(BaseModel):
     participant: str | None = None
 
 
-class Move(Signed):
-    """A move, and the number of the decision that it is meant to be, counted from 0."""
+class Move(BaseModel):
+    """A direction and its angle, or STOP."""
 
-    step: NonNegativeInt
     direction: str
     angle: int | None = None
+
+
+class Moves(Move, Signed):
+    """A move, the number of the decision that it is meant to be, counted from 0, and any moves after it."""
+
+    step: NonNegativeInt
+    then: list[Move] = []
 
 
 def describe_game(games: HumanGames, game: HumanGame, since: int = 0) -> Json:
@@ -52,15 +58,15 @@ def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRout
     def read(request: Request, form: Since) -> Json:
         return describe_game(games, games.game(browser_of(request), request.path_params["id"]), form.since)
 
-    def move(request: Request, form: Move) -> Json:
+    def move(request: Request, form: Moves) -> Json:
         browser = browser_of(request)
         with games.acting_for(browser, form.participant):
             game = games.game(browser, request.path_params["id"])
             try:
-                action = action_index(form.direction, form.angle)
+                actions = [action_index(move.direction, move.angle) for move in (form, *form.then)]
             except ValueError:
                 raise Refusal(400, "That is not a legal move.") from None
-            games.move(game, form.step, action)
+            games.move(game, form.step, actions)
         if recording and game.over:
             try:
                 recording.save(games.results)
@@ -68,4 +74,4 @@ def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRout
                 log.error("rota: the run's tables are behind its journal, which lost nothing: %s", error)
         return describe_game(games, game, form.step + 1)
 
-    return [api("GET", "/games/{id}", Since, read), api("POST", "/games/{id}/moves", Move, move)]
+    return [api("GET", "/games/{id}", Since, read), api("POST", "/games/{id}/moves", Moves, move)]

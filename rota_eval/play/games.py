@@ -4,7 +4,7 @@ import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,16 +80,23 @@ class HumanGames:
                 raise Refusal(404, "This browser has no such episode.")
             return game
 
-    def move(self, game: HumanGame, step: int, action: int) -> None:
-        """Play `action` as decision number `step`, from 0. Doing so again changes nothing."""
+    def move(self, game: HumanGame, first_step: int, actions: Sequence[int]) -> None:
+        """Play `actions` as the decisions from number `first_step` on, counted from 0, until the game ends.
+
+        Those that are already played are skipped. If the game has gone another way, none is played, so a
+        move only ever lands on the picture that it was chosen for.
+        """
         with self.lock:
-            played = game.episode.actions
-            if played[step : step + 1] == [action]:
-                return
-            if step != len(played) or game.over:
-                raise Refusal(409, "The episode is not at that step.")
-            iou = replay(game.task.solid.views, game.episode.pose, [action]).iou
-            self._commit("move", game=game.game_id, move=format_path([action]), iou=iou)
+            for step, action in enumerate(actions, first_step):
+                played = game.episode.actions
+                if played[step : step + 1] == [action]:
+                    continue
+                if game.over and first_step < step == len(played):
+                    return
+                if step != len(played) or game.over:
+                    raise Refusal(409, "The episode is not at that step.")
+                iou = replay(game.task.solid.views, game.episode.pose, [action]).iou
+                self._commit("move", game=game.game_id, move=format_path([action]), iou=iou)
 
     def _start(self, owner: str, task_id: str) -> HumanGame:
         _ = self.release[task_id].solid  # a damaged release must fail before anything is stored

@@ -9,8 +9,6 @@ from pathlib import Path
 from rota.errors import RotaError
 from rota_eval.play.routing import Json
 
-JOURNAL = "play.jsonl"
-
 
 class Journal:
     """A file of events that is only ever appended to. It is for one writer at a time."""

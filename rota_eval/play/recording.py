@@ -8,9 +8,10 @@ from pathlib import Path
 from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.play.games import Result
-from rota_eval.play.journal import JOURNAL, Journal
+from rota_eval.play.journal import Journal
 from rota_eval.records import episode_id, record_episode
 from rota_eval.runs.store import Run, open_run, own_run, write_run
+from rota_eval.runs.turnout import JOURNAL
 
 
 class Recording:

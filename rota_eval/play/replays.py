@@ -1,5 +1,6 @@
 """Recorded runs, replayed through the episode rules."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.play.frames import scored_film
 from rota_eval.play.gallery import Search, find_task
-from rota_eval.play.routing import Json, Nothing, Refusal, api, paginate
+from rota_eval.play.routing import Json, Nothing, Refusal, api, fingerprint, paginate
 from rota_eval.records import END_REASONS, EpisodeRecord
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.store import Run, find_release, read_run
@@ -48,14 +49,21 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
     """Return the routes that list runs and their episodes, and replay an episode."""
 
     def run_in(request: Request) -> Run:
-        runs, number = list_runs(), int(request.path_params["run"])
-        if number >= len(runs):
-            raise Refusal(404, "The server was not started with that run.")
-        return runs[number]
+        # Older addresses name a run by its place in the list.
+        for place, run in enumerate(list_runs()):
+            if request.path_params["run"] in (_address(run), str(place)):
+                return run
+        raise Refusal(404, "The server was not started with that run. Add its folder to --replay.")
 
     def overview(request: Request, _: Nothing) -> Json:
         runs = [
-            {**_title(run), "episodes": len(run.episodes), **summarise(run.episodes)} for run in list_runs()
+            {
+                **_title(run),
+                "episodes": len(run.episodes),
+                "errors": len(run.episodes) - len(run.scored),
+                **summarise(run.episodes),
+            }
+            for run in list_runs()
         ]
         return {"runs": runs}
 
@@ -86,13 +94,19 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
 
     return [
         api("GET", "/runs", Nothing, overview),
-        api("GET", "/runs/{run:int}", EpisodeSearch, episodes),
-        api("GET", "/runs/{run:int}/episode", EpisodeName, replay),
+        api("GET", "/runs/{run}", EpisodeSearch, episodes),
+        api("GET", "/runs/{run}/episode", EpisodeName, replay),
     ]
 
 
+def _address(run: Run) -> str:
+    """Name a run by its folder alone. The hash tells apart folders of one name."""
+    folder = run.path.resolve()
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', folder.name)}-{fingerprint(folder.as_uri())[:8]}"
+
+
 def _title(run: Run) -> Json:
-    return {"run": run.path.resolve().name, "player": run.player}
+    return {"id": _address(run), "run": run.path.resolve().name, "player": run.player}
 
 
 def _describe(episode: EpisodeRecord) -> Json:

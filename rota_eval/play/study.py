@@ -19,7 +19,8 @@ IDLE_SECONDS = 30 * 60
 class Participant:
     """A person in the study, and how far they have come.
 
-    `tasks` and `games` begin with the practice. `block` is None until the practice is over.
+    `tasks` and `games` begin with the practice. `block` is None until the practice is over. `ticket` is the
+    fingerprint of a link that waits to be opened, and `spent_ticket` that of the link that signed them in.
     """
 
     code: str
@@ -29,6 +30,7 @@ class Participant:
     games: list[HumanGame] = field(default_factory=list)
     scored: int = 0
     ticket: str | None = None
+    spent_ticket: str | None = None
 
     @property
     def finished(self) -> bool:
@@ -75,8 +77,11 @@ class Study(HumanGames):
         participant = self.participant_at(browser)
         return participant.code if participant else None
 
-    def join(self, browser: str, text: str) -> None:
-        """Sign a new participant in. A code belongs to the first browser that enters it, and to no other."""
+    def join(self, browser: str, text: str, replacing: str | None = None) -> None:
+        """Sign a new participant in. A code belongs to the first browser that enters it, and to no other.
+
+        Whoever is signed in at this browser is signed out, but only if `replacing` names them.
+        """
         try:
             code = clean_code(text)
         except ValueError as error:
@@ -87,16 +92,23 @@ class Study(HumanGames):
             if present := self.participant_at(browser):
                 if code_key(present.code) in spellings:
                     return
-                raise Refusal(409, "This browser is already taking part under another code. Reload the page.")
-            if spellings & self._participants.keys():
-                raise Refusal(
-                    403,
-                    "This code is taken. If it is yours, carry on in the browser where you began, "
-                    "or ask the organiser for a link.",
-                )
+                if code_key(replacing or "") != code_key(present.code):
+                    raise Refusal(409, "This browser is already taking part under another code.")
+            if taken := spellings & self._participants.keys():
+                raise Refusal(403, self._why_taken(self._participants[min(taken)]))
             if self._invited and code_key(code) not in self._invited:
                 raise Refusal(403, "This code is not on the organiser's list. Check its spelling.")
             self._commit("join", code=code, browser=browser)
+
+    def _why_taken(self, participant: Participant) -> str:
+        if participant.finished:
+            return "This code has finished the study. If it is yours, thank you: there is no more to do."
+        if participant not in self._browsers.values():
+            return "This code has been signed out. If it is yours, ask the organiser for a link to carry on."
+        return (
+            "This code is in use in another browser, or this one has lost its cookies. "
+            "If it is yours, carry on there, or ask the organiser for a link."
+        )
 
     def leave(self, browser: str) -> None:
         """Sign this browser's participant out. They need a ticket to come back."""
@@ -121,10 +133,20 @@ class Study(HumanGames):
                     return participant
             raise Refusal(403, "This link has been used or replaced. Ask the organiser for a new one.")
 
-    def redeem(self, browser: str, ticket: str) -> None:
-        """Use up a ticket: sign its holder in at this browser, in place of anyone else, and nowhere else."""
+    def came_by(self, browser: str, ticket: str) -> Participant | None:
+        """Return the participant at this browser, if it was this very ticket that signed them in."""
+        present = self.participant_at(browser)
+        return present if present and present.spent_ticket == fingerprint(ticket) else None
+
+    def redeem(self, browser: str, ticket: str, replacing: str | None) -> None:
+        """Use up a ticket: sign its holder in at this browser, in place of `replacing`, and nowhere else.
+
+        The same browser may do so again to no effect, since the first reply may have been lost.
+        """
         with self.lock:
-            self._commit("join", code=self.holder_of(ticket).code, browser=browser)
+            if not self.came_by(browser, ticket):
+                with self.acting_for(browser, replacing):
+                    self._commit("join", code=self.holder_of(ticket).code, browser=browser)
 
     def issue_pass(self, organiser_key: str) -> str:
         """Return a secret with which an open organiser's page outlasts a restart, which changes the key.
@@ -179,17 +201,21 @@ class Study(HumanGames):
                 }
                 for block, tasks in enumerate(self.blocks)
             ]
+            signed_in = set(self._browsers.values())
             participants = [
                 {
                     "code": participant.code,
                     "block": participant.block,
                     "episodes": participant.scored,
                     "finished": participant.finished,
+                    "signed_in": participant in signed_in,
                     "idle_minutes": int(participant.idle_seconds / 60),
                 }
                 for participant in self._participants.values()
             ]
-        return {"blocks": blocks, "participants": participants}
+            joined = {code for key, code in self._invited.items() if key in self._participants}
+        not_joined = [code for code in dict.fromkeys(self._invited.values()) if code not in joined]
+        return {"blocks": blocks, "participants": participants, "not_joined": not_joined}
 
     def _apply(self, event: Json) -> None:
         match event["event"]:
@@ -216,7 +242,7 @@ class Study(HumanGames):
     def _apply_join(self, event: Json) -> None:
         newcomer = Participant(event["code"], event["time"], list(self.practice))
         participant = self._participants.setdefault(code_key(newcomer.code), newcomer)
-        participant.ticket = None
+        participant.spent_ticket, participant.ticket = participant.ticket, None
         for browser in [browser for browser, present in self._browsers.items() if present is participant]:
             del self._browsers[browser]
             self._moved_from.add(browser)

@@ -18,6 +18,10 @@ class Code(BaseModel):
     code: str
 
 
+class Entry(Code, Signed):
+    """The code that a newcomer has typed. `participant` is whoever they may sign out."""
+
+
 class Ticket(Signed):
     """The secret in a link from the organiser. `participant` is whoever the link may sign out."""
 
@@ -53,16 +57,17 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
             }
         return {**facts, "game": describe_game(study, game) if game and not facts["finished"] else None}
 
-    def join(request: Request, form: Code) -> Json:
-        study.join(browser_of(request), form.code)
+    def join(request: Request, form: Entry) -> Json:
+        study.join(browser_of(request), form.code, form.participant)
         return standing(request, form)
 
     def holder(request: Request, form: Ticket) -> Json:
+        if present := study.came_by(browser_of(request), form.ticket):
+            return {"code": present.code, "spent": True}
         return {"code": study.holder_of(form.ticket).code}
 
     def redeem(request: Request, form: Ticket) -> Json:
-        with study.acting_for(browser := browser_of(request), form.participant):
-            study.redeem(browser, form.ticket)
+        study.redeem(browser_of(request), form.ticket, form.participant)
         return standing(request, form)
 
     def leave(request: Request, form: Signed) -> Json:
@@ -102,7 +107,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
         page("/organiser", "study/organiser.html"),
         static_folder("study"),
         api("GET", "/study", Nothing, standing),
-        api("POST", "/study/join", Code, join),
+        api("POST", "/study/join", Entry, join),
         api("POST", "/study/holder", Ticket, holder),
         api("POST", "/study/redeem", Ticket, redeem),
         api("POST", "/study/leave", Signed, leave),

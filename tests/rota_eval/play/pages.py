@@ -1,7 +1,9 @@
 """Ways to work the pages in a browser, and to check what they show."""
 
 import re
+import time
 
+import pytest
 from playwright.sync_api import expect
 
 from rota.actions import ANGLES, DIRECTIONS, action_parts, inverse_action
@@ -11,6 +13,22 @@ LABELS = dict(zip(DIRECTIONS, ["Up", "Down", "Right", "Left", "Clockwise", "Anti
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 # One degree there and back, over and over, never improves on the best IoU after the first move.
 STALLING = [3, inverse_action(3)] * 7
+# A game's long timers run only when a test lets time pass, so a slow machine changes nothing.
+HELD_TIMERS = """{
+    const [set, clear, held] = [setTimeout, clearTimeout, new Map()];
+    window.setTimeout = (action, ms, ...rest) => {
+        if (!(ms >= 2000) || location.pathname === "/organiser") return set(action, ms, ...rest);
+        const id = set(() => {});
+        held.set(id, [ms, () => action(...rest)]);
+        return id;
+    };
+    window.clearTimeout = (id) => (held.delete(id), clear(id));
+    window.letPass = (time) => {
+        for (const [id, [ms, action]] of [...held]) if (ms <= time && held.delete(id)) action();
+    };
+}"""
+
+in_both_browsers = pytest.mark.parametrize("engine", ["chromium", "firefox"])
 
 
 def button(page, name):
@@ -60,6 +78,32 @@ def hold(page, pattern):
             route.continue_()
 
     return release
+
+
+def hang(page, part):
+    """Until the page is reloaded, requests with `part` in their address wait in it for `let_go`."""
+    page.evaluate(
+        """(part) => {
+            const send = fetch;
+            window.hanging = [];
+            window.fetch = (url, options) => url.includes(part)
+                ? new Promise((resolve) => hanging.push(() => resolve(send(url, options))))
+                : send(url, options);
+            window.letGo = () => { window.fetch = send; hanging.splice(0).forEach((go) => go()); };
+        }""",
+        part,
+    )
+
+
+def wait_until(page, condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(20)
+
+
+def let_go(page):
+    page.evaluate("letGo()")
 
 
 def click_twice(page, target, between):

@@ -17,6 +17,9 @@ from tests.rota_eval.play.pages import (
     expect_history,
     expect_left,
     fits_the_width,
+    hang,
+    in_both_browsers,
+    let_go,
     open_task,
     press,
 )
@@ -42,10 +45,9 @@ def test_a_task_is_solved_by_clicks_on_a_phone(new_page, server, task):
 def test_another_is_solved_by_keys_faster_than_the_server_answers(new_page, server, release):
     task = max(reversed(list(release.values())), key=lambda task: task.reference_length)
     page = open_task(new_page(), server, task)
-    held = []
-    page.route("**/moves", lambda route: route.continue_() if held else held.append(route))
+    hang(page, "/moves")
     press(page, [*task.reference_path, 0, 0])
-    held[0].continue_()
+    let_go(page)
     expect_heading(page, f"Solved in {task.reference_length} moves")
     button(page, "Play another").press("Enter")
     expect_history(page, [])
@@ -64,11 +66,12 @@ def test_a_held_key_is_one_move_and_a_lost_reply_repeats_none(new_page, server, 
     expect_history(page, parse_path("PITCH_POS:1 YAW_POS:1 YAW_POS:1 YAW_NEG:1 YAW_NEG:1"))
 
 
+@in_both_browsers
 def test_a_reload_in_mid_episode_keeps_even_the_moves_not_yet_sent(new_page, server, task):
     page = open_task(new_page(), server, task)
     press(page, task.reference_path[:2])
     expect_left(page, 46)
-    page.evaluate("window.fetch = () => new Promise(() => {}); 0")
+    hang(page, "/moves")
     press(page, task.reference_path[2:4])
     page.reload()
     expect_history(page, task.reference_path[:4])

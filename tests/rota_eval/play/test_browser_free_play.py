@@ -14,9 +14,13 @@ from tests.rota_eval.play.pages import (
     expect_history,
     expect_left,
     fits_the_width,
+    hang,
     hold,
+    in_both_browsers,
+    let_go,
     open_task,
     press,
+    wait_until,
 )
 
 pytestmark = pytest.mark.slow
@@ -31,49 +35,120 @@ def games_started(page):
     return started
 
 
-def let_one_through(page, held):
-    while not held:
-        page.wait_for_timeout(10)
-    with page.expect_response("**/moves"):
-        held.pop(0).continue_()
+def steps_played(page, address):
+    """What the server has, asked from the page so that its cookie goes along."""
+    script = "async (id) => (await (await fetch(`/api/games/${id}`)).json()).frames.length - 1"
+    return page.evaluate(script, address.rpartition("/")[2])
 
 
+@in_both_browsers
 @pytest.mark.parametrize("answered_while_away", [0, 2])
 def test_back_and_forward_while_moves_are_on_their_way(new_page, server, task, answered_while_away):
-    page, held = open_task(new_page(), server, task), []
-    page.route("**/moves", lambda route: held.append(route))
+    page = open_task(new_page(), server, task)
+    hang(page, "/moves")
     press(page, SIX)
     page.go_back()
     expect_heading(page, task.icon)
-    for _ in range(answered_while_away):
-        let_one_through(page, held)
+    page.evaluate("(count) => hanging.splice(0, count).forEach((go) => go())", answered_while_away)
     page.go_forward()
-    expect_heading(page, "Free play")
-    for _ in range(len(SIX) - answered_while_away):
-        let_one_through(page, held)
+    expect_history(page, SIX[:answered_while_away])
+    expect(page.locator(".pending")).to_contain_text(f"Sending {6 - answered_while_away} moves")
+    page.evaluate("hanging.reverse().length")
+    let_go(page)
     expect_history(page, SIX)
     press(page, [3])
-    let_one_through(page, held)
     expect_history(page, [*SIX, 3])
-    assert not held and page.locator("#notice").inner_text() == ""
+    expect(page.locator(".pending")).to_be_hidden()
+    assert page.locator("#notice").inner_text() == ""
 
 
-def test_unsent_moves_outlast_another_game_and_a_reload(new_page, server, task):
+@in_both_browsers
+@pytest.mark.parametrize("leaving", ["Back and a reload", "closing the tab"])
+def test_moves_that_were_lost_on_their_way_are_played_without_a_return_to_the_game(
+    new_page, server, task, leaving
+):
     page = open_task(new_page(), server, task)
-    first = page.url
-    page.evaluate(
-        """(id) => {
-            const send = fetch;
-            window.fetch = (url, options) => (url.includes(id) ? new Promise(() => {}) : send(url, options));
-        }""",
-        first.rpartition("/")[2],
-    )
+    address = page.url
+    hang(page, "/moves")
     press(page, SIX)
-    press(open_task(page, server, task), [7])
-    expect_history(page, [7])
-    page.reload()
-    page.goto(first)
-    expect_history(page, SIX)
+    if leaving == "closing the tab":
+        with page.expect_event("close"):
+            page.close(run_before_unload=True)
+        page = page.context.new_page()
+        page.goto(server.url)
+    else:
+        page.go_back()
+        page.reload()
+    expect(button(page, "Play .* task")).to_be_visible()
+    wait_until(page, lambda: steps_played(page, address) == 6)
+
+
+def test_every_move_has_left_the_page_before_any_is_answered(new_page, server, task):
+    page, sent = open_task(new_page(), server, task), []
+    page.route("**/moves", lambda route: sent.append(route.request))
+    press(page, SIX)
+    wait_until(page, lambda: len(sent) == 6)
+    page.request.post(sent[-1].url, data=sent[-1].post_data_json)
+    assert steps_played(page, page.url) == 6
+
+
+@in_both_browsers
+@pytest.mark.parametrize("then", [let_go, lambda page: page.reload()], ids=["they arrive", "a reload"])
+def test_held_moves_are_not_played_on_another_picture(new_page, server, task, then):
+    first = open_task(new_page(), server, task)
+    hang(first, "/moves")
+    press(first, SIX)
+    second = first.context.new_page()
+    second.goto(first.url)
+    expect_left(second, 48)
+    press(second, [7])
+    expect_history(second, [7])
+    first.bring_to_front()
+    then(first)
+    expect(first.locator("#notice")).to_contain_text("another tab")
+    press(first, [11])
+    expect_history(first, [7, 11])
+
+
+def test_a_request_that_hangs_shows_at_once_and_then_pauses_the_controls(new_page, server, task):
+    page = open_task(new_page(), server, task)
+    hang(page, "/moves")
+    press(page, [3])
+    expect(page.locator(".pending").get_by_role("img", name="Up 1°")).to_be_in_viewport()
+    page.evaluate("letPass(2000)")
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    for _ in range(3):
+        button(page, "Up").click(force=True)
+    let_go(page)
+    expect(button(page, "Up")).to_be_enabled()
+    press(page, [11])
+    expect_history(page, [3, 11])
+
+
+@in_both_browsers
+def test_after_back_the_old_board_takes_no_click(new_page, server, task):
+    page = open_task(new_page(), server, task)
+    up = button(page, "Up").bounding_box()
+    hang(page, "/api/tasks/")
+    page.go_back()
+    wait_until(page, lambda: page.evaluate("hanging.length"))
+    page.mouse.click(up["x"] + 20, up["y"] + 20)
+    assert page.locator("main").evaluate("main => main.inert")
+    page.go_forward()
+    expect(page.locator("main")).not_to_have_attribute("inert", "")
+    press(page, [11])
+    expect_history(page, [11])
+
+
+def test_a_win_closes_the_question_whether_to_give_up(new_page, server, task):
+    page = open_task(new_page(), server, task)
+    hang(page, "/moves")
+    press(page, task.reference_path)
+    button(page, "Stop").click()
+    expect_heading(page, "Give up this task?")
+    let_go(page)
+    expect(page.locator(".verdict")).to_contain_text("Solved in")
+    expect(page.locator("dialog")).to_have_count(0)
 
 
 def test_a_double_click_starts_one_game(new_page, server, task):
@@ -121,6 +196,7 @@ def test_one_more_enter_does_not_skip_the_end_screen(new_page, server, task):
     assert not started
 
 
+@in_both_browsers
 def test_back_and_a_reload_return_to_the_same_place_in_the_gallery(new_page, server, release):
     page = new_page(viewport={"width": 360, "height": 400})
     page.goto(f"{server.url}#/tasks")

@@ -15,13 +15,14 @@ from tests.rota_eval.play.pages import (
     expect_left,
     fits_the_width,
     hold,
+    in_both_browsers,
     press,
 )
 from tests.rota_eval.play.support import Server
 
 pytestmark = pytest.mark.slow
 
-CODES = [f"P{number:03}" for number in range(1, 30)]
+CODES = [f"P{number:03}" for number in range(1, 60)]
 UNUSED = iter(CODES)
 # Without these, a tab learns of a change only when the server refuses what it sends.
 UNAWARE = """
@@ -35,9 +36,10 @@ UNAWARE = """
 def study(release_path, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     codes = folder / "codes.csv"
-    codes.write_text("\r\n".join(["Code", '"Lee, B"', *CODES]), "utf-8-sig")
+    rows = [f"Person {number},{code}" for number, code in enumerate(['"Lee, B"', *CODES])]
+    codes.write_text("\r\n".join(["Spring study", "Name,Token", *rows]), "utf-8-sig")
     flags = ["--study", "--out", folder / "run", "--codes", codes, "--player", "scripted"]
-    with Server("--release", release_path, *flags) as running:
+    with Server("--release", release_path, "--codes-column", "Token", *flags) as running:
         yield running
 
 
@@ -100,7 +102,76 @@ def test_anothers_link_asks_first_and_the_old_tab_stops(new_page, study):
     expect_left(old, 48)
 
     used = new_tab(old, link)
-    expect_heading(used, "This link did not work")
+    expect_heading(used, f"Carry on as {other}?")
+    elsewhere.goto(link)
+    expect(elsewhere.locator("main")).to_contain_text("This link has been used")
+
+
+@in_both_browsers
+def test_a_tab_that_did_not_sign_in_asks_who_is_there(new_page, study):
+    own = new_page()
+    first = take_part(own, study)
+    own.reload()
+    expect_left(own, 48)
+    tab = new_tab(own, study.url)
+    for _ in ("at once", "after a reload"):
+        expect_heading(tab, f"Carry on as {first}?")
+        press(tab, [3])
+        tab.reload()
+    button(tab, "I am someone else").click()
+    enter(tab, "a slip of the finger")
+    expect(tab.get_by_role("alert")).to_contain_text("not on the organiser's list")
+    tab.reload()
+    button(tab, f"Carry on as {first}").click()
+    expect_left(tab, 48)
+    press(tab, [7])
+    expect_history(tab, [7])
+
+    tab.goto(f"{study.url}static/common/logo.svg")
+    tab.goto(study.url)
+    button(tab, "I am someone else").click()
+    enter(tab, second := next(UNUSED))
+    expect(tab.locator("#account")).to_contain_text(second)
+    expect_heading(own, "This tab has stopped")
+
+
+@in_both_browsers
+def test_a_code_entered_in_an_old_welcome_tab_never_opens_anothers_task(new_page, study):
+    waiting = new_page()
+    waiting.goto(study.url)
+    expect_heading(waiting, "Welcome")
+    first, second = take_part(waiting.context.new_page(), study), next(UNUSED)
+    waiting.bring_to_front()
+    enter(waiting, second)
+    button(waiting, "I am someone else").click()
+    expect(waiting.get_by_label("Your code")).to_have_value(second)
+    waiting.reload()
+    expect_heading(waiting, f"Carry on as {first}?")
+
+
+def test_the_organiser_sees_who_is_missing_and_a_code_that_signed_out_is_told_what_to_do(new_page, study):
+    page, organiser = new_page(), new_page(**PHONE)
+    code = take_part(page, study)
+    button(page, "Sign out").click()
+    button(page.get_by_role("dialog"), "Sign out").click()
+    enter(page, code)
+    expect(page.get_by_role("alert")).to_contain_text(
+        "has been signed out. If it is yours, ask the organiser"
+    )
+    organiser.goto(study.organiser_url)
+    expect(organiser.get_by_role("row", name=code)).to_contain_text("Signed out: needs a link")
+    absent = organiser.get_by_role("list", name="Not joined yet").inner_text().split()
+    assert code not in absent and set(CODES[CODES.index(code) + 1 :]) <= set(absent)
+    assert fits_the_width(organiser)
+
+
+@pytest.mark.parametrize("lost", ["request", "reply"])
+def test_a_link_is_tried_again(new_page, study, lost):
+    old, new = new_page(), new_page()
+    link = link_for(old, study, take_part(old, study))
+    new.route("**/redeem", lambda route: (lost == "reply" and route.fetch(), route.abort()), times=1)
+    new.goto(link)
+    expect_left(new, 48)
 
 
 @pytest.mark.parametrize("action", ["move", "next task"])
@@ -123,7 +194,7 @@ def test_a_tab_that_missed_the_switch_does_nothing_for_the_newcomer(new_page, st
 
 def test_a_stale_thank_you_signs_nobody_else_out(new_page, study):
     old = unaware(new_page())
-    take_part(old, study)
+    finished = take_part(old, study)
     for index in count(1):
         if not (game := standing(old, study)["game"]):
             break
@@ -132,8 +203,10 @@ def test_a_stale_thank_you_signs_nobody_else_out(new_page, study):
     old.reload()
     expect_heading(old, "Thank you")
     tab = new_tab(old, study.url)
+    button(tab, "Carry on as").click()
     button(tab, "Sign out").click()
-    expect_heading(tab, "Welcome")
+    enter(tab, finished)
+    expect(tab.get_by_role("alert")).to_contain_text("has finished the study")
     following = take_part(tab, study)
     button(old, "Sign out").click()
     expect_heading(old, "This tab has stopped")
@@ -143,9 +216,11 @@ def test_a_stale_thank_you_signs_nobody_else_out(new_page, study):
 def test_a_spreadsheets_header_is_no_code_and_its_quoted_cell_is_one(new_page, study):
     page = new_page()
     page.goto(study.url)
-    enter(page, "Code")
-    expect(page.get_by_role("alert")).to_contain_text("not on the organiser's list")
-    enter(page, "lee, b")
+    for text in ("Token", "Person 1"):
+        enter(page, text)
+        expect(page.get_by_role("alert")).to_contain_text("not on the organiser's list")
+        page.reload()
+    enter(page, "\N{ZERO WIDTH SPACE}lee, b\N{ZERO WIDTH SPACE}")
     expect(page.locator("#account .tag")).to_have_text("Lee, B")
 
 

@@ -9,9 +9,9 @@ from rota_eval.play.codes import clean_code, code_key, read_codes
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
+    def read(text, column=None):
         (tmp_path / "codes.csv").write_bytes(text.encode())
-        return read_codes(tmp_path / "codes.csv")
+        return read_codes(tmp_path / "codes.csv", column)
 
     return read
 
@@ -25,7 +25,8 @@ def people(codes):
     [
         "P001\nLee, B\n",
         'Code\r\nP001\r\n"Lee, B"\r\n',
-        "\n participant code: \nP001\n\nLee, B\nP001",
+        "\n participant code: \nP001\n\nLee, B",
+        "P0\u200b01\u2060\n\u200b\n\u202aLee, B\u202c\n",
         '"Participant_ID"\n"P001"\n"Lee, B"\n',
         'Spring study\n\nCodes\nP001\nCodes\n"Lee, B"\n',
         'Name,Code,Note\nAda,P001,"two\nlines"\n,,\nNot coming,,\nBo, "Lee, B"\n',
@@ -36,9 +37,8 @@ def people(codes):
         'P001,,\n,,\n"Lee, B",,\n',
     ],
 )
-def test_lists_and_tables_give_the_same_codes(read, text, caplog):
+def test_lists_and_tables_give_the_same_codes(read, text):
     assert people(read(text)) == ["P001", "Lee, B"]
-    assert not caplog.records
 
 
 def random_codes(draw):
@@ -61,17 +61,26 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
 def test_a_plain_list_admits_each_of_its_lines_as_a_person_of_their_own(read):
     draw = random.Random(1)
     for _ in range(300):
-        lines = random_codes(draw)
-        codes = read(draw.choice(["", "Code\n"]) + "\n".join(lines))
+        lines = [line.lstrip('" ') for line in random_codes(draw)]  # a first quote opens a cell
+        codes = read(draw.choice(["Code\n", "\nCODE\n"]) + "\n".join(lines))
         assert len({codes[code_key(line)] for line in lines}) == len(people(codes)) == len(lines)
 
 
-def test_with_no_header_a_line_is_not_cut_and_the_organiser_is_told(read, caplog):
-    caplog.set_level("WARNING")  # a model's run in this process raises the root logger's level
-    assert people(read("Lee,A\nLee,B\n")) == ["Lee,A", "Lee,B"]
-    assert "no header" in caplog.text and "Lee,A" in caplog.text
-    assert people(read("apple\ncode\n\nname\nKim, ID\n")) == ["apple", "code", "name", "Kim, ID"]
-    assert "line 2: 'code' is admitted as a code" in caplog.text
+@pytest.mark.parametrize("title", ["", "Participants\n", "Code,\n", "Spring study,2026\n\n"])
+@pytest.mark.parametrize("heading", ["Unique code", "Token", "PIN", "Passcode", "Study ID", "Zugang"])
+def test_between_columns_the_organiser_chooses(read, title, heading):
+    text = f"{title}Name,{heading}\nAda,K7\nBo,R2\n"
+    with pytest.raises(RotaError, match=f"columns 1 'Name', 2 '{heading}'. Give --codes-column"):
+        read(text)
+    assert people(read(text, heading.upper())) == people(read(text, "2")) == ["K7", "R2"]
+    with pytest.raises(RotaError, match=f"no column 'Key'.*'{heading}'"):
+        read(text, "Key")
+
+
+def test_a_table_with_no_header_takes_a_columns_number(read):
+    assert people(read("Ada;K7\nBo;R2\n", "2")) == ["K7", "R2"]
+    assert people(read("apple\ncode\n", "1")) == ["apple", "code"]
+    assert people(read("Spring study\nToken\nK7\n", "Token")) == ["K7"]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +90,11 @@ def test_with_no_header_a_line_is_not_cut_and_the_organiser_is_told(read, caplog
         ("PK\x03\x04", "Save it as CSV"),
         ("Code,Name\nP001,Ada\nLee, B,Bo\n", "line 3: The row has more cells"),
         ('Code,Name\nP001,"Ada\nP002,Bo\n', "line 2: A quote is opened"),
-        ("Code,code\nP001,P002\n", "line 1: Several columns"),
+        ("Code,code\nP001,P002\n", "Several columns"),
+        ("Ada,K7\nBo,R2\n", "columns 1 'Ada', 2 'K7'"),
+        ("Spring study\nToken\nK7\n", "line 2: 'Token' could be a heading"),
+        ("K7\nR2\n\nk7\n", "lines 1 and 4"),
+        ("Name,Code\nAda,K7\nBo,K7\n", "lines 2 and 3"),
         (f"Name,Code\nAda,{'x' * 65}\n", "line 2: A code has"),
         ("x" * 200_000, "line 1"),
     ],

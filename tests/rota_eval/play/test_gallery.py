@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,18 @@ def test_a_tasks_pictures_are_rasters_and_its_path_succeeds(visitor, release):
     assert np.array_equal(from_png(front.content), task.silhouette(np.eye(3)))
     reference = visitor.get(address).json()["reference"]
     assert (reference["end_reason"], reference["frames"][-1]["iou"]) == ("success", task.reference_iou)
+
+
+def test_a_runs_address_opens_that_run_or_none_whatever_is_replayed(release_path, tmp_path):
+    stored = release_path.parents[1]
+    first = shutil.copytree(stored / "study1", tmp_path / "a" / "0")
+    second = shutil.copytree(stored / "format1" / "run", tmp_path / "b" / "0")
+    with serving(release_path, replay=[first, second]) as browser:
+        runs = browser().get("/api/runs").json()["runs"]
+    with serving(release_path, replay=[second]) as browser:
+        assert browser().get(f"/api/runs/{runs[0]['id']}").status_code == 404
+        for name in (runs[1]["id"], 0):
+            assert browser().get(f"/api/runs/{name}").json()["id"] == runs[1]["id"] != runs[0]["id"]
 
 
 @pytest.mark.parametrize("path", ["/api/tasks/none", "/api/tasks/none/icon.png", "/api/runs/0", "/api/study"])

@@ -161,6 +161,7 @@ def test_a_busy_port_is_named_and_nothing_is_written(release_path, out, capsys):
     [
         (["--study"], "Add --out"),
         (["--codes", "codes.txt"], "Add --study"),
+        (["--study", "--out", "run", "--codes-column", "PIN"], "Add --codes"),
         (["--study", "--out", "run", "--replay", "other"], "Replays are closed"),
         (["--study", "--out", "run", "--codes", "codes.txt"], "codes.txt: No such file"),
         (["--replay", "other"], "There is no run at other"),

@@ -190,6 +190,23 @@ def test_a_move_counts_once_and_there_is_no_second_try(browser, out):
     assert [episode.actions for episode in read_run(out).episodes] == [[3, STOP]]
 
 
+def test_moves_sent_together_are_played_only_where_they_follow_on(browser):
+    ada = browser()
+    ada.join("ada")
+    game = ada.begin()
+
+    def send(step, *directions):
+        first, *then = ({"direction": name, "angle": None if name == "STOP" else 1} for name in directions)
+        return ada.post(f"/api/games/{game['id']}/moves", step=step, then=then, **first).status_code
+
+    assert send(0, "YAW_POS", "ROLL_POS") == send(0, "YAW_POS") == 200
+    assert [send(0, "YAW_NEG", "ROLL_POS", "STOP"), send(0, "YAW_POS", "ROLL_NEG", "STOP")] == [409, 409]
+    assert send(2, "YAW_POS", "SIDEWAYS") == 400
+    assert send(1, "ROLL_POS", "STOP", "YAW_POS") == 200
+    frames = ada.standing()["game"]["frames"]
+    assert [frame["move"]["direction"] for frame in frames[1:]] == ["YAW_POS", "ROLL_POS", "STOP"]
+
+
 def test_blocks_are_handed_out_evenly_and_an_abandoned_one_again(release_path, release, out, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 1)
     monkeypatch.setattr(blocks, "PRACTICE_TASKS", 1)

@@ -1,7 +1,7 @@
 import { notice } from "./dom.js";
 
 const TIMEOUT_MS = 15000;
-const RETRY_MS = 500;
+export const RETRY_MS = 500;
 
 export class Refusal extends Error {
   constructor(status, message) {
@@ -14,6 +14,7 @@ export class Refusal extends Error {
 export async function call(path, body, headers = {}) {
   const post = body && {
     method: "POST",
+    keepalive: true, // it goes on when the page is reloaded or closed
     body: JSON.stringify(body),
     headers: { ...headers, "Content-Type": "application/json" },
   };
@@ -30,8 +31,11 @@ export async function call(path, body, headers = {}) {
   throw response.status < 500 ? new Refusal(response.status, reply.error) : new Error(reply.error);
 }
 
+export const sayWaiting = (cause) => notice(`${cause} Trying again; keep this page open.`);
+export const sayConnected = () => notice("Connected again.", 2);
+
 /** Repeat a request until the server answers it. Only for requests that are safe to repeat. */
-export async function insist(path, body, onWaiting = () => {}) {
+export async function insist(path, body) {
   let waited = false;
   try {
     for (;;) {
@@ -39,13 +43,12 @@ export async function insist(path, body, onWaiting = () => {}) {
         return await call(path, body);
       } catch (error) {
         if (error instanceof Refusal) throw error;
-        if (!waited) notice(`${error.message} Trying again; keep this page open.`);
+        if (!waited) sayWaiting(error.message);
         waited = true;
-        onWaiting();
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }
   } finally {
-    if (waited) notice("Connected again.", 2);
+    if (waited) sayConnected();
   }
 }

@@ -1,7 +1,7 @@
 // One episode in play. Free play and the study share it, so it knows nothing of scores.
 import { makeControls } from "./controls.js";
 import { button, el, openDialog, plural, whenTabReturns } from "./dom.js";
-import { moveText } from "./moves.js";
+import { moveBadge, moveText } from "./moves.js";
 import { makeStepper, makeViews, thumbnail } from "./views.js";
 
 /**
@@ -18,14 +18,18 @@ export function makeBoard({ game, heading, onEnd, onLost, signal }) {
   const budget = el("p", { class: "budget" }, count, meter);
   const announcer = el("p", { class: "unseen", role: "status" });
   const strip = el("ol", { class: "filmstrip", "aria-label": "History" });
-  const stage = el("div", { class: "stage" }, views.element, controls.element);
+  const pending = el("p", { class: "pending" });
+  const stage = el("div", { class: "stage" }, views.element, controls.element, pending);
 
   function update() {
     controls.enable(!game.outcome && !game.waiting);
+    pending.hidden = !game.pending.length;
+    pending.replaceChildren(`Sending ${plural(game.pending.length, "move")}`, ...game.pending.map(moveBadge));
     if (strip.childElementCount < frames.length) showFrames();
     if (game.outcome && !ended) {
       ended = true;
       budget.classList.add("spent");
+      document.querySelector("dialog[open]")?.close();
       queueMicrotask(() => onEnd(game.outcome));
     }
   }

@@ -15,7 +15,7 @@ export function makeControls(gameId, onMove, signal) {
   let enabled = true;
 
   function control(key, attributes, action, ...content) {
-    const onclick = () => enabled && action();
+    const onclick = () => enabled && !signal.aborted && action();
     const node = el(
       "button",
       { type: "button", "aria-keyshortcuts": key, ...attributes, onclick },

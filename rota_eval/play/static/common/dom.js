@@ -72,9 +72,13 @@ export function whenTabReturns(action, signal) {
 
 let screen = new AbortController();
 
-/** End the present screen. Its listeners and timers hang on the signal that it got from here. */
+/**
+ * End the present screen. Its listeners and timers hang on the signal that it got from here. It stays in
+ * sight until the next one is shown, but takes no input.
+ */
 export function newScreen() {
   screen.abort();
+  document.querySelector("main").inert = true;
   screen = new AbortController();
   return screen.signal;
 }
@@ -82,6 +86,7 @@ export function newScreen() {
 export function show(title, ...content) {
   document.title = `${title} · RoTA-Bench`;
   const main = document.querySelector("main");
+  main.inert = false;
   main.replaceChildren(...content.flat().filter(Boolean));
   (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
   scrollTo(0, 0);

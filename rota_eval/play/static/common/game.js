@@ -1,10 +1,13 @@
 // A game as this tab knows it: the frames that the server has confirmed, and the moves on their way there.
-// Moves go one at a time, in order, each under its step number. The server takes a step once, so sending it
-// again is harmless. A game outlives the screen that shows it, and its unsent moves outlast a reload.
-import { insist } from "./api.js";
+// No move waits in a queue. Each is sent at once, together with all before it that are not yet confirmed, and
+// the server plays them only on the picture that they were chosen for. So requests may be lost, repeated or
+// overtaken. A game outlives the screen that shows it, and its unconfirmed moves outlive the page.
+import { RETRY_MS, Refusal, call, insist, sayConnected, sayWaiting } from "./api.js";
 import { notice } from "./dom.js";
 
-const OTHER_TAB = "This task moved on in another tab. You now see where it stands.";
+const OTHER_TAB = "This task moved on in another tab, so moves chosen for the old picture were not played.";
+const LEFT_BEHIND = "rota-unconfirmed-";
+const PATIENCE_MS = 2000;
 
 const games = new Map();
 
@@ -18,24 +21,40 @@ export function openGame(description, participant) {
   return games.get(description.id);
 }
 
+addEventListener("pagehide", () => {
+  for (const { id, pending } of games.values())
+    if (pending.length) localStorage.setItem(LEFT_BEHIND + id, JSON.stringify(pending));
+});
+
+/** Open each game in which a closed or reloaded page left moves unconfirmed. That sends them again. */
+export function resumeGames() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(LEFT_BEHIND));
+  const resume = (key) =>
+    insist(`/games/${key.slice(LEFT_BEHIND.length)}`).then(openGame, () => localStorage.removeItem(key));
+  return Promise.all(keys.map(resume));
+}
+
+const sameMove = (a, b) => a.direction === b.direction && a.angle === b.angle;
+
 /** Fires "change" when its state changes, and "lost", with the error, if the server no longer offers it. */
 class Game extends EventTarget {
   frames = [];
   outcome = null;
+  /** The moves that the server has not confirmed, each with the number of its step. */
+  pending = [];
+  /** Whether the server has been silent for so long that no more moves should be made. */
   waiting = false;
   #participant;
-  #storageKey;
-  #unsent = [];
-  #sending = false;
+  #requests = 0;
+  #patience = null;
 
   constructor(description, participant) {
     super();
     ({ id: this.id, target: this.target, budget: this.budget } = description);
     this.#participant = participant;
-    this.#storageKey = `rota-unsent-${this.id}`;
+    this.pending = JSON.parse(localStorage.getItem(LEFT_BEHIND + this.id)) ?? [];
+    localStorage.removeItem(LEFT_BEHIND + this.id);
     this.absorb(description);
-    const saved = JSON.parse(sessionStorage.getItem(this.#storageKey)) ?? [];
-    this.#keep(saved.filter(({ step }) => step >= this.steps));
     this.#send();
   }
 
@@ -44,11 +63,13 @@ class Game extends EventTarget {
   }
 
   get nextStep() {
-    return this.#unsent.length ? this.#unsent.at(-1).step + 1 : this.steps;
+    return this.steps + this.pending.length;
   }
 
-  play(move) {
-    this.#keep([...this.#unsent, { ...move, step: this.nextStep }]);
+  play({ direction, angle = null }) {
+    if (this.outcome || this.nextStep >= this.budget) return;
+    this.pending.push({ direction, angle, step: this.nextStep });
+    this.#changed();
     this.#send();
   }
 
@@ -56,55 +77,63 @@ class Game extends EventTarget {
   absorb(reply) {
     this.frames.push(...reply.frames.slice(this.frames.length - reply.since));
     this.outcome ??= reply.outcome;
-    if (this.outcome) this.#keep([]);
-    this.dispatchEvent(new Event("change"));
+    const past = this.pending.filter(({ step }) => step < this.steps);
+    const overtaken = past.some((move) => !sameMove(move, this.frames[move.step + 1].move));
+    if (past.length || this.outcome)
+      this.#answered(overtaken || this.outcome ? [] : this.pending.slice(past.length));
+    if (overtaken) notice(OTHER_TAB, 5);
+    this.#changed();
   }
 
   /** Fetch the moves that another tab has made. */
   catchUp() {
-    if (this.outcome || this.#unsent.length) return;
+    if (this.outcome) return;
     insist(`/games/${this.id}?since=${this.frames.length}`).then(
       (reply) => this.absorb(reply),
-      (error) => this.#refused(error),
+      (error) => this.#lost(error),
     );
   }
 
   async #send() {
-    if (this.#sending) return;
-    this.#sending = true;
-    while (this.#unsent.length) {
-      const move = { ...this.#unsent[0], participant: this.#participant };
-      try {
-        const reply = await insist(`/games/${this.id}/moves`, move, () => this.#wait(true));
-        // If the game has gone further than this move, those still waiting were chosen for an old picture.
-        const overtaken = reply.frames.length > 1;
-        if (overtaken) notice(OTHER_TAB, 5);
-        this.#keep(overtaken ? [] : this.#unsent.slice(1));
-        this.absorb(reply);
-      } catch (error) {
-        this.#keep([]);
-        this.#refused(error);
+    if (!this.pending.length) return;
+    const request = ++this.#requests;
+    const [first, ...then] = this.pending;
+    try {
+      this.absorb(await call(`/games/${this.id}/moves`, { ...first, then, participant: this.#participant }));
+    } catch (error) {
+      if (request !== this.#requests || !this.pending.length) return;
+      if (error.status === 409) this.catchUp();
+      else if (error instanceof Refusal) this.#lost(error);
+      else {
+        this.#wait(error.message);
+        setTimeout(() => this.#send(), RETRY_MS);
       }
-      this.#wait(false);
     }
-    this.#sending = false;
   }
 
-  #refused(error) {
-    if (error.status === 409) {
-      notice(OTHER_TAB, 5);
-      this.catchUp();
-    } else this.dispatchEvent(new CustomEvent("lost", { detail: error }));
+  #lost(error) {
+    this.#answered([]);
+    this.#changed();
+    this.dispatchEvent(new CustomEvent("lost", { detail: error }));
   }
 
-  #wait(waiting) {
-    this.waiting = waiting;
+  #answered(stillPending) {
+    this.pending = stillPending;
+    if (this.waiting) sayConnected();
+    this.waiting = false;
+    clearTimeout(this.#patience);
+    this.#patience = null;
+  }
+
+  #wait(cause) {
+    if (!this.waiting) sayWaiting(cause);
+    this.waiting = true;
+    this.#changed();
+  }
+
+  #changed() {
+    if (this.pending.length)
+      this.#patience ??= setTimeout(() => this.#wait("The server does not answer."), PATIENCE_MS);
     this.dispatchEvent(new Event("change"));
-  }
-
-  #keep(moves) {
-    this.#unsent = moves;
-    if (moves.length) sessionStorage.setItem(this.#storageKey, JSON.stringify(moves));
-    else sessionStorage.removeItem(this.#storageKey);
   }
 }

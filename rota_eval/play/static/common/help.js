@@ -2,7 +2,7 @@
 import { button, el, openDialog } from "./dom.js";
 import { ANGLES, DIRECTIONS, pictogram } from "./moves.js";
 
-export function instructions(budget) {
+export function instructions(budget, moreRules = []) {
   const legend = DIRECTIONS.map((direction) =>
     el(
       "li",
@@ -24,6 +24,7 @@ export function instructions(budget) {
     `Choose an angle (${ANGLES.join("°, ")}°; keys 1 to ${ANGLES.length}), then a direction. Directions follow the screen, however the object has turned.`,
     `You have up to ${budget} steps. Each move takes one, whatever its angle. The history shows every earlier step.`,
     "The task ends by itself as soon as the silhouettes match. Stop (key X) gives it up.",
+    ...moreRules,
   ];
   return [
     el("p", { class: "lead" }, "Turn the object until its silhouette matches the target."),
@@ -36,14 +37,14 @@ export function instructions(budget) {
   ];
 }
 
-export function helpButton(budget, signal, ...more) {
+export function helpButton(budget, signal, moreRules) {
   function open() {
     const close = el(
       "div",
       { class: "actions" },
       button("Back to the task", () => dialog.close(), "primary"),
     );
-    const dialog = openDialog("How to play", [...instructions(budget), ...more, close], signal, "medium");
+    const dialog = openDialog("How to play", [...instructions(budget, moreRules), close], signal, "medium");
     dialog.scrollTop = 0;
   }
   return button("How to play", open, "quiet");

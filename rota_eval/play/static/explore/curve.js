@@ -1,6 +1,6 @@
 // IoU by step. Drawn at the size that it is shown, so that its type stays legible on a phone.
 import { el, svg } from "../common/dom.js";
-import { iouText } from "./paths.js";
+import { iouNote, iouText } from "./paths.js";
 
 const HEIGHT = 210;
 const MARGIN = { left: 34, right: 14, top: 10, bottom: 24 };
@@ -65,6 +65,7 @@ export function makeCurve(paths, signal) {
     { class: "card curve" },
     el("div", { class: "path-head" }, el("h2", {}, "IoU by step"), key),
     chart,
+    iouNote(),
   );
   const observer = new ResizeObserver(draw);
   observer.observe(element);

@@ -2,7 +2,10 @@
 import { el, plural, table } from "../common/dom.js";
 import { choiceField, makeListing, searchField } from "./listing.js";
 
-function tile({ task_id: taskId, icon, split, reference_length: length }) {
+/** An icon's name, with any others that it goes by, such as a glyph's ligatures. */
+export const allNames = (name, others) => (others?.length ? `${name} (${others.join(", ")})` : name);
+
+function tile({ task_id: taskId, icon, other_names: others, split, reference_length: length }) {
   const picture = el("img", {
     src: `/api/tasks/${taskId}/front.png`,
     alt: "",
@@ -21,9 +24,9 @@ function tile({ task_id: taskId, icon, split, reference_length: length }) {
     {},
     el(
       "a",
-      { class: "tile", href: `#/tasks/${taskId}`, title: icon },
+      { class: "tile", href: `#/tasks/${taskId}`, title: allNames(icon, others) },
       picture,
-      el("strong", {}, icon.split("/").at(-1)),
+      el("strong", {}, allNames(icon.split("/").at(-1), others)),
       facts,
     ),
   );
@@ -65,15 +68,21 @@ export async function rejectsScreen({ query, release, signal }) {
       release.reasons.map(([reason, count]) => [reason, `${reason} (${count})`]),
     ),
   ];
-  const row = ({ icon, source, stage, reason, detail }) => [
-    el("strong", {}, icon),
+  const row = ({ icon, other_names: others, source, stage, reason, detail }) => [
+    el("strong", {}, allNames(icon, others)),
     source,
     stage,
     el("span", { class: "tag" }, reason),
     detail,
   ];
-  const render = (rejects) =>
-    table("Rejects", ["Icon", "Source", "Stage", "Reason", "Detail"], rejects.map(row));
+  const headings = ["Icon", "Source", "Stage", "Reason", "Detail"];
+  const pictureOf = ({ picture, icon }) =>
+    picture ? el("img", { class: "reject", src: picture, alt: icon }) : el("span", { class: "muted" }, "None");
+  function render(rejects) {
+    if (!rejects.some(({ picture }) => picture)) return table("Rejects", headings, rejects.map(row));
+    const rows = rejects.map((reject) => [pictureOf(reject), ...row(reject)]);
+    return table("Rejects", ["Picture", ...headings], rows);
+  }
   const listing = await makeListing({ path: "/rejects", query, fields, noun: "reject", render, signal });
   return ["Rejects", heading, listing.element];
 }

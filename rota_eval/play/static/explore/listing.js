@@ -1,6 +1,6 @@
 // A list with filters and pages. The filters live in the address, so a view can be bookmarked or gone back to.
 import { call } from "../common/api.js";
-import { button, el, notice, plural } from "../common/dom.js";
+import { button, el, plural } from "../common/dom.js";
 
 export const searchField = (label, placeholder) =>
   el(
@@ -48,6 +48,15 @@ export async function makeListing({ path, query, fields, noun, render, signal })
     [back.disabled, onward.disabled, pager.hidden] = [page === 1, page === reply.pages, reply.pages === 1];
   }
 
+  /** The list that was there does not fit the filters any more, so it goes. */
+  function presentFailure(error, wanted) {
+    const words = el("p", { role: "alert" }, `The list could not be loaded. ${error.message}`);
+    const again = button("Try again", () => load(wanted));
+    results.replaceChildren(el("div", { class: "empty" }, words, again));
+    count.textContent = "";
+    pager.hidden = true;
+  }
+
   async function load(wanted) {
     if (signal.aborted) return;
     const request = ++requests;
@@ -55,12 +64,14 @@ export async function makeListing({ path, query, fields, noun, render, signal })
       [...new FormData(form), ["page", wanted]].filter(([, value]) => value),
     );
     history.replaceState(history.state, "", `#${path}?${search}`);
-    try {
-      const reply = await call(`${path}?${search}`);
-      if (request === requests && !signal.aborted) present(reply);
-    } catch (error) {
-      notice(error.message, 5);
-    }
+    results.inert = true;
+    const showOutcome = await call(`${path}?${search}`).then(
+      (reply) => () => present(reply),
+      (error) => () => presentFailure(error, wanted),
+    );
+    if (request !== requests || signal.aborted) return;
+    results.inert = false;
+    showOutcome();
   }
 
   for (const field of form.elements) {

@@ -1,6 +1,7 @@
 // Free play, the gallery and the replays: one page, whose screens are named by the address's fragment.
 import { call } from "../common/api.js";
 import { newScreen, show, showError } from "../common/dom.js";
+import { resumeGames } from "../common/game.js";
 import { rejectsScreen, tasksScreen } from "./gallery.js";
 import { leavePlace, returnToPlace } from "./place.js";
 import { gameScreen, homeScreen } from "./play.js";
@@ -14,12 +15,14 @@ const SCREENS = [
   [/^\/tasks\/([^/]+)$/, taskScreen, "#/tasks"],
   [/^\/rejects$/, rejectsScreen, "#/rejects"],
   [/^\/runs$/, runsScreen, "#/runs"],
-  [/^\/runs\/(\d+)$/, episodesScreen, "#/runs"],
-  [/^\/runs\/(\d+)\/episode$/, episodeScreen, "#/runs"],
+  [/^\/runs\/([\w-]+)$/, episodesScreen, "#/runs"],
+  [/^\/runs\/([\w-]+)\/episode$/, episodeScreen, "#/runs"],
   [/^/, homeScreen, "#/"],
 ];
 
-const overview = call("/hello").then(() => call("/release"));
+const overview = call("/hello")
+  .then(resumeGames)
+  .then(() => call("/release"));
 
 async function route() {
   leavePlace();

@@ -15,6 +15,12 @@ const VERDICTS = {
 export const verdictText = (endReason, rotations) =>
   `${VERDICTS[endReason] ?? "Ended after"} ${plural(rotations, "move")}`;
 
+export const IOU_MEANING =
+  "IoU (intersection over union) measures the match: the area that the two silhouettes share, divided by " +
+  "the area that they cover together. It runs from 0 to 1, a perfect match.";
+
+export const iouNote = () => el("p", { class: "note" }, IOU_MEANING);
+
 // Rounded down, so that a near miss never reads as the threshold.
 export const iouText = (iou) => (Math.floor(iou * 1000) / 1000).toFixed(3);
 

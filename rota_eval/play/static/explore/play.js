@@ -5,7 +5,13 @@ import { button, el, notice, plural, show, showError } from "../common/dom.js";
 import { knownGame, openGame } from "../common/game.js";
 import { helpButton, instructions } from "../common/help.js";
 import { makeCurve } from "./curve.js";
-import { comparePaths, stallNote, verdictText } from "./paths.js";
+import { IOU_MEANING, comparePaths, stallNote, verdictText } from "./paths.js";
+
+// Free play tells the rules that a study keeps from its participants.
+const scoringRules = ({ threshold, stagnation_limit: limit }) => [
+  `${IOU_MEANING} A task is solved at ${threshold} or more.`,
+  `A game also ends after ${limit} moves in a row with no gain on its best IoU, even with steps left.`,
+];
 
 /** A function that starts a game of a task, or of a random one. One screen starts at most one game. */
 export function makeStarter(signal) {
@@ -59,11 +65,11 @@ export async function homeScreen({ release, signal }) {
     el("p", { class: "muted" }, pitch),
     el("div", { class: "actions" }, random, pick),
   );
-  const help = el("section", { class: "card medium" }, instructions(release.budget));
+  const help = el("section", { class: "card medium" }, instructions(release.budget, scoringRules(release)));
   return ["Play", hero, games.length > 0 && unfinishedGames(games, release.budget), help];
 }
 
-export async function gameScreen({ id, signal }) {
+export async function gameScreen({ id, release, signal }) {
   // A game that this tab knows is back at once, so that no key is pressed in vain while the server answers.
   const known = knownGame(id);
   known?.catchUp();
@@ -74,12 +80,11 @@ export async function gameScreen({ id, signal }) {
       (content) => signal.aborted || show(...content),
       (error) => signal.aborted || showError(error),
     );
-  const stall = el("p", {}, "A task also ends when the match has not improved for many moves in a row.");
   const heading = el(
     "div",
     { class: "heading" },
     el("h1", {}, "Free play"),
-    helpButton(game.budget, signal, stall),
+    helpButton(game.budget, signal, scoringRules(release)),
   );
   return ["Free play", makeBoard({ game, heading, onEnd, onLost: showError, signal }).element];
 }

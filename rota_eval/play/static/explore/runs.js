@@ -5,33 +5,44 @@ import { moveBadge, moveText } from "../common/moves.js";
 import { makeStepper } from "../common/views.js";
 import { makeCurve } from "./curve.js";
 import { choiceField, makeListing, searchField } from "./listing.js";
-import { iouText, makePath, stallNote, verdictText } from "./paths.js";
+import { iouNote, iouText, makePath, stallNote, verdictText } from "./paths.js";
 
 export async function runsScreen() {
   const { runs } = await call("/runs");
-  const row = (run, i) => [
-    el("a", { href: `#/runs/${i}` }, run.run),
+  const row = (run) => [
+    el("a", { href: `#/runs/${run.id}` }, run.run),
     run.player,
-    run.episodes,
+    run.errors ? `${run.episodes - run.errors} scored, ${run.errors} in error` : run.episodes,
     run.success_pct === null ? "–" : `${run.success_pct.toFixed(1)}%`,
     run.final_iou?.toFixed(3) ?? "–",
     run.rotations?.toFixed(1) ?? "–",
   ];
-  const content = runs.length
-    ? table("Runs", ["Run", "Player", "Episodes", "Success", "Final IoU", "Rotations"], runs.map(row))
-    : el(
-        "p",
-        { class: "empty" },
-        "To replay a recorded run, start the server with ",
-        el("code", {}, "rota play --replay RUN"),
-        ".",
-      );
-  return ["Runs", el("h1", {}, "Runs"), content];
+  const heading = el("h1", {}, "Runs");
+  if (!runs.length) {
+    const command = el("code", {}, "rota play --replay RUN");
+    const hint = el("p", { class: "empty" }, "To replay a recorded run, start the server with ", command, ".");
+    return ["Runs", heading, hint];
+  }
+  const errors = "An episode that ended in an error, such as a failed request, counts in none of the scores.";
+  return [
+    "Runs",
+    heading,
+    table("Runs", ["Run", "Player", "Episodes", "Success", "Final IoU", "Rotations"], runs.map(row)),
+    runs.some((run) => run.errors) && el("p", { class: "note" }, errors),
+    iouNote(),
+  ];
+}
+
+/** Put the run's own name in an address that has its place in the list, so that it is safe to pass on. */
+function nameInAddress(id) {
+  history.replaceState(history.state, "", location.hash.replace(/^#\/runs\/\d+(?![\w-])/, `#/runs/${id}`));
 }
 
 const attempt = ({ participant, repeat }) => participant ?? `repeat ${repeat}`;
 
-export async function episodesScreen({ id, query, signal }) {
+export async function episodesScreen({ id: given, query, signal }) {
+  const { id } = await call(`/runs/${given}`);
+  if (!signal.aborted) nameInAddress(id);
   const fields = (first) => [
     searchField("Name", "Icon, task id or participant"),
     choiceField(
@@ -61,7 +72,8 @@ export async function episodesScreen({ id, query, signal }) {
     render,
     signal,
   });
-  return [first.run, el("h1", {}, first.run, " ", el("span", { class: "tag" }, first.player)), element];
+  const heading = el("h1", {}, first.run, " ", el("span", { class: "tag" }, first.player));
+  return [first.run, heading, element, iouNote()];
 }
 
 /** What the player made of the picture at this step. */
@@ -90,6 +102,7 @@ function reasoning(episode, step) {
 
 export async function episodeScreen({ id, query, signal }) {
   const episode = await call(`/runs/${id}/episode?${query}`);
+  if (!signal.aborted) nameInAddress(episode.id);
   const played = { name: episode.player, kind: "played", film: episode.played };
   const curve = makeCurve(
     [played, { name: "Shortest path", kind: "reference", film: episode.reference }],
@@ -107,7 +120,7 @@ export async function episodeScreen({ id, query, signal }) {
   stepper.slider.dataset.focus = "";
 
   const links = [
-    el("a", { href: `#/runs/${id}` }, episode.run),
+    el("a", { href: `#/runs/${episode.id}` }, episode.run),
     " · ",
     el("a", { href: `#/tasks/${episode.task_id}` }, episode.task_id),
   ];

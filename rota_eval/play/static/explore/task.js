@@ -2,7 +2,8 @@
 import { call } from "../common/api.js";
 import { button, el, plural } from "../common/dom.js";
 import { makeStepper } from "../common/views.js";
-import { iouText, makePath } from "./paths.js";
+import { allNames } from "./gallery.js";
+import { iouNote, iouText, makePath } from "./paths.js";
 import { makeStarter } from "./play.js";
 import { makeSolid } from "./solid.js";
 
@@ -59,7 +60,7 @@ export async function taskScreen({ id, signal }) {
   const heading = el(
     "div",
     { class: "title-row" },
-    el("h1", {}, task.icon),
+    el("h1", {}, allNames(task.icon, task.other_names)),
     button("Play this task", () => startGame(task.task_id), "primary"),
   );
   const below = el(
@@ -71,6 +72,6 @@ export async function taskScreen({ id, signal }) {
   return [
     task.icon,
     heading,
-    el("div", { class: "stack" }, el("div", { class: "views showcase" }, pictures), below),
+    el("div", { class: "stack" }, el("div", { class: "views showcase" }, pictures), below, iouNote()),
   ];
 }

@@ -1,5 +1,5 @@
 // Progress by block and by participant. The key is in the address's fragment, which stays out of logs.
-import { Refusal, call } from "../common/api.js";
+import { Refusal, call, sayWaiting } from "../common/api.js";
 import { button, el, newScreen, notice, openDialog, plural, show, showMessage, table } from "../common/dom.js";
 
 const REFRESH_MS = 2000;
@@ -52,27 +52,41 @@ async function offerLink(code) {
   );
 }
 
-function participantRow({ code, block, episodes, finished, idle_minutes: idle }, blocks) {
-  const state = finished
-    ? "Finished"
-    : idle >= 2
-      ? `Idle for ${idle} min`
-      : block === null
-        ? "Practising"
-        : "Playing";
+const needsLink = ({ finished, signed_in: signedIn }) => !finished && !signedIn;
+
+function stateOf(participant) {
+  if (participant.finished) return "Finished";
+  if (needsLink(participant)) return el("strong", { class: "problem" }, "Signed out: needs a link");
+  if (participant.idle_minutes >= 2) return `Idle for ${participant.idle_minutes} min`;
+  return participant.block === null ? "Practising" : "Playing";
+}
+
+function participantRow(participant, blocks) {
+  const { code, block, episodes } = participant;
   const link = button("New link", () => offerLink(code).catch((error) => notice(error.message, 5)), "quiet");
   link.setAttribute("aria-label", `New link for ${code}`);
   return [
     code,
     block === null ? "–" : block + 1,
     block === null ? "–" : bar(episodes, blocks[block].tasks),
-    state,
+    stateOf(participant),
     link,
   ];
 }
 
-function describe({ blocks, participants }) {
-  const finished = participants.filter((participant) => participant.finished).length;
+function listOfAbsent(codes) {
+  const items = codes.map((code) => el("li", { class: "tag" }, code));
+  return [el("h2", {}, "Not joined yet"), el("ul", { class: "codes", "aria-label": "Not joined yet" }, items)];
+}
+
+function describe({ blocks, participants, not_joined: notJoined }) {
+  const signedOut = participants.filter(needsLink).length;
+  const counts = [
+    plural(participants.length, "participant"),
+    `${participants.filter((participant) => participant.finished).length} finished`,
+    signedOut > 0 && `${signedOut} signed out before the end`,
+  ];
+  const absent = notJoined.length ? ` ${plural(notJoined.length, "code")} not used yet.` : "";
   const blockRows = blocks.map((block, i) => [
     i + 1,
     block.tasks,
@@ -82,13 +96,14 @@ function describe({ blocks, participants }) {
   ]);
   const rows = participants.map((participant) => participantRow(participant, blocks));
   return [
-    el("p", { class: "muted" }, `${plural(participants.length, "participant")}, ${finished} finished.`),
+    el("p", { class: "muted" }, `${counts.filter(Boolean).join(", ")}.${absent}`),
     el("h2", {}, "Blocks"),
     table("Blocks", ["Block", "Tasks", "Participants", "Finished", "Episodes played"], blockRows),
     el("h2", {}, "Participants"),
     rows.length
-      ? table("Participants", ["Code", "Block", "Episodes played", "State", "Lost browser"], rows)
+      ? table("Participants", ["Code", "Block", "Episodes played", "State", "Link"], rows)
       : el("p", { class: "empty" }, "Nobody has joined yet."),
+    ...(notJoined.length ? listOfAbsent(notJoined) : []),
   ];
 }
 
@@ -114,7 +129,7 @@ async function refresh() {
       newScreen();
       return showMessage("This link does not work", error.message);
     }
-    notice(`${error.message} Trying again; keep this page open.`);
+    sayWaiting(error.message);
   }
   setTimeout(refresh, REFRESH_MS);
 }

@@ -18,8 +18,8 @@ export function showAccount({ code, finished }, leave, signal) {
     .replaceChildren(...(code === null ? [] : [el("span", { class: "tag" }, code), signOut]));
 }
 
-/** `join(code)` may throw an error to show. `reason` says why somebody is no longer signed in here. */
-export function askForCode(join, reason) {
+/** `join(code)` may throw an error to show. `reason` is a line above the form, and `typed` fills it in. */
+export function askForCode(join, reason, typed) {
   const attributes = {
     required: true,
     autocomplete: "off",
@@ -27,7 +27,7 @@ export function askForCode(join, reason) {
     spellcheck: "false",
     "aria-describedby": "problem",
   };
-  const input = el("input", { ...attributes, "data-focus": true });
+  const input = el("input", { ...attributes, value: typed, "data-focus": true });
   const problem = el("p", { id: "problem", class: "problem", role: "alert" });
   function onsubmit(event) {
     event.preventDefault();
@@ -45,6 +45,13 @@ export function askForCode(join, reason) {
   const why = reason && el("p", { class: "reason", role: "status" }, reason);
   const content = [el("h1", {}, "Welcome"), why, el("p", {}, about), form];
   show("Study", el("section", { class: "card narrow" }, content));
+}
+
+/** Neither button has the focus, so that a stray Enter answers for nobody. */
+export function askWho(code, carryOn, beSomeoneElse) {
+  const text = `This browser is signed in as ${code}. Every move made under that code counts as theirs.`;
+  const choices = [button(`Carry on as ${code}`, carryOn), button("I am someone else", beSomeoneElse)];
+  showMessage(`Carry on as ${code}?`, text, ...choices);
 }
 
 export function instruct({ practice, tasks, budget }, begin) {

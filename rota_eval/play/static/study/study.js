@@ -1,9 +1,9 @@
 // Who is taking part in this tab. The server knows where they stand; this page only shows it.
 // Tabs share one cookie, so a tab remembers its own participant and names them in all that it does.
-// If somebody else signs in, the tab stops. It never turns into their tab unasked.
+// If somebody else signs in, the tab stops. It never turns into anybody's tab unasked.
 import { call, insist } from "../common/api.js";
 import { askFirst, button, newScreen, showError, showMessage, whenTabReturns } from "../common/dom.js";
-import { askForCode, instruct, play, showAccount, thank } from "./screens.js";
+import { askForCode, askWho, instruct, play, showAccount, thank } from "./screens.js";
 
 const PARTICIPANT = "rota-participant";
 const SIGNED_OUT = "You have been signed out.";
@@ -24,7 +24,8 @@ function clear() {
 function render(standing) {
   const own = sessionStorage.getItem(PARTICIPANT);
   if (standing.code === null) welcome(standing.moved ? MOVED : own && SIGNED_OUT);
-  else if (own !== null && own !== standing.code) stop(own, standing.code);
+  else if (own === null) whoIsThere(standing.code);
+  else if (own !== standing.code) stop(own, standing.code);
   // A doubled click brings the same game twice.
   else if (!standing.game || standing.game.id !== shownGame) takePart(standing);
 }
@@ -34,10 +35,10 @@ const refresh = () => insist("/study").then(render, showError);
 // A link stays in the address until it is settled whose tab this is, so that a reload asks again.
 const forgetLink = () => history.replaceState(null, "", "/");
 
-/** Make this the tab of whoever the server says is signed in, and let the other tabs look again. */
+/** Make this the tab of whoever has just given their code or link, and let the other tabs look again. */
 function adopt(standing) {
   forgetLink();
-  sessionStorage.removeItem(PARTICIPANT);
+  sessionStorage.setItem(PARTICIPANT, standing.code);
   otherTabs.postMessage(null);
   render(standing);
 }
@@ -46,7 +47,6 @@ function takePart(standing) {
   const { code, game, started } = standing;
   const signal = clear();
   shownGame = game?.id;
-  sessionStorage.setItem(PARTICIPANT, code);
 
   const act = (path, body) => insist(path, { ...body, participant: code }).then(render, refresh);
   const begin = () => act("/study/begin", { index: started });
@@ -64,9 +64,33 @@ function takePart(standing) {
   else instruct(standing, begin);
 }
 
-function welcome(reason) {
+/** Ask for a code. Once one is admitted, it signs out `present`, if that is given. */
+function welcome(reason, present, typed) {
   clear();
-  askForCode((code) => insist("/study/join", { code }).then(adopt), reason);
+  sessionStorage.removeItem(PARTICIPANT);
+  async function join(code) {
+    try {
+      adopt(await insist("/study/join", { code, participant: present }));
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      const now = await insist("/study");
+      return now.code === null ? join(code) : whoIsThere(now.code, code);
+    }
+  }
+  askForCode(join, reason, typed);
+}
+
+/** Somebody is signed in at this browser, but did not sign in at this tab. */
+function whoIsThere(present, typed) {
+  clear();
+  const warning =
+    `Entering your own code signs ${present} out. Their moves are saved, ` +
+    "and the organiser can give them a link to come back.";
+  askWho(
+    present,
+    () => carryOnAs(present),
+    () => welcome(warning, present, typed),
+  );
 }
 
 /** Make this the tab of `code`, if they are still the one who is signed in. */
@@ -97,10 +121,12 @@ async function followLink(ticket) {
   }
   let redeeming;
   const redeem = () =>
-    (redeeming ??= call("/study/redeem", { ticket, participant: present ?? "" }).then(adopt, failed));
+    (redeeming ??= insist("/study/redeem", { ticket, participant: present ?? "" }).then(adopt, failed));
 
   const holder = await insist("/study/holder", { ticket }).catch(failed);
   if (!holder) return;
+  // The link has done its work here. Anybody may have found it in the browser's history since.
+  if (holder.spent) return forgetLink(), refresh();
   if (present === null || present === holder.code) return redeem();
   const text =
     `This link is for ${holder.code}, but this browser is signed in as ${present}. If you switch, ` +
@@ -110,6 +136,8 @@ async function followLink(ticket) {
 }
 
 async function start() {
+  // Whoever opens the address anew may not be the one who last used this tab. A reload or Back is.
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") sessionStorage.removeItem(PARTICIPANT);
   const ticket = location.hash.slice(1);
   await insist("/hello");
   await (ticket ? followLink(ticket) : refresh());

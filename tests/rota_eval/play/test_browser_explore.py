@@ -1,0 +1,55 @@
+"""The layout, the lists and the replays' addresses in a browser. All play here is scripted."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.rota_eval.play.pages import PHONE, button, expect_heading, fits_the_width, open_task
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_pictures_and_every_button_are_in_view_together(new_page, server, task):
+    page = open_task(new_page(**PHONE), server, task)
+    for width, height in [(640, 360), (568, 320), (667, 375), (844, 390), (932, 430), (360, 640), (320, 568)]:
+        page.set_viewport_size({"width": width, "height": height})
+        boxes = page.locator(".key, .stage img").evaluate_all(
+            "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+        )
+        assert len(boxes) == 14 and fits_the_width(page)
+        assert max(box["bottom"] for box in boxes) <= height, (width, height)
+        assert min(min(box["width"], box["height"]) for box in boxes) >= 32, (width, height)
+
+
+def test_a_filter_that_fails_to_load_shows_no_old_list(new_page, server, release):
+    page = new_page()
+    page.goto(f"{server.url}#/tasks")
+    expect(page.locator(".tile")).to_have_count(len(release))
+    page.route("**/api/tasks?*", lambda route: route.abort(), times=1)
+    page.get_by_label("Split").select_option("test")
+    expect(page.get_by_role("alert")).to_contain_text("could not be loaded")
+    expect(page.locator("main")).not_to_contain_text(f"{len(release)} tasks")
+    assert page.locator(".tile").count() == 0
+    button(page, "Try again").click()
+    expect(page.locator(".tile")).to_have_count(len(release.task_ids("test")))
+
+
+def test_a_runs_address_names_it_and_its_errors_are_told_apart(new_page, server, task):
+    page = new_page()
+    page.goto(f"{server.url}#/runs")
+    expect(page.get_by_role("table")).to_contain_text("2 scored, 1 in error")
+    expect(page.locator("main")).to_contain_text("counts in none of the scores")
+    named = page.get_by_role("link", name="recorded").get_attribute("href")
+    assert named.startswith("#/runs/recorded-")
+    for rest, heading in [("", "recorded scripted"), (f"/episode?episode_id={task.task_id}:1", task.icon)]:
+        page.goto(f"{server.url}#/runs/0{rest}")
+        expect_heading(page, heading)
+        assert page.url == server.url + named + rest
+
+
+def test_iou_is_explained_wherever_it_is_shown(new_page, server, task):
+    page = new_page()
+    episode = f"runs/0/episode?episode_id={task.task_id}:1"
+    for address in [episode, "runs/0", "runs", f"tasks/{task.task_id}", ""]:
+        page.goto(f"{server.url}#/{address}")
+        expect(page.locator("main:not([inert])")).to_contain_text("intersection over union")
+    expect(page.locator(".rules")).to_contain_text("ends after 12 moves in a row with no gain")
