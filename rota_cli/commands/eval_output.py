@@ -28,13 +28,20 @@ def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> 
     if setup.prices is not None:
         costs = (cost_usd(case.input_tokens, case.output_tokens, setup.prices) for case in cases)
         print(f"{'cost (USD)':<14}" + "".join(f"{cost:>15,.2f}" for cost in costs))
+    pictures = (
+        f"{estimate.GEMINI_3_TOKENS_A_PICTURE:,} tokens a picture, as Gemini 3 does"
+        if setup.is_gemini_3
+        else f"{estimate.PIXELS_PER_TOKEN} pixels as a token (providers differ)"
+    )
     print(
         f"\nTypical: {estimate.TYPICAL_DECISIONS} decisions an episode, {estimate.REPLY_TOKENS} tokens a "
         "reply, and no hidden reasoning.\n"
         "Longest: every episode uses all its steps, and every reply all its tokens.\n"
-        f"Both count {estimate.PIXELS_PER_TOKEN} pixels as a token (providers differ), and no bad replies."
+        f"Both count {pictures}, and no bad replies."
         + ("" if setup.prices else "\nAdd --price IN OUT for the cost.")
     )
+    for sentence in setup.warnings():
+        print(f"Warning: {sentence}")
     return 0
 
 

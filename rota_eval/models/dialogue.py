@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from inspect_ai.model import (
@@ -15,6 +15,7 @@ from inspect_ai.model import (
     ContentText,
     GenerateConfig,
     Model,
+    ModelName,
     ModelOutput,
     execute_tools,
 )
@@ -23,10 +24,11 @@ from inspect_ai.util import LimitExceededError
 from tenacity import RetryError
 
 from rota.render.images import data_url
-from rota_eval.game import Game
-from rota_eval.models.connection import guard
+from rota_eval.game import Usage
 from rota_eval.models.context import ContextWatch, Size
 from rota_eval.models.failures import ProviderError, describe_error
+from rota_eval.models.guard import guarded
+from rota_eval.models.internals import running_config
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.wire import Exchange, current_exchange
 from rota_eval.prompting.prompts import Message, build_messages
@@ -35,6 +37,14 @@ from rota_eval.records import Decision, storable
 from rota_eval.turns import Turn
 
 _OLLAMA_PORT = 11434
+
+
+class Payer(Protocol):
+    """What a dialogue's requests are counted for: a game, or a question."""
+
+    episode_id: str
+    repeat: int
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -64,18 +74,19 @@ class Dialogue:
 
     # Whether pictures are sent with three equal channels, or as one channel of grey.
     rgb = False
+    # Whether to use OpenAI's Responses API or its chat completions. None leaves it to the provider.
+    _responses_api: bool | None = None
 
     def __init__(
         self,
         model: Model,
         setup: ModelSetup,
         config: GenerateConfig,
-        game: Game,
+        game: Payer,
         notes: dict[str, Any],
         on_paid: Callable[[], None],
     ) -> None:
-        guard(model)
-        self._model, self._setup, self._config = model, setup, config
+        self._model, self._setup, self._config = model, setup, running_config().merge(config)
         self._game, self._notes, self._on_paid = game, notes, on_paid
         self._watch = ContextWatch(game.episode_id, notes)
         self._is_opening = True
@@ -143,9 +154,11 @@ class Dialogue:
     async def _generate(
         self, messages: list[ChatMessage], tools: Sequence[ToolDef], choice: ToolChoice, exchange: Exchange
     ) -> ModelOutput:
+        # An agent asks several times a turn. Across turns nothing is shared, since each has another opening.
+        exchange.is_continued = self._setup.agent is not None
         token = current_exchange.set(exchange)
         try:
-            output = await self._model.generate(
+            output = await guarded(self._model, self._responses_api).generate(
                 list(messages), tools, choice if tools else None, self._config
             )
         except (LimitExceededError, ProviderError):
@@ -204,7 +217,7 @@ class Dialogue:
 
     def _is_ollama(self, response: dict[str, Any]) -> bool:
         return (
-            type(self._model.api).__name__ == "OllamaAPI"
+            ModelName(self._model).api == "ollama"
             or response.get("system_fingerprint") == "fp_ollama"
             or urlsplit(self._model.api.base_url or "").port == _OLLAMA_PORT
         )

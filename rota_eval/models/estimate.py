@@ -13,6 +13,8 @@ from rota_eval.runs.evaluation import Plan
 # The paper's nine models that played without an agent averaged 22.2 rotations an episode.
 TYPICAL_DECISIONS = 22
 PIXELS_PER_TOKEN = 750
+# Gemini 3 gives every picture this budget, whatever its size.
+GEMINI_3_TOKENS_A_PICTURE = 1120
 CHARACTERS_PER_TOKEN = 4
 REPLY_TOKENS = 100
 
@@ -35,10 +37,15 @@ class Estimate:
     output_tokens: int
 
 
+def tokens_of_picture(setup: ModelSetup, pixels: int) -> float:
+    """Estimate the input tokens that this model takes for a picture."""
+    return GEMINI_3_TOKENS_A_PICTURE if setup.is_gemini_3 else pixels / PIXELS_PER_TOKEN
+
+
 def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate, Estimate]:
     """Estimate a typical run, and one where every episode and every reply is as long as it may be."""
     turn = plan.new_game(*plan.episodes()[0]).turn()
-    image_tokens = panel(turn.observation).size / PIXELS_PER_TOKEN
+    image_tokens = tokens_of_picture(setup, panel(turn.observation).size)
     earlier = (turn.frame, Decision(0, "x" * CHARACTERS_PER_TOKEN * REPLY_TOKENS))
 
     def total(decisions: int, requests_each: int, reply_tokens: int) -> Estimate:

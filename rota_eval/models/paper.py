@@ -4,15 +4,18 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelOutput
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, ModelName, ModelOutput
 from inspect_ai.tool import ToolChoice, ToolDef
 
+from rota_eval.models.connection import has_json_mode
 from rota_eval.models.dialogue import Dialogue, note_change
 from rota_eval.models.failures import ProviderError, seconds_before_retry
+from rota_eval.models.guard import WITH_TWO_APIS
+from rota_eval.models.internals import speaks_openai
 from rota_eval.models.paper_replies import parse_paper_reply
-from rota_eval.models.wire import Exchange, has_json_mode, speaks_openai
+from rota_eval.models.wire import Exchange
 from rota_eval.prompting.prompts import correction
 from rota_eval.prompting.replies import quote_replies
 from rota_eval.records import Decision
@@ -21,6 +24,10 @@ Result = TypeVar("Result")
 
 _NEARLY_ZERO = 1e-7
 _JSON_MODE = re.compile(r"response.?(format|mime)|json.?(object|mode)|structured output", re.IGNORECASE)
+_NO_CHAT = re.compile(
+    r"v1/responses|responses api|not supported in (the )?/?v1/chat/completions", re.IGNORECASE
+)
+_TO_RESPONSES = "This model needs OpenAI's Responses API, which takes no seed, in place of chat completions."
 _NO_JSON_MODE = "The server refused JSON mode, so it was dropped."
 _NO_ZERO = f"The server refused temperature 0, so {_NEARLY_ZERO} was sent."
 _OTHER_API = "The requests went to the provider's own API, not to OpenAI-style chat completions."
@@ -84,25 +91,32 @@ class PaperDialogue(Dialogue):
         self, messages: list[ChatMessage], tools: Sequence[ToolDef], choice: ToolChoice, exchange: Exchange
     ) -> ModelOutput:
         """Send one request. A setting that the server refuses is changed, at no cost in attempts."""
-        api: Any = self._model.api
-        if speaks_openai(api):
-            api.responses_api = False
-        else:
-            note_change(self._notes, _OTHER_API + ("" if has_json_mode(api) else " It has no JSON mode."))
+        model = self._model
+        if not speaks_openai(model):
+            note_change(self._notes, _OTHER_API + ("" if has_json_mode(model) else " It has no JSON mode."))
         exchange.image_detail = False
         while True:
             changes = self._notes.get("adapted", [])
-            exchange.json_mode &= has_json_mode(api) and _NO_JSON_MODE not in changes
+            self._responses_api = _TO_RESPONSES in changes
+            exchange.json_mode &= has_json_mode(model) and _NO_JSON_MODE not in changes
             exchange.sent.clear()
             temperature = _NEARLY_ZERO if _NO_ZERO in changes else None
             self._config = self._config.merge(GenerateConfig(max_retries=0, temperature=temperature))
             try:
-                return await super()._generate(messages, tools, choice, exchange)
+                output = await super()._generate(messages, tools, choice, exchange)
             except ProviderError as error:
                 is_zero = self._setup.sampling["temperature"] == 0 and temperature is None
-                if exchange.json_mode and _JSON_MODE.search(str(error)):
+                may_switch = not self._responses_api and ModelName(model).api in WITH_TWO_APIS
+                if may_switch and _NO_CHAT.search(str(error)):
+                    note_change(self._notes, _TO_RESPONSES)
+                elif exchange.json_mode and _JSON_MODE.search(str(error)):
                     note_change(self._notes, _NO_JSON_MODE)
                 elif is_zero and "temperature" in str(error).lower():
                     note_change(self._notes, _NO_ZERO)
                 else:
                     raise
+            else:
+                # Inspect sends some models, such as gpt-5-pro, there whatever it is asked.
+                if exchange.response.get("object") == "response":
+                    note_change(self._notes, _TO_RESPONSES)
+                return output

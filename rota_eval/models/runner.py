@@ -1,5 +1,6 @@
 """`rota eval --model`: Inspect runs the episodes that are left, and each lands in the run as it ends."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -71,11 +72,13 @@ def run_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
     """Play the episodes that the run in `folder` still lacks, and return the run."""
     address = resolve_address(setup.model, setup.base_url)
     model = connect(setup, address)
+    for sentence in setup.warnings():
+        print(f"Warning: {sentence}", file=sys.stderr)
     with evaluating(folder, plan, setup.player, setup.settings(), setup.carry_on) as evaluation:
         for sentence in setup.departures():
             note_change(evaluation.notes, sentence)
         if setup.prices is not None:
-            evaluation.notes["usd_per_million_tokens"] = setup.prices
+            evaluation.notes["usd_per_million_tokens"] = setup.billed_prices()
         if evaluation.pending:
             addresses = [*evaluation.notes.get("addresses", []), address.base_url or address.provider]
             evaluation.notes["addresses"] = list(dict.fromkeys(addresses))

@@ -1,5 +1,6 @@
 """The choices that make a model's run, and which of them may change when it is resumed."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +12,12 @@ PAPER_SAMPLING: dict[str, Any] = {"temperature": 0.0, "max_tokens": 8192}
 REACT_LOOKS = 4
 MAGENTIC_ROUNDS, MAGENTIC_RESETS, SPECIALIST_LOOKS = 4, 1, 1
 JSON_OBJECT = {"type": "json_object"}
+
+_GEMINI_3_OR_LATER = re.compile(r"gemini-([3-9]|\d\d)")
+_GEMINI_LOOPS = (
+    "Google warns that Gemini 3 may loop or reason worse at a temperature below 1. To follow its advice, "
+    "give --temperature 1."
+)
 
 # Inspect keeps these providers' other arguments for a server that it would start itself.
 _ARGUMENTS_IN_USE = {
@@ -55,6 +62,26 @@ class ModelSetup:
     def player(self) -> str:
         """The name that the run and its reports give the model, with its agent."""
         return self.model if self.agent is None else f"{self.model} + {self.agent}"
+
+    @property
+    def is_gemini_3(self) -> bool:
+        """Whether the model is Gemini 3 or a later one, from any provider."""
+        return _GEMINI_3_OR_LATER.search(self.model) is not None
+
+    def billed_prices(self) -> dict[str, float] | None:
+        """Return the prices, with those of the prompt cache where they follow from the price of input."""
+        if self.prices is None or "claude" not in self.model:
+            return self.prices
+        writing = 2 if self.model_args.get("cache_ttl") == "1h" else 1.25
+        return self.prices | {
+            "cache_read": 0.1 * self.prices["input"],
+            "cache_write": writing * self.prices["input"],
+        }
+
+    def warnings(self) -> list[str]:
+        """Return a sentence for each setting that the model's maker advises against."""
+        temperature = self.sampling.get("temperature")
+        return [_GEMINI_LOOPS] if self.is_gemini_3 and temperature is not None and temperature < 1 else []
 
     def settings(self) -> dict[str, Any]:
         """Return all that may change the model's play, and so is compared on resume."""

@@ -110,3 +110,38 @@ def test_only_magentic_is_corrected(run_model, server):
 def test_a_provider_with_an_api_of_its_own_is_noted(run_hosted):
     result = run_hosted("anthropic/claude-sonnet-4-5", *PAPER)
     assert result.code == 0 and "own API" in result.out and "no JSON mode" in result.out
+
+
+NO_TOOLS = "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions. "
+NO_TOOLS += "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+NO_CHAT = "This model is only supported in v1/responses and not in v1/chat/completions."
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "answer", "options"),
+    [
+        ("openai/gpt-5.6", refusal(NO_TOOLS), ("--agent", "react")),
+        ("openai/gpt-5-codex", refusal(NO_CHAT, 404), ()),
+        ("gateway-model", refusal(NO_CHAT, 404), ()),
+    ],
+)
+def test_refused_chat_completions_give_way_to_responses(run_hosted, server, out, model, answer, options):
+    server.script = lambda request: answer if "messages" in request else move("STOP")
+    result = run_hosted(model, *PAPER, "--repeats", 2, "--retries", 0, *options)
+    assert result.code == 0 and "Responses API" in result.out
+    assert ["messages" in request for request in server.requests] == [True, False, False]
+    last = server.requests[-1]
+    assert last["tools"] if options else last["text"]["format"] == {"type": "json_object"}
+    assert [episode.end_reason for episode in read_run(out).episodes] == ["stop", "stop"]
+
+
+@pytest.mark.slow
+def test_a_reasoning_model_stays_with_chat_completions_while_they_work(run_hosted, server):
+    assert "Responses API" not in run_hosted("openai/gpt-5.6", *PAPER).out
+    assert ["messages" in request for request in server.requests] == [True]
+
+
+@pytest.mark.slow
+def test_a_model_that_inspect_always_sends_to_responses_is_noted(run_hosted):
+    assert "Responses API" in run_hosted("openai/gpt-5-pro", *PAPER).out

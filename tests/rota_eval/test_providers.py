@@ -123,13 +123,13 @@ def test_each_provider_plays_keeps_its_key_and_stays_at_its_address(
     quoting = {"error": {"message": f"bad key {KEY}", "code": 400, "status": "INVALID_ARGUMENT"}}
     redirect = Raw(307, headers={"Location": f"{elsewhere.url}/chat/completions"})
     moves = iter([move("YAW_POS"), move("STOP"), Raw(400, quoting), Raw(401, quoting), redirect, Raw(500)])
-    server.script = lambda request: next(moves) if "Turn " in json.dumps(request) else "hello"
+    server.script = lambda request: next(moves)
     result = run_model("--model", model, "--base-url", server.root + path, "--repeats", 5, "--retries", 0)
     elsewhere.close()
     episodes = read_run(out).episodes
     assert [episode.end_reason for episode in episodes] == ["stop"] + ["error"] * 4
     assert (episodes[0].rotations, episodes[0].input_tokens, episodes[0].output_tokens) == (1, 2000, 100)
-    assert sum("Turn " in json.dumps(request) for request in server.requests) == 6
+    assert len(server.requests) == 6
     assert not elsewhere.requests
     assert KEY in json.dumps(server.headers) and "bad key [key]" in episodes[1].end_detail
     assert KEY not in result.out + result.err + log_text(out) + repr(episodes) + repr(snapshot(out))

@@ -10,7 +10,7 @@ from rota_eval.models.context import ContextWatch, Size
 from rota_eval.models.failures import ProviderError, with_advice
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.turns import Visibility
-from tests.rota_eval.scripted import Look, Raw
+from tests.rota_eval.scripted import Look, Raw, ScriptedServer
 
 pytestmark = pytest.mark.filterwarnings("ignore:Inheritance class AiohttpClientSession")  # in google-genai
 
@@ -149,3 +149,43 @@ def test_a_prompt_that_is_not_text_is_refused_by_name(tmp_path, data):
     (file := tmp_path / "prompt.txt").write_bytes(data)
     with pytest.raises(rota.RotaError, match=r"prompt\.txt"):
         system_prompt(Visibility(), file)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("options", "is_cached"), [((), False), (("--agent", "magentic"), True)])
+def test_claudes_cache_is_written_only_where_it_can_be_read(run_hosted, server, options, is_cached):
+    assert run_hosted("anthropic/claude-sonnet-4-5", *options).code == 0
+    assert {"cache_control" in json.dumps(request) for request in server.requests} == {is_cached}
+
+
+@pytest.mark.slow
+def test_a_reasoning_model_gets_no_request_that_is_not_counted(run_hosted, server, out):
+    assert run_hosted("openai/gpt-5").code == 0
+    assert len(server.requests) == read_run(out).episodes[0].requests == 1
+
+
+@pytest.mark.slow
+def test_a_second_run_of_a_vllm_model_asks_its_own_server(run_model, server, tmp_path):
+    second = ScriptedServer()
+    assert run_model("--model", "vllm/m").code == 0
+    assert run_model("--model", "vllm/m", "--base-url", second.url, "--out", tmp_path / "second").code == 0
+    second.close()
+    assert len(server.requests) == len(second.requests) == 1
+
+
+def test_a_dry_run_counts_gemini_3s_pictures_at_their_fixed_size(run_model):
+    def count(model, name):
+        lines = run_model("--model", model, "--dry-run").out.splitlines()
+        return next(int(line[14:].split()[0].replace(",", "")) for line in lines if line.startswith(name))
+
+    more = count("google/gemini-3-pro-preview", "input") - count("scripted", "input")
+    assert more / count("scripted", "images") == pytest.approx(1120 - 972 * 320 / 750, abs=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Inheritance class AiohttpClientSession")  # in google-genai
+def test_googles_warning_about_a_low_temperature_is_passed_on(run_hosted):
+    model = "google/gemini-3-pro-preview"
+    assert "may loop" in run_hosted(model, "--dry-run").out and "may loop" in run_hosted(model).err
+    for other in ((model, "--temperature", 1), (model, "--temperature", "none"), ("google/gemini-2.5-pro",)):
+        assert "may loop" not in run_hosted(*other, "--dry-run", "--out", "unused").out
