@@ -9,6 +9,7 @@ legal replies, such as the one from finetune_sft.py: if all the episodes fail al
 
 import argparse
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import vlm  # first, as it says what to install
@@ -22,7 +23,6 @@ from trl.data_utils import prepare_multimodal_messages
 from trl.models import unwrap_model_for_generation
 
 from rota import RotaError
-from rota_cli.arguments import add_release_option, at_least
 from rota_eval import Conversation
 
 # A poor player's moves mostly lead away from the target. Giving up has to be worse, or it learns that.
@@ -163,15 +163,20 @@ def train(options: argparse.Namespace) -> None:
 def new_parser() -> argparse.ArgumentParser:
     """Return the parser of this example's command line."""
     parser = vlm.new_parser(__doc__, steps=200, learning_rate=2e-5)
-    add_release_option(parser)
     add = parser.add_argument
-    add("--episodes", type=at_least(2), default=8, help="in a group, and so in a step (default: %(default)s)")
-    add("--turns", type=at_least(1), default=6, help="cut an episode off here (default: %(default)s)")
-    add("--history", type=at_least(0), help="earlier turns to show (default: all)")
-    add("--max-tokens", type=at_least(1), default=64, help="of a reply (default: %(default)s)")
+    add("--release", type=Path, default=Path("build/release"), metavar="DIR", help="(default: %(default)s)")
+    add(
+        "--episodes",
+        type=vlm.at_least(2),
+        default=8,
+        help="in a group, and so in a step (default: %(default)s)",
+    )
+    add("--turns", type=vlm.at_least(1), default=6, help="cut an episode off here (default: %(default)s)")
+    add("--history", type=vlm.at_least(0), help="earlier turns to show (default: all)")
+    add("--max-tokens", type=vlm.at_least(1), default=64, help="of a reply (default: %(default)s)")
     add(
         "--scramble-lengths",
-        type=at_least(1),
+        type=vlm.at_least(1),
         nargs=2,
         default=(1, 3),
         metavar=("MIN", "MAX"),

@@ -14,7 +14,6 @@ import datasets
 from trl import SFTConfig, SFTTrainer
 
 from rota import RotaError
-from rota_cli.arguments import at_least
 
 
 def read_rows(export: Path) -> datasets.Dataset:
@@ -56,7 +55,7 @@ def new_parser() -> argparse.ArgumentParser:
     """Return the parser of this example's command line."""
     parser = vlm.new_parser(__doc__, steps=1000, learning_rate=2e-4)
     parser.add_argument("export", type=Path, help="the folder that `rota export` wrote")
-    parser.add_argument("--batch-size", type=at_least(1), default=4, help="(default: %(default)s)")
+    parser.add_argument("--batch-size", type=vlm.at_least(1), default=4, help="(default: %(default)s)")
     return parser
 
 

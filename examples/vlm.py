@@ -1,10 +1,13 @@
 """What the two fine-tuning examples share: their options, and loading and saving a vision-language model."""
 
 import argparse
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 try:
     import torch
@@ -15,11 +18,21 @@ except ImportError as error:
     sys.exit(f'Fine-tuning needs {error.name}. In a clone, run: pip install -e ".[finetune]"')
 
 from rota import RotaError
-from rota_cli.arguments import amount, at_least
-from rota_files import is_vacant, own_folder
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _LORA_RANK = 16
+_LOCK = ".lock"
+
+
+def at_least(least: int, kind: type = int) -> Callable[[str], Any]:
+    """Return an argparse type for finite numbers of this kind, from `least` up."""
+
+    def number(text: str) -> Any:
+        if not least <= (value := kind(text)) < math.inf:
+            raise argparse.ArgumentTypeError(f"must be a number, at least {least}; got {text!r}")
+        return value
+
+    return number
 
 
 def new_parser(description: str | None, steps: int, learning_rate: float) -> argparse.ArgumentParser:
@@ -31,7 +44,7 @@ def new_parser(description: str | None, steps: int, learning_rate: float) -> arg
     add("--model", default=SMOLVLM, help="a name on the Hugging Face Hub, or a folder (default: %(default)s)")
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder for the tuned model")
     add("--steps", type=at_least(1), default=steps, help="optimizer steps (default: %(default)s)")
-    add("--learning-rate", type=amount, default=learning_rate, help="(default: %(default)s)")
+    add("--learning-rate", type=at_least(0, float), default=learning_rate, help="(default: %(default)s)")
     add("--layers", type=at_least(1), help="tune only the last so many layers of the language model")
     add(
         "--image-size",
@@ -48,12 +61,19 @@ def run(train: Callable[[argparse.Namespace], None], parser: argparse.ArgumentPa
     options = parser.parse_args()
 
     def check() -> None:
-        if not is_vacant(options.out):
+        if any(path.name != _LOCK for path in options.out.iterdir()):
             raise RotaError(f"{options.out} is in use. Give --out a new or empty folder.")
 
     try:
-        with own_folder(options.out, parser.prog, check):
+        options.out.mkdir(parents=True, exist_ok=True)
+        check()  # before the lock, so that its file does not land among a user's own
+        with FileLock(options.out / _LOCK, timeout=0):
+            check()
             train(options)
+    except Timeout:
+        sys.exit(
+            f"Another `{parser.prog}` is using {options.out}. Wait for it, or give --out another folder."
+        )
     except (RotaError, OSError) as error:
         sys.exit(f"{parser.prog}: error: {error}")
     print(f"Saved the model. Serve it with: transformers serve {options.out}")
