@@ -16,6 +16,7 @@ GROUPS = {
     ),
     "tasks": (
         "pipeline.stages.targets",
+        "pipeline.stages.twins",
         "pipeline.stages.scrambles",
     ),
     "paths": (
@@ -30,6 +31,8 @@ GROUPS = {
     "release": (
         "pipeline.stages.families",
         "pipeline.stages.splits",
+        "pipeline.stages.split_warnings",
+        "pipeline.stages.provenance",
         "pipeline.stages.release",
     ),
 }

@@ -27,6 +27,22 @@ class Options:
     prove: bool | None = _option(bool, "", "prove each reference path shortest (default: if published)")
     author: str | None = _option(str, "NAME", "the author of icons that name none")
     license: str | None = _option(str, "NAME", "the licence of icons that name none")
+    source_name: Sequence[str] = _option(
+        list, "NAME[=PATH]", "the name of a source of icons, which its folder's would be; repeatable"
+    )
+    extend: str | None = _option(
+        str, "RELEASE", "keep that release's tasks on their sides, and add the icons"
+    )
+    exclude: Sequence[str] = _option(
+        list, "NAME", "leave out or retire an icon, a pattern, a task id, or a file of them; repeatable"
+    )
+    avoid: Sequence[str] = _option(
+        list, "RELEASE", "reject the look-alikes of that release's icons, or of `published`; repeatable"
+    )
+    like: str | None = _option(str, "RELEASE", "choose a test split like that release's, or like `published`")
+    from_release: str | None = _option(
+        str, "RELEASE", "build that release again, from its manifest and icons"
+    )
     out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")
     cache: str | None = _option(str, "DIR", f"the cache folder (default: {DEFAULT_CACHE})")
     workers: int | None = _option(int, "N", "local processes (default: one for each core)", 1)

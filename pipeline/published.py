@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.recipe import Recipe
+from pipeline.versions.profile import PUBLISHED_PROFILE, profile_of
 from rota.release import Release
 
 RECORD = Path(__file__).with_suffix(".json")
@@ -40,6 +41,9 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
     elif release.digest != expected["digest"]:
         sentence = "It does not match the published release: the digest differs."
         faults.insert(0, f"The digest is {release.digest}; the published release's is {expected['digest']}.")
+    elif not faults and profile_of(release) != PUBLISHED_PROFILE:
+        sentence = "It has the published release's digest, but its test split is not as `--like` takes it."
+        faults.append(f"The test split is {profile_of(release)}; the record is {PUBLISHED_PROFILE}.")
     elif faults:
         sentence = f"It has the published release's digest, but {len(faults)} reference lengths do not match."
     else:

@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -20,8 +20,29 @@ Count = Annotated[int, Field(ge=1)]
 Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
 _HARD_ENOUGH_TO_TEST = 4
-_PINNED = ("seed", "filter", "scramble", "reference", "icons")
-_NAMED_ONLY_IF_SET = ("thicken", "reference", "icons")
+_PINNED = ("seed", "filter", "scramble", "reference", "icons", "extend")
+_NAMED_ONLY_IF_SET = ("thicken", "reference", "icons", "exclude", "avoid", "source_names", "like", "extend")
+# The settings that describe one build, or its icons, and that the next version does not take over.
+_NOT_INHERITED = ("limit", "credits", "icons.source_names", "split.test_size", "dataset.version")
+
+# The setting that each flag of `rota build` overrides.
+FLAGS = {
+    "seed": "seed",
+    "limit": "limit",
+    "extend": "extend",
+    "from_release": "from_release",
+    "test_size": "split.test_size",
+    "like": "split.like",
+    "scrambles_per_icon": "scramble.per_icon",
+    "prove": "proof.enabled",
+    "exclude": "icons.exclude",
+    "avoid": "icons.avoid",
+    "source_name": "icons.source_names",
+    "author": "credits.author",
+    "license": "credits.license",
+}
+_MAKE_CUSTOM = {"seed", "extend", "split.like", "icons.exclude", "icons.avoid", "icons.source_names"}
+_GO_WITH_FROM = {"from_release", "extend", "credits.author", "credits.license"}
 
 
 class Section(BaseModel):
@@ -38,6 +59,14 @@ class Section(BaseModel):
 
 class IconSettings(Section):
     leave_out_text: bool = False
+    exclude: list[str] = []
+    avoid: list[str] = []
+    source_names: list[str] = []
+
+
+class CreditSettings(Section):
+    author: str | None = None
+    license: str | None = None
 
 
 class FilterSettings(Section):
@@ -95,6 +124,7 @@ class FamilySettings(Section):
 class SplitSettings(Section):
     test_size: Annotated[int, Field(ge=0)] | None = None
     min_length: Count = _HARD_ENOUGH_TO_TEST
+    like: str | None = None
 
 
 class DatasetSettings(Section):
@@ -110,6 +140,8 @@ class Recipe(Section):
     name: Literal["published", "custom"] = "published"
     seed: int | Literal["random"] = 0
     limit: Count | None = None
+    extend: str | None = None
+    from_release: str | None = Field(default=None, repr=False)
     filter: FilterSettings = FilterSettings()
     fidelity: FidelitySettings = FidelitySettings()
     scramble: ScrambleSettings = ScrambleSettings()
@@ -119,6 +151,7 @@ class Recipe(Section):
     proof: ProofSettings = Field(default=ProofSettings(), repr=False)
     reference: ReferenceSettings = ReferenceSettings()
     icons: IconSettings = IconSettings()
+    credits: CreditSettings = Field(default=CreditSettings(), repr=False)
     dataset: DatasetSettings = Field(default=DatasetSettings(), repr=False)
 
     @property
@@ -127,45 +160,102 @@ class Recipe(Section):
         return self.name == "published"
 
 
-def make_recipe(
-    config: Path | None = None,
-    *,
-    own_icons: bool = False,
-    seed: int | str | None = None,
-    limit: int | None = None,
-    test_size: int | None = None,
-    scrambles_per_icon: int | None = None,
-    prove: bool | None = None,
-) -> Recipe:
-    """Read the file, and override it with the arguments. Setting what the roster pins makes it custom."""
-    custom = own_icons or seed is not None or scrambles_per_icon not in (None, 1)
-    settings = _read_toml(config) if config else {}
+def make_recipe(config: Path | None = None, *, own_icons: bool = False, **flags: Any) -> Recipe:
+    """Read the file, and override it with the flags. Setting what the roster pins makes it custom.
+
+    The flags are named as in `FLAGS`. Releases and lists of names are still paths here.
+    """
+    given = {FLAGS[flag]: value for flag, value in flags.items() if value not in (None, [], ())}
+    custom = own_icons or given.get("scramble.per_icon", 1) != 1 or bool(_MAKE_CUSTOM & given.keys())
+    settings = _flattened(_validate(_read_toml(config) if config else {}, str(config)), exclude_unset=True)
+    if config:
+        settings = {key: _beside(config, key, value) for key, value in settings.items()}
+    if "from_release" in (asked := settings | given):
+        if others := sorted(asked.keys() - _GO_WITH_FROM):
+            raise RotaError(
+                f"--from takes the whole recipe from the release, so it takes no {', '.join(others)}."
+            )
+        return _validate(_nested(asked), "The build's options")
     settings.setdefault("name", "custom" if custom or config else "published")
-    settings = _validate(settings, str(config)).model_dump(exclude_unset=True)
-    settings |= {name: settings.get(name, {}) for name in ("split", "scramble", "proof")}
-    settings["proof"].setdefault("enabled", settings["name"] == "published")
-    if (most := settings.get("reference", {}).get("max_length", MAX_DECISIONS)) < _HARD_ENOUGH_TO_TEST:
+    if settings["name"] == "published":
+        settings.setdefault("proof.enabled", True)
+    if (most := settings.get("reference.max_length", MAX_DECISIONS)) < _HARD_ENOUGH_TO_TEST:
         # The usual scrambles are seldom this easy, and the usual split would take none of them.
-        settings["split"].setdefault("min_length", 1)
-        if not {"min_length", "max_length"} & set(settings["scramble"]):
-            settings["scramble"] |= {"min_length": 1, "max_length": 2 * most}
-    for section, key, value in (
-        (settings, "seed", seed),
-        (settings, "limit", limit),
-        (settings["split"], "test_size", test_size),
-        (settings["scramble"], "per_icon", scrambles_per_icon),
-        (settings["proof"], "enabled", prove),
-    ):
-        if value is not None:
-            section[key] = value
-    recipe = _validate(settings, "The build's options")
+        settings.setdefault("split.min_length", 1)
+        if not {"scramble.min_length", "scramble.max_length"} & settings.keys():
+            settings |= {"scramble.min_length": 1, "scramble.max_length": 2 * most}
+    recipe = _validate(_nested(_overridden(settings, given)), "The build's options")
     pinned = [key for key in _PINNED if getattr(recipe, key) != getattr(Recipe(), key)]
-    if recipe.published and (custom or pinned):
+    if recipe.published and (custom or pinned or recipe.split.like):
         raise RotaError(
-            f'{config}: name = "published" pins the icons and scrambles, so it takes no other icons, seed, '
-            "filter, scramble or reference settings. Remove that line to make a custom release."
+            f'{config}: name = "published" pins the icons, scrambles and split, so it takes no other icons, '
+            "seed, filter, scramble or reference settings, and no other release. "
+            "Remove that line to make a custom release."
         )
     return recipe
+
+
+def recorded_recipe(manifest: Mapping[str, Any], folder: Path) -> Recipe:
+    """The recipe that a release was built with."""
+    # A manifest that lacks `thicken` is from before the filter did that.
+    settings = manifest["recipe"] | {"filter": {"thicken": 0} | manifest["recipe"].get("filter", {})}
+    return _validate(settings, f"The recipe of {folder}")
+
+
+def inherited_recipe(earlier: Recipe, asked: Recipe) -> Recipe:
+    """The recipe of a release's next version: its own, with what is now asked on top."""
+    kept = {
+        key: value
+        for key, value in _flattened(earlier).items()
+        if not {key, key.partition(".")[0]} & set(_NOT_INHERITED)
+    }
+    settings = _overridden(kept, _flattened(asked, exclude_unset=True))
+    return _validate(_nested(settings), "The earlier release's recipe, with this build's options")
+
+
+def with_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Recipe:
+    """Change some settings, which are named as in `split.test_size`."""
+    return _validate(_nested(_flattened(recipe, exclude_unset=True) | dict(changes)), "The build's options")
+
+
+def _overridden(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """What is excluded or avoided adds up, unless the new list is empty."""
+    added = {
+        key: list(dict.fromkeys([*settings.get(key, ()), *changes[key]]))
+        for key in ("icons.exclude", "icons.avoid")
+        if changes.get(key)
+    }
+    return settings | dict(changes) | added
+
+
+def _beside(config: Path, key: str, value: Any) -> Any:
+    """A path in a recipe's file starts from the file's folder."""
+    if isinstance(value, list):
+        return [_beside(config, key, item) for item in value]
+    if key in ("extend", "from_release", "split.like", "icons.avoid") and value != "published":
+        return str(config.parent / value)
+    if key == "icons.exclude" and (config.parent / value).is_file():
+        return str(config.parent / value)
+    if key == "icons.source_names" and "=" in value:
+        name, _, path = value.partition("=")
+        return f"{name}={config.parent / path}"
+    return value
+
+
+def _flattened(recipe: Recipe, exclude_unset: bool = False) -> dict[str, Any]:
+    settings = {}
+    for key, value in recipe.model_dump(exclude_unset=exclude_unset).items():
+        is_section = isinstance(value, dict)
+        settings |= {f"{key}.{inner}": it for inner, it in value.items()} if is_section else {key: value}
+    return settings
+
+
+def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
+    sections: dict[str, Any] = {}
+    for name, value in settings.items():
+        section, _, key = name.rpartition(".")
+        (sections.setdefault(section, {}) if section else sections)[key] = value
+    return sections
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -209,7 +299,4 @@ def _explain(problem: Any) -> str:
 
 def setting_names() -> list[str]:
     """The names of all settings, such as `seed` and `split.test_size`."""
-    names = []
-    for key, value in Recipe().model_dump().items():
-        names += [f"{key}.{inner}" for inner in value] if isinstance(value, dict) else [key]
-    return names
+    return list(_flattened(Recipe()))

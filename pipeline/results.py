@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
 
 from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, path_figures
+from pipeline.engine.tables import Origin
 from pipeline.rejection import Rejection, Remedy
 from rota.arrays import Floats, Floats32, Ints32
 
@@ -99,6 +100,15 @@ class Target(Pictured):
 
 
 @dataclass(frozen=True)
+class Twins:
+    """The new icons that look like those of other releases."""
+
+    avoided: Annotated[dict[Origin, str], "Why each look-alike of a release to avoid is rejected."]
+    of_test: Annotated[dict[Origin, str], "Why each look-alike of an earlier test task is rejected."]
+    of_train: Annotated[dict[str, list[str]], "The earlier train solids that keep each other one in train."]
+
+
+@dataclass(frozen=True)
 class Scramble(Pictured, WithPath):
     """Where a task starts."""
 
@@ -144,3 +154,11 @@ class Walk(Pictured):
     poses: Annotated[Floats, "(N, 3, 3) poses, from the initial one to the path's end."]
     ious: Annotated[Floats, "(N, 25) IoUs: at each state, and after each move from it."]
     pose_errors: Annotated[Floats, "(N, 25) degrees to the nearest symmetry, likewise."]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a release comes from."""
+
+    entries: Annotated[dict[str, Any], "The manifest's `inputs`, `like` and `parent`, where they apply."]
+    retired: Annotated[list[dict[str, Any]], "The rows of retired.parquet."]

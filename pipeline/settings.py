@@ -16,9 +16,10 @@ from pipeline.engine.graph import Graph
 from pipeline.engine.run import BuildRun
 from pipeline.engine.workers import Workers
 from pipeline.options import DEFAULT_CACHE, Options
-from pipeline.recipe import Recipe, Section, make_recipe
+from pipeline.recipe import FLAGS, Recipe, Section, make_recipe
 from pipeline.release.folder import check_replaceable
 from pipeline.sources.roster import read_roster
+from pipeline.versions.request import resolve
 from rota.errors import RotaError
 from rota.release.reader import DEFAULT_RELEASE
 
@@ -27,12 +28,15 @@ _SEED_BITS = 128
 
 def settings_of(options: Options) -> dict[str, Any]:
     """Every setting by name. A recipe's `split.test_size` is `split_test_size`, and part of `split`."""
-    flags = {k: getattr(options, k) for k in ("seed", "limit", "test_size", "scrambles_per_icon", "prove")}
+    flags = {
+        name: list(value) if isinstance(value := getattr(options, name), tuple) else value for name in FLAGS
+    }
     if isinstance(options.seed, str):
         with suppress(ValueError):
             flags["seed"] = int(options.seed)
-    config = Path(options.config) if options.config else None
-    recipe = make_recipe(config, own_icons=bool(options.icons), **flags)
+    config, icon_paths = Path(options.config) if options.config else None, sorted(map(Path, options.icons))
+    request = resolve(make_recipe(config, own_icons=bool(icon_paths), **flags), icon_paths)
+    recipe = request.recipe
     folder = Path(options.out) if options.out else _default_folder(recipe, options)
     if recipe.seed == "random":
         recipe = recipe.model_copy(update={"seed": _secret_seed(folder, _cache_of(options))})
@@ -40,13 +44,15 @@ def settings_of(options: Options) -> dict[str, Any]:
     return {
         **dict(recipe),
         **{f"{name}_{key}": value for name, section in sections.items() for key, value in section},
-        "recipe": recipe.model_dump(),
+        **vars(request),
+        "recipe": recipe.model_dump(exclude={"from_release"}),
+        "has_other_releases": bool(recipe.extend or recipe.icons.avoid),
         "published": recipe.published,
         "custom": not recipe.published,
         "roster": read_roster() if recipe.published else None,
-        "icon_paths": sorted(map(Path, options.icons)),
-        "author": options.author,
-        "license": options.license,
+        "icon_paths": icon_paths,
+        "author": recipe.credits.author,
+        "license": recipe.credits.license,
         "folder": folder,
     }
 
@@ -68,7 +74,9 @@ def _default_folder(recipe: Recipe, options: Options) -> Path:
         return Path(DEFAULT_RELEASE)
     sources = sorted(Path(os.path.realpath(path)) for path in options.icons)
     label = re.sub(r"\W+", "-", sources[0].stem).strip("-")[:40] if sources else ""
-    identity = repr((recipe, sources, options.author, options.license)).encode(errors="backslashreplace")
+    identity = repr((recipe, sources, recipe.credits.author, recipe.credits.license)).encode(
+        errors="backslashreplace"
+    )
     name = f"{label or recipe.name}-{hashlib.sha256(identity).hexdigest()[:8]}"
     return Path(DEFAULT_RELEASE).with_name(name)
 

@@ -2,14 +2,14 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from pipeline.engine.cache import Cache, digest_of, is_rejection, pack, unpack
 from pipeline.engine.stage import Passed, Step, parameters_of
-from pipeline.engine.tables import WHOLE, Handle, Items, Origin, Table
+from pipeline.engine.tables import WHOLE, Carried, Handle, Items, Origin, Table
 from pipeline.engine.workers import CRASHED, Workers, map_items
 from pipeline.rejection import InternalError, Rejection
 from rota.progress import progress
@@ -80,9 +80,10 @@ class Calls:
         self._own = {k: v for k, v in self._settings.items() if k in parameters_of(step.function)}
         self._identity = fingerprint((step.name, step.function.__qualname__, step.code_version, self._own))
 
-    def results(self) -> list[Result]:
-        """A stage's results, in the order of the items' ids."""
-        found = self._whole() if self._step.whole else self._each() if self._step.inputs else self._source()
+    def results(self, spared: Collection[str] = ()) -> list[Result]:
+        """A stage's results, in the order of the items' ids. It is not called for the `spared` icons."""
+        step = self._step
+        found = self._whole() if step.whole else self._each(spared) if step.inputs else self._source()
         return sorted(found, key=lambda result: result[0])
 
     def faults(self) -> list[str]:
@@ -104,10 +105,15 @@ class Calls:
     def _source(self) -> Iterator[Result]:
         name = self._step.name
         for origin, value in progress(_call(self._step.function, self._own | {"run": self._run}), name):
-            key = digest_of(packed := pack(value))
-            known = self._cache.read(name, key)
-            self._count(known)
-            yield origin.id, origin, self._judged(origin, key, known or self._cache.write(name, key, packed))
+            section, item, content = value if isinstance(value, Carried) else (name, origin.id, value)
+            key = digest_of(packed := pack(content))
+            if not (known := self._cache.read(section, key)):
+                self._cache.write(section, key, packed)
+            if isinstance(value, Carried):
+                yield item, origin, Handle(origin, section, key, key)
+            else:
+                self._count(known)
+                yield item, origin, self._judged(origin, key, packed)
 
     def _whole(self) -> Iterator[Result]:
         step, (inputs, versions) = self._step, self._all_items()
@@ -120,6 +126,8 @@ class Calls:
             value = _call(step.function, {**self._own, **inputs, "run": self._run})
             packed = self._cache.write(step.name, key, pack(value))
         yield WHOLE.id, WHOLE, self._judged(WHOLE, key, packed)
+        if step.rejections:
+            yield from ((origin.id, origin, why) for origin, why in step.rejections(unpack(packed)))
 
     def _all_items(self) -> tuple[dict[str, Any], list[str]]:
         """The arguments of a whole step, and their hashes."""
@@ -134,8 +142,9 @@ class Calls:
             versions.append(table.version)
         return arguments, versions
 
-    def _each(self) -> Iterator[Result]:
-        name, calls, missing = self._step.name, dict(self._joined()), {}
+    def _each(self, spared: Collection[str]) -> Iterator[Result]:
+        calls = {item: call for item, call in self._joined() if call.origin.id not in spared}
+        name, missing = self._step.name, {}
         with progress(None, self._step.label or name, len(calls)) as bar:
             # Every lookup comes first, so that the counts do not depend on which twin finishes sooner.
             for item, call in calls.items():
@@ -158,10 +167,7 @@ class Calls:
         tables, plan = self._inputs, self._step.plan
         finest = max(tables.values(), key=lambda table: table.fineness)
         for item, (origin, *_) in finest.rows.items():
-            rows = {
-                name: table.rows.get(item) or table.rows.get(origin.id) or table.rows.get(WHOLE.id)
-                for name, table in tables.items()
-            }
+            rows = {name: table.row_for(item, origin.id) for name, table in tables.items()}
             if all(rows.values()):
                 handles = tuple(filter(None, map(rows.get, self._read)))
                 planned = _call(plan, {**self._settings, "origin": origin}) if plan else {item: None}

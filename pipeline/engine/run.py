@@ -84,7 +84,7 @@ class BuildRun:
         if stage.still_on_disk:
             self._require_passed(self._require_current(inputs))
         table = self._table_of(stage, inputs)
-        if not table.rows:
+        if not (table.rows or table.carried or (stage.inputs and self._carried())):
             reasons = explain_rejects((icon.title, why) for icon, _, why in table.rejects)
             warnings = chain(*self.warnings.values())
             raise RotaError("\n".join(["No task is left: every icon was rejected.", *warnings, *reasons]))
@@ -106,15 +106,16 @@ class BuildRun:
     def _table_of(self, stage: Step, inputs: Mapping[str, Table]) -> Table:
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
         label = stage.label or stage.name
-        rows: dict[str, Handle] = {}
+        rows = dict(self._carried().get(stage.name, {})) if stage.inputs else {}
+        spared, carried = {row.origin.id for row in rows.values()}, defaultdict[str, dict[str, Handle]](dict)
         bugs: dict[str, InternalError] = {}
         if self.is_on(stage.name):
             with self._timed(label) as tally:
-                for item, origin, result in Calls(self, stage, inputs, tally).results():
+                for item, origin, result in Calls(self, stage, inputs, tally).results(spared):
                     if isinstance(result, Rejection):
                         refusals.setdefault(origin.id, Reject(origin, label, result))
                     else:
-                        rows[item] = result
+                        (rows if result.stage == stage.name else carried[result.stage])[item] = result
                     if isinstance(result, InternalError):
                         bugs[item] = result
         else:
@@ -122,11 +123,18 @@ class BuildRun:
         if bugs:
             self.warn(explain_bugs(stage.name, bugs))
         made_with, choices = self._made_with(stage), self._choices.as_dict()
-        return Table(stage.name, rows, dict(sorted(refusals.items())), made_with, choices)
+        rows, refusals = dict(sorted(rows.items())), dict(sorted(refusals.items()))
+        return Table(stage.name, rows, refusals, made_with, choices, dict(carried))
+
+    def _carried(self) -> Mapping[str, dict[str, Handle]]:
+        source = self.latest(self.graph.source.name)
+        return (source and source.carried) or {}
 
     def figures(self, name: str) -> dict[str, Any]:
         """What a stage and its results say of themselves. It is cached, since it may read every result."""
         stage, items = self.graph.stages[name], self.items(name)
+        if not items:
+            return {"rows": 0}
         key = fingerprint((name, stage.code_version, items.table.version))
         if not stage.still_on_disk and (packed := self.cache.read(_FIGURES, key)):
             return dict(unpack(packed))
@@ -195,7 +203,8 @@ class BuildRun:
 
     def _made_with(self, step: Step) -> dict[str, str]:
         """The hash of each thing that a step's result would depend on if it ran now."""
-        tables = ((name, self.latest(name)) for name in step.inputs if self.is_on(name))
+        source = [self.graph.source.name] if step.inputs and step.name in self._carried() else []
+        tables = ((name, self.latest(name)) for name in (*step.inputs, *source) if self.is_on(name))
         return {
             **{name: self._fingerprints[name] for name in step.settings},
             _CODE: step.code_version,

@@ -2,7 +2,7 @@
 
 import importlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -46,6 +46,8 @@ class Step:
     """Makes tasks of icons. From an `origin` and settings, it gives each task's id and `plan`."""
     find_rejection: Callable[..., Rejection | None] | None = None
     """Judges each `result` by settings. It runs outside the cache, so a new threshold computes nothing."""
+    rejections: Callable[[Any], Iterable[tuple[Any, Rejection]]] | None = None
+    """For a stage that is called once: gives the origin of each icon that its result refuses, and why."""
     figures: Callable[[Any], Mapping[str, Any]] | None = None
     """Sums up the results for Dagster's page, beside what a `Described` result says of itself."""
     picture: Callable[..., bytes] | None = None
@@ -85,7 +87,8 @@ def stage(**options: Any) -> Callable[[Function], Function]:
     """Mark a function as a stage, with any options of `Step`. docs/architecture.md has an example.
 
     It is called for each icon or task, and may raise `Rejection`. With an input of type `Items` it is called
-    once. With no input it is a source, which yields each icon's `Origin` and value.
+    once. With no input it is a source, which yields each icon's `Origin` and value, and any `Carried`
+    results of later stages.
     """
     options = {_EARLIER_NAMES.get(name, name): value for name, value in options.items()}
 

@@ -55,6 +55,14 @@ class Handle(NamedTuple):
         return packed
 
 
+class Carried(NamedTuple):
+    """A later stage's result that the source brings along. That stage then leaves the icon alone."""
+
+    stage: str
+    item: str
+    value: object
+
+
 class Reject(NamedTuple):
     """Which stage refused an icon, and why."""
 
@@ -73,20 +81,30 @@ class Table:
     made_with: dict[str, str] = field(default_factory=dict, repr=False)
     # What the user had asked for, so that advice can name what they have changed since.
     choices: Mapping[str, Any] | None = field(default=None, repr=False)
+    # For the source: the rows that it has brought along for later stages.
+    carried: Mapping[str, dict[str, Handle]] | None = field(default=None, repr=False)
 
     @cached_property
     def version(self) -> str:
         """A hash of the content, which is the same wherever and whenever it was computed."""
         version = hashlib.sha256(repr(list(self.refusals.values())).encode())
-        for item, handle in self.rows.items():
-            version.update(repr((item, handle.digest, *handle.origin)).encode())
+        for rows in (self.rows, *(self.carried or {}).values()):
+            for item, handle in rows.items():
+                version.update(repr((item, handle.digest, *handle.origin)).encode())
         return version.hexdigest()
 
     @property
     def fineness(self) -> int:
         """0 if it has one row in all, 1 if it has a row for each icon, and 2 if one for each task."""
-        item, handle = next(iter(self.rows.items()))
-        return (item != WHOLE.id) + (item != handle.origin.id)
+        for item, handle in self.rows.items():
+            return (item != WHOLE.id) + (item != handle.origin.id)
+        return 0
+
+    def row_for(self, item: str, icon: str) -> Handle | None:
+        """The item's own row, or its icon's, or the one row of all unless this stage refused the icon."""
+        if icon in self.refusals and self.refusals[icon].stage == self.stage and WHOLE.id in self.rows:
+            return None
+        return self.rows.get(item) or self.rows.get(icon) or self.rows.get(WHOLE.id)
 
     @property
     def icon_ids(self) -> set[str]:

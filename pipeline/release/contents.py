@@ -16,6 +16,7 @@ from pipeline.results import (
     FilterMeasures,
     Found,
     Moves,
+    Provenance,
     Reference,
     Scramble,
     Solid,
@@ -44,6 +45,7 @@ class Contents:
     steps: Items[Walk]
     families: Families
     splits: Splits
+    provenance: Provenance
     recipe: dict[str, Any]
 
     def task_ids(self, split: str) -> list[str]:
@@ -67,7 +69,7 @@ class Contents:
         """The rows of icons.parquet."""
         table, passed = self.references.table, self.filtered_outlines or dict[str, FilterMeasures]()
         refusals = {icon: why for icon, _, why in table.rejects}
-        icons = [*map(self.icons.origin, table.icon_ids), *refusals]
+        icons = [*map(self.solids.origin, table.icon_ids), *refusals]
         for icon in sorted(icons, key=lambda icon: (icon.source, icon.name)):
             why = refusals.get(icon)
             measures = why.measures if isinstance(why, FilteredOut) else passed.get(icon.id)
@@ -81,7 +83,7 @@ class Contents:
 
     def task_row(self, task_id: str) -> dict[str, Any]:
         """A row of `tasks/`."""
-        icon = self.icons.origin(self.references.origin(task_id).id)
+        icon = self.references.origin(task_id)
         target, start, reference = self.targets[icon.id], self.scrambles[task_id], self.references[task_id]
         walk = self.steps[task_id]
         last_error = float(walk.pose_errors[-1, 0])

@@ -26,6 +26,7 @@ SIZES = {
     schema.MESHES_FOLDER: Sizes(1, 1024),
     schema.ICONS_FILE: Sizes(8192, None),
     schema.REJECTS_FILE: Sizes(1024, None),
+    schema.RETIRED_FILE: Sizes(1024, None),
 }
 
 

@@ -78,18 +78,23 @@ def table_faults(release: Release) -> list[str]:
     if not set(table["proof"].to_pylist()) <= allowed:
         faults.append("The column `proof` does not agree with the recipe on whether a proof was run.")
     if recipe.get("name") != "published":
-        faults += leakage_faults(families, splits)
+        faults += leakage_faults(
+            families, splits, release.manifest.get("parent", {}).get("split_families", ())
+        )
     elif counts["rejects"]:
         faults.append(f"A published release has no rejects, but this has {counts['rejects']}.")
     return faults
 
 
-def leakage_faults(families: Iterable[str], splits: Iterable[str]) -> list[str]:
-    """Name the families that are in both splits, given each task's family and split."""
+def leakage_faults(
+    families: Iterable[str], splits: Iterable[str], inherited: Iterable[str] = ()
+) -> list[str]:
+    """From each task's family and split, name the families in both, unless they were `inherited` so."""
     sides = defaultdict(set)
     for family, split in zip(families, splits, strict=True):
         sides[family].add(split)
-    return [f"The family {family} is in both splits." for family, found in sides.items() if len(found) > 1]
+    both = {family for family, found in sides.items() if len(found) > 1}
+    return [f"The family {family} is in both splits." for family in sorted(both.difference(inherited))]
 
 
 def task_faults(release: Release) -> list[str]:

@@ -50,18 +50,18 @@ class Written(Described):
     def is_in_place(self) -> bool:
         """Whether the folder still holds this very release, whole, and this version would write the same."""
         try:
-            same = read_manifest(self.folder) == self.manifest | {"libraries": _libraries()}
+            same = read_manifest(self.folder) == self.manifest | {"libraries": library_versions()}
             return same and not file_faults(self.folder)
         except (OSError, RotaError):
             return False
 
 
-def write_release(contents: Contents, folder: Path, run: BuildRun) -> Written:
+def write_release(contents: Contents, folder: Path, run: BuildRun, parent: Release | None = None) -> Written:
     """Write a release, and swap it into `folder`. Refuse contents that are not what `run` has checked."""
     run.require_checked(vars(contents))
     try:
         with replacing(folder, check_replaceable) as draft:
-            manifest = _write_files(contents, draft, run)
+            manifest = _write_files(contents, draft, run, parent)
             if faults := file_faults(draft) or table_faults(Release(draft)):
                 raise RotaError(f"The new release is faulty, so {folder} was left as it was: {faults[0]}")
     except OSError as error:
@@ -72,12 +72,13 @@ def write_release(contents: Contents, folder: Path, run: BuildRun) -> Written:
     return Written(folder, manifest)
 
 
-def _libraries() -> dict[str, str | None]:
+def library_versions() -> dict[str, str | None]:
+    """The version of each library that can change a release's bytes."""
     names = "manifold3d numba numpy pillow pyarrow resvg scipy shapely skia-pathops svgpathtools trimesh"
     return {name: library_version(name) for name in ["rota-bench", *names.split()]}
 
 
-def _write_files(contents: Contents, folder: Path, run: BuildRun) -> dict[str, Any]:
+def _write_files(contents: Contents, folder: Path, run: BuildRun, parent: Release | None) -> dict[str, Any]:
     """Write everything, a row group at a time. Return the manifest."""
     solid_ids, rejects = sorted(contents.references.table.icon_ids), contents.references.table.rejects
     pictures = run.pictures_of(reject.origin.id for reject in rejects)
@@ -90,6 +91,8 @@ def _write_files(contents: Contents, folder: Path, run: BuildRun) -> dict[str, A
     write_table(folder, schema.MESHES_FOLDER, map(contents.mesh_row, progress(solid_ids, "meshes")))
     write_table(folder, schema.ICONS_FILE, as_tables(schema.ICONS_FILE, contents.icon_rows()))
     write_table(folder, schema.REJECTS_FILE, as_tables(schema.REJECTS_FILE, contents.reject_rows(pictures)))
+    if retired := contents.provenance.retired:
+        write_table(folder, schema.RETIRED_FILE, as_tables(schema.RETIRED_FILE, retired))
     definitions = (
         (task_id, contents.references.origin(task_id).sha256, split, contents.scrambles[task_id].path)
         for task_id, split in contents.splits.items()
@@ -108,6 +111,6 @@ def _write_files(contents: Contents, folder: Path, run: BuildRun) -> dict[str, A
             "solids": len(solid_ids),
             "rejects": len(rejects),
         },
-        "libraries": _libraries(),
+        "libraries": library_versions(),
     }
-    return seal_release(folder, entries)
+    return seal_release(folder, entries | contents.provenance.entries, parent)

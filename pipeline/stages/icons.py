@@ -1,22 +1,31 @@
-"""The icons of a build, with their ids."""
+"""The icons of a build, with their ids, and the tasks that it inherits."""
 
 import hashlib
 import heapq
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import stage, warning
-from pipeline.engine.tables import Items, Origin
+from pipeline.engine.tables import Carried, Items, Origin
 from pipeline.rejection import Rejection
 from pipeline.sources import Icon, read_sources
+from pipeline.sources.icon import some_of
 from pipeline.sources.kinds import drawing_of
 from pipeline.sources.roster import SOURCE, Roster, read_roster
+from pipeline.versions.exclusions import Exclusions
+from pipeline.versions.inheritance import inherited_results
+from pipeline.versions.parent import Parent
+from pipeline.versions.rebuild import Original
 
 _PICTURE_SIZE = 96
+_NAMED = 10
 
 
 def _picture(icons: bytes) -> bytes:
@@ -27,24 +36,111 @@ def _picture(icons: bytes) -> bytes:
 def icons(
     roster: Roster | None,
     icon_paths: list[Path],
+    source_names: dict[Path, str],
     limit: int | None,
     author: str | None,
     license: str | None,
+    icons_exclude: list[str],
+    scramble_per_icon: int,
+    parent: Parent | None,
+    original: Original | None,
+    filter: Any,
+    proof_enabled: bool,
     run: BuildRun,
-) -> Iterator[tuple[Origin, bytes | Rejection]]:
-    """The icons with their credits: the published roster's, or the user's own."""
-    found: Iterable[Icon]
-    if icon_paths:
-        found = read_sources(icon_paths, author, license, run.warn)
+) -> Iterator[tuple[Origin, bytes | Carried | Rejection]]:
+    """The icons with their credits: the published roster's, or the user's own. Also the inherited tasks."""
+
+    def read(
+        is_wanted: Callable[[Icon], bool], most: int | None, say: Callable[[str], object]
+    ) -> Iterable[Icon]:
+        if icon_paths:
+            options = {"pinned": source_names, "is_wanted": is_wanted, "limit": most}
+            return read_sources(icon_paths, author, license, say, **options)  # type: ignore[arg-type]
+        return () if parent else _published_icons(roster, is_wanted, most)
+
+    if original and not roster:
+        found = _found_again(original, lambda is_wanted: read(is_wanted, None, lambda remark: None))
     else:
-        tasks = list(roster.values())[:limit] if roster else read_roster().values()
-        found = (Icon(SOURCE, task.icon, task.file.read_bytes(), task.author, task.license) for task in tasks)
-    if limit is not None:
-        found = heapq.nsmallest(limit, found, key=lambda icon: (icon.source, icon.name))
+        found = _curated(
+            lambda is_wanted: read(is_wanted, limit, run.warn), icons_exclude, scramble_per_icon, parent, run
+        )
+    if parent:
+        yield from inherited_results(parent, dict(filter), proof_enabled)
+    for icon in _not_yet_in(parent, found, run) if parent and not original else found:
+        yield _origin_of(icon), icon.rejection or icon.data
+
+
+Reader = Callable[[Callable[[Icon], bool]], Iterable[Icon]]
+
+
+def _published_icons(
+    roster: Roster | None, is_wanted: Callable[[Icon], bool], limit: int | None
+) -> Iterator[Icon]:
+    tasks = list(roster.values())[:limit] if roster else read_roster().values()
+    unread = [(task, Icon(SOURCE, task.icon, b"", task.author, task.license)) for task in tasks]
+    wanted = [(task, icon) for task, icon in unread if is_wanted(icon)]
+    for task, icon in heapq.nsmallest(limit or len(wanted), wanted, key=lambda pair: pair[1].name):
+        yield replace(icon, data=task.file.read_bytes())
+
+
+def _curated(
+    read: Reader, patterns: list[str], per_icon: int, parent: Parent | None, run: BuildRun
+) -> Iterator[Icon]:
+    """Yield the icons that no pattern excludes, and then say what the patterns did."""
+    exclusions, excluded = Exclusions(patterns), []
+
+    def is_wanted(icon: Icon) -> bool:
+        names = Origin(solid_id(icon), icon.source, icon.name, other_names=icon.other_names)
+        is_kept = parent is not None and names.id in parent.solids
+        if not is_kept and exclusions.covers(names, (f"{names.id}-{n}" for n in range(per_icon))):
+            excluded.append(names.title)
+            return False
+        return True
+
+    yield from read(is_wanted if patterns else lambda icon: True)
+    if excluded:
+        run.warn(f"--exclude left out {len(excluded):,} of the icons: {some_of(excluded, _NAMED)}.")
+    if parent:
+        for task_id, task in parent.tasks.items():
+            exclusions.covers(task.icon, [task_id])
+        exclusions.matched.update(parent.manifest["recipe"].get("icons", {}).get("exclude", ()))
+    if idle := [pattern for pattern in patterns if pattern not in exclusions.matched]:
+        run.warn(f"--exclude matched nothing with: {', '.join(idle)}.")
+
+
+def _not_yet_in(parent: Parent, found: Iterable[Icon], run: BuildRun) -> Iterator[Icon]:
+    """Pass over the icons that an earlier version has had, also where their folder has a new name."""
+    earlier = {task.icon.id: (task.icon.name, task.icon.sha256) for task in parent.solids.values()}
+    earlier |= {row["solid_id"]: (row["icon"], row["icon_sha256"]) for row in parent.retired}
+    ids, passed_over = {content: name for name, content in earlier.items()}, defaultdict(list)
     for icon in found:
-        sha256 = hashlib.sha256(drawing_of(icon.data).identity()).hexdigest()
-        origin = Origin(solid_id(icon), icon.source, icon.name, icon.author, icon.license, sha256)
-        yield origin, icon.rejection or icon.data
+        origin = _origin_of(icon)
+        content = origin.name, origin.sha256
+        name = origin.id if origin.id in earlier else ids.get(content)
+        if name is None:
+            yield icon
+        elif name not in parent.solids:
+            passed_over["were retired, and stay out"].append(origin.title)
+        elif earlier[name] == content:
+            passed_over["are in the earlier release already"].append(origin.title)
+        else:
+            how = "to use a new drawing, give it a new name, and --exclude the old one"
+            passed_over[f"have changed, but their tasks stay as they were ({how})"].append(origin.title)
+    for fate, names in passed_over.items():
+        run.warn(f"{len(names):,} of the given icons {fate}: {some_of(names, _NAMED)}.")
+
+
+def _found_again(original: Original, read: Reader) -> Iterator[Icon]:
+    """Yield the icons that a release was built from, under the names that their sources had then."""
+    names = {name for icons in original.icons.values() for name in icons}
+    sources = original.source_names(map(_origin_of, read(lambda icon: icon.name in names)))
+    for icon in read(lambda icon: icon.name in original.icons.get(sources.get(icon.source, ""), ())):
+        yield replace(icon, source=sources[icon.source])
+
+
+def _origin_of(icon: Icon) -> Origin:
+    sha256 = hashlib.sha256(drawing_of(icon.data).identity()).hexdigest()
+    return Origin(solid_id(icon), icon.source, icon.name, icon.author, icon.license, sha256, icon.other_names)
 
 
 @warning()
@@ -52,6 +148,12 @@ def icons_are_credited(icons: Items[bytes]) -> Iterator[str]:
     """Each icon has an author and a licence."""
     if uncredited := sum(not (icon.author and icon.license) for icon in map(icons.origin, icons)):
         yield f"{uncredited} icons lack an author or licence: add a credits.csv, or --author and --license."
+
+
+@warning()
+def libraries_are_as_before(icons: Items[bytes], original: Original | None) -> Iterator[str]:
+    """With `--from`, each library has the version that built the release."""
+    yield from original.other_libraries() if original else ()
 
 
 def solid_id(icon: Icon) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.engine.run import BuildRun
-from pipeline.engine.stage import check, stage
+from pipeline.engine.stage import check, stage, warning
 from pipeline.engine.tables import Items
 from pipeline.release.contents import Contents
 from pipeline.release.verify import file_faults, table_faults
@@ -15,6 +15,7 @@ from pipeline.results import (
     Fidelity,
     FilterMeasures,
     Found,
+    Provenance,
     Reference,
     Scramble,
     Solid,
@@ -22,6 +23,8 @@ from pipeline.results import (
     Target,
     Walk,
 )
+from pipeline.versions.parent import Parent
+from pipeline.versions.rebuild import Original
 from rota.release import Release
 
 
@@ -38,7 +41,10 @@ def release(
     steps: Items[Walk],
     families: Families,
     splits: Splits,
+    provenance: Provenance,
     recipe: dict[str, Any],
+    parent: Parent | None,
+    original: Original | None,
     folder: Path,
     run: BuildRun,
 ) -> Written:
@@ -55,12 +61,21 @@ def release(
         steps,
         families,
         splits,
+        provenance,
         recipe,
     )
-    return write_release(contents, folder, run)
+    # A release that is made again keeps the totals of the changes that it had.
+    return write_release(contents, folder, run, parent.release if parent and not original else None)
 
 
 @check()
 def release_verifies(release: Written) -> Iterator[str]:
     """The files in place have the manifest's hashes, counts and digest, and the format's schemas."""
     yield from file_faults(release.folder) or table_faults(Release(release.folder))
+
+
+@warning()
+def rebuilt_bytes_are_the_same(release: Written, original: Original | None) -> Iterator[str]:
+    """With `--from`, each file has the hash that it had."""
+    if original and (names := original.other_files(release.manifest)):
+        yield f"The tasks are those of {original.folder}, but the bytes differ in: {', '.join(names)}."

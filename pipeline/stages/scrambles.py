@@ -83,7 +83,7 @@ def _draw(views: Silhouettes, plan: Draw) -> Moves:
 
 
 @stage(plan=_plan_tasks, figures=lambda rows: {"mean_initial_iou": fmean(row.iou for row in rows.values())})
-def scrambles(plan: Draw | PublishedTask, solids: Solid, targets: Passed) -> Scramble:
+def scrambles(plan: Draw | PublishedTask, solids: Solid, targets: Passed, twins: Passed) -> Scramble:
     """Each task's starting pose: pinned by the roster, or drawn from the seed."""
     views = views_of(solids)
     path = _draw(views, plan) if isinstance(plan, Draw) else plan.scramble

@@ -2,16 +2,18 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.engine.stage import check, stage, warning
+from pipeline.engine.stage import check, stage
 from pipeline.engine.tables import Items
 from pipeline.release.verify import leakage_faults
-from pipeline.results import Families, Reference, Splits
+from pipeline.results import Families, Reference, Scramble, Splits, Target, Twins
 from pipeline.sources.roster import SPLIT_SEED, TEST_SIZE, Roster
+from pipeline.versions.parent import Parent
+from pipeline.versions.profile import Profile, Traits, swap_toward
 from rota.errors import RotaError
 
 if TYPE_CHECKING:
@@ -26,21 +28,63 @@ _SOLVER_NODES = 2000
 
 @stage(figures=lambda sides: {split: list(sides.values()).count(split) for split in ("train", "test")})
 def splits(
-    references: Items[Reference], families: Families, roster: Roster | None, seed: int, split: "SplitSettings"
+    targets: Items[Target],
+    twins: Twins | None,
+    scrambles: Items[Scramble],
+    references: Items[Reference],
+    families: Families,
+    roster: Roster | None,
+    seed: int,
+    split: "SplitSettings",
+    parent: Parent | None,
+    like: Profile | None,
 ) -> Splits:
     """The test split, stratified by path length. In a new release each family stays on one side."""
     if roster:
         lengths = {task.task_id: task.length for task in roster.values()}
         size = TEST_SIZE if split.test_size is None else split.test_size
-        groups, order = {task_id: task_id for task_id in lengths}, SPLIT_SEED
-    else:
-        lengths = {task_id: len(reference.path) for task_id, reference in references.items()}
-        size = wanted_test_size(split.test_size, len(lengths))
-        if split.test_size is None:
-            size = min(size, sum(length >= split.min_length for length in lengths.values()))
-        groups, order = {task_id: families[references.origin(task_id).id] for task_id in lengths}, str(seed)
-    test = choose_test_tasks(lengths, groups, size, order, split.min_length)
+        test = choose_test_tasks(
+            lengths, {task: task for task in lengths}, size, SPLIT_SEED, split.min_length
+        )
+        return {task_id: "test" if task_id in test else "train" for task_id in references}
+    groups = {task_id: families[references.origin(task_id).id] for task_id in references}
+    earlier = {task_id: task.split for task_id, task in parent.kept.items()} if parent else {}
+    settled = {groups.get(task_id) for task_id in earlier} | set(
+        map(families.get, twins.of_train if twins else ())
+    )
+    lengths = {task_id: len(references[task_id].path) for task_id in groups if groups[task_id] not in settled}
+    test = {task_id for task_id, side in earlier.items() if side == "test" and task_id in groups}
+    size = wanted_test_size(split.test_size, len(groups), parent)
+    long_enough = sum(length >= split.min_length for length in lengths.values())
+    if split.test_size is None:
+        size = min(size, len(test) + long_enough)
+    elif parent and size > len(test) + long_enough:
+        raise RotaError(_too_large(size, len(test) + long_enough, split.min_length, parent))
+    test |= choose_test_tasks(lengths, groups, size - len(test), str(seed), split.min_length)
+    if like:
+        members = defaultdict(list)
+        for task_id in lengths:
+            members[groups[task_id]].append(task_id)
+        free = [
+            tasks for tasks in members.values() if min(map(lengths.__getitem__, tasks)) >= split.min_length
+        ]
+        traits = traits_of(test.union(*free), targets, scrambles, references)
+        test = swap_toward(like, test, free, traits, str(seed))
     return {task_id: "test" if task_id in test else "train" for task_id in references}
+
+
+def traits_of(
+    task_ids: Iterable[str], targets: Items[Target], scrambles: Items[Scramble], references: Items[Reference]
+) -> dict[str, Traits]:
+    """What `--like` looks at in each of these tasks."""
+    return {
+        name: Traits(
+            len(references[name].path),
+            len(targets[references.origin(name).id].symmetries) > 1,
+            scrambles[name].iou,
+        )
+        for name in task_ids
+    }
 
 
 @check()
@@ -50,37 +94,78 @@ def split_is_sound(
     families: Families,
     roster: Roster | None,
     split: "SplitSettings",
+    parent: Parent | None,
 ) -> Iterator[str]:
     """Each task has a side, test tasks are long enough and as many as asked, and no new family is split."""
     if list(splits) != list(references) or not set(splits.values()) <= {"train", "test"}:
         yield "Not every task is in exactly one of train and test."
         return
     test = [task_id for task_id, side in splits.items() if side == "test"]
-    for task_id in test:
+    for task_id in (task_id for task_id in test if not (parent and task_id in parent.kept)):
         length = roster[references.origin(task_id).name].length if roster else len(references[task_id].path)
         if length < split.min_length:
             yield f"{task_id}: a test task of only {length} rotations."
-    asked = TEST_SIZE if split.test_size is None else split.test_size
+    usual = parent.test_size if parent else TEST_SIZE
+    asked = usual if split.test_size is None else split.test_size
     if len(test) > asked or (roster and len(splits) == len(roster) and len(test) != asked):
         yield f"The test split has {len(test)} tasks, not {asked}."
     if not roster:
-        yield from leakage_faults((families[references.origin(task).id] for task in splits), splits.values())
-
-
-@warning()
-def split_is_as_large_as_asked(splits: Splits, custom: bool, split: "SplitSettings") -> Iterator[str]:
-    """Whole families filled the test split."""
-    size, wanted = list(splits.values()).count("test"), wanted_test_size(split.test_size, len(splits))
-    if custom and size < wanted:
-        yield (
-            f"The test split has {size} tasks, not {wanted}: a family goes there whole or not at all, "
-            f"and only if all its paths have split.min_length ({split.min_length}) rotations."
+        names = (families[references.origin(task).id] for task in splits)
+        yield from leakage_faults(
+            names, splits.values(), parent.as_entry()["split_families"] if parent else ()
         )
 
 
-def wanted_test_size(asked: int | None, task_count: int) -> int:
-    """The size that a new release's test split should have: as asked, or else 15% and at most 100."""
-    return min(100, task_count * 15 // 100) if asked is None else asked
+@check()
+def icons_could_fill_the_test_split(
+    icons: Items[bytes], scramble_per_icon: int, custom: bool, split: "SplitSettings", parent: Parent | None
+) -> Iterator[str]:
+    """An impossible test size is refused before any work."""
+    if split.test_size is None or not custom:
+        return
+    kept = parent.test_size if parent else 0
+    if split.test_size < kept:
+        yield (
+            f"A test split of {split.test_size} is impossible: the earlier release has {kept} test tasks, "
+            "and none may move to train. Leave --test-size out, or retire some with --exclude."
+        )
+    elif split.test_size > (most := kept + len(icons) * scramble_per_icon):
+        yield _too_large(split.test_size, most, split.min_length, parent)
+
+
+@check()
+def scrambles_could_fill_the_test_split(
+    scrambles: Items[Scramble],
+    roster: Roster | None,
+    split: "SplitSettings",
+    reference_max_length: int,
+    parent: Parent | None,
+) -> Iterator[str]:
+    """An impossible test size is refused before the searches: no path is longer than its scramble."""
+    if not split.test_size:
+        return
+    if roster:
+        longest = [task.length for task in roster.values()]
+    else:
+        new = (name for name in scrambles if not (parent and name in parent.kept))
+        longest = [min(len(scrambles[name].path), reference_max_length) for name in new]
+    most = sum(length >= split.min_length for length in longest) + (parent.test_size if parent else 0)
+    if split.test_size > most:
+        yield _too_large(split.test_size, most, split.min_length, parent)
+
+
+def _too_large(size: int, most: int, min_length: int, parent: Parent | None) -> str:
+    kept = f"{parent.test_size} are kept, and a new one must look like no train task. " if parent else ""
+    return (
+        f"A test split of {size} is impossible: at most {most} tasks could go there, with a path of at least "
+        f"{min_length} rotations (split.min_length). {kept}Ask for at most --test-size {most}, or add icons."
+    )
+
+
+def wanted_test_size(asked: int | None, task_count: int, parent: Parent | None) -> int:
+    """The size of a custom test split: as asked, or as inherited, or else 15% and at most 100."""
+    usual = parent.test_size if parent else min(100, task_count * 15 // 100)
+    return usual if asked is None else asked
 
 
 def hamilton_quotas(strata: Mapping[int, int], size: int) -> dict[int, int]:

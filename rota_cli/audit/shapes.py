@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from pipeline.look_alikes import best_iou, group_families
 from pipeline.recipe import FamilySettings
 from pipeline.sources.roster import PublishedTask, read_roster
-from pipeline.stages.families import best_iou, group_families
 from pipeline.stages.solids import OUTLINE_RADIUS, build_solid
 from pipeline.stages.views import views_of
 from pipeline.svg import read_outline

@@ -4,6 +4,7 @@ import argparse
 import gc
 from contextlib import closing
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from pipeline.options import Options
@@ -15,6 +16,7 @@ def add_command(commands: Commands) -> None:
         "rota build                                # the published 674 tasks, into build/release",
         "rota build --no-prove                     # the same, without proving each path shortest",
         "rota build --icons my-icons/ --seed 7     # fresh tasks from your own icons",
+        "rota build --extend v1 --icons more/ --exclude 'logo-*' --out v2   # the next version",
     ]
     parser = new_command(commands, "build", "Build a release from SVG icons.", examples, run)
     group = parser.add_argument_group("what to build")
@@ -27,7 +29,9 @@ def add_command(commands: Commands) -> None:
             how = {"metavar": metavar, "action": "append", "default": []}
         elif kind is bool:
             how = {"action": argparse.BooleanOptionalAction}
-        group.add_argument(f"--{option.name.replace('_', '-')}", help=text.replace("%", "%%"), **how)
+        # `from` cannot be the name of a field.
+        flag = f"--{option.name.removesuffix('_release').replace('_', '-')}"
+        group.add_argument(flag, dest=option.name, help=text.replace("%", "%%"), **how)
     # The Launchpad has no such option, since Dagster's UI selects checks in its own way.
     group.add_argument(
         "--raycast", action="store_true", help="also run the ray-cast audit as a check (the audit extra)"
@@ -46,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
     with closing(start_run(GRAPH, options)) as build:
         if not options.scheduler and not (build.cache.folder / "shortest").is_dir():
-            run_aside(compile_kernels)
+            run_aside(partial(compile_kernels, build.is_on("proofs")))
         from assets_defs.launch import materialize  # only now, so that the two waits overlap
 
         materialize(build, optional_checks=arguments.raycast)

@@ -7,8 +7,8 @@ import pytest
 import shapely
 from shapely import affinity
 
+from pipeline.look_alikes import group_families
 from pipeline.sources import roster
-from pipeline.stages.families import group_families
 from pipeline.stages.splits import choose_test_tasks, hamilton_quotas
 from rota import RotaError
 from rota.search.polar import rolled_poses, signatures

@@ -12,7 +12,7 @@ from rota.actions import format_path
 from rota.errors import ReleaseError
 from rota.release import schema
 
-_SINGLE_FILES = (schema.ICONS_FILE, schema.REJECTS_FILE, schema.CARD, schema.CROISSANT)
+_SINGLE_FILES = (schema.ICONS_FILE, schema.REJECTS_FILE, schema.RETIRED_FILE, schema.CARD, schema.CROISSANT)
 RELEASE_FILE = re.compile(
     "|".join([*(rf"{folder}/[\w-]+\.parquet" for folder in schema.FOLDERS), *map(re.escape, _SINGLE_FILES)])
 )

@@ -16,6 +16,7 @@ CARD = "README.md"
 CROISSANT = "croissant.json"
 ICONS_FILE = "icons.parquet"
 REJECTS_FILE = "rejects.parquet"
+RETIRED_FILE = "retired.parquet"
 TASKS_FOLDER = "tasks"
 STEPS_FOLDER = "steps"
 MESHES_FOLDER = "meshes"
@@ -112,6 +113,15 @@ ICON_COLUMNS: tuple[Column, ...] = (
     *MEASURE_COLUMNS,
 )
 
+RETIRED_COLUMNS: tuple[Column, ...] = (
+    ("solid_id", pa.string(), "The id that the solid had. No later version uses it again."),
+    _SOURCE,
+    _ICON,
+    ("split", pa.string(), "The side that its tasks were on, and that its look-alikes are kept to."),
+    ("icon_sha256", pa.string(), "As it was in `tasks/`."),
+    ("target_image", IMAGE, "The target silhouette at full size, a 320x320 PNG."),
+)
+
 # Every table, under the name of its folder or of its one file.
 COLUMNS = {
     TASKS_FOLDER: TASK_COLUMNS,
@@ -119,6 +129,7 @@ COLUMNS = {
     MESHES_FOLDER: MESH_COLUMNS,
     ICONS_FILE: ICON_COLUMNS,
     REJECTS_FILE: REJECT_COLUMNS,
+    RETIRED_FILE: RETIRED_COLUMNS,  # only in a release that has retired a solid
 }
 FOLDERS = tuple(table for table in COLUMNS if not table.endswith(".parquet"))
 

@@ -1,0 +1,63 @@
+"""The shapes of another release, among which to look for a new icon's twins."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pipeline.look_alikes import Gallery, full_size, packed
+from pipeline.versions.parent import Parent
+from rota.arrays import Words
+from rota.progress import progress
+from rota.release import Release
+from rota.render.images import from_png
+from rota.search.polar import signatures
+
+
+class KnownShape(NamedTuple):
+    """An icon of another release. `target` gives its silhouette at full size."""
+
+    id: str
+    source: str
+    name: str
+    described: str
+    family: str
+    target: Callable[[], Words]
+
+
+def gallery_of(shapes: Sequence[KnownShape], iou: float) -> Gallery:
+    """Index some shapes by their places in the sequence."""
+    each = (signatures(shape.target()[None]) for shape in progress(shapes, "earlier shapes"))
+    return Gallery(each, lambda row: shapes[row].target(), iou)
+
+
+def shape_from_png(png: bytes) -> Words:
+    """Read a stored silhouette."""
+    return packed(from_png(png))
+
+
+def release_shapes(release: Release, task_ids: Collection[str]) -> Iterator[KnownShape]:
+    """The solids of these tasks, each once, in the order in which they are stored."""
+    tasks = {task.solid_id: task for task in map(release.__getitem__, sorted(task_ids, reverse=True))}
+    for name, task in sorted(tasks.items()):
+        described = f"{task.source}/{task.icon} ({task.split} task {task.task_id})"
+        target = partial(_stored_target, release, task.task_id)
+        yield KnownShape(name, task.source, task.icon, described, task.family, target)
+
+
+def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
+    """The parent's kept and retired shapes of one side. A family that is on both counts as test."""
+    families = (
+        family for family in parent.families if ("test" in parent.sides_of(family)) == (side == "test")
+    )
+    solids = {name for family in families for name in family}
+    kept = [task_id for task_id, task in parent.kept.items() if task.icon.id in solids]
+    shapes = list(release_shapes(parent.release, kept))
+    for row in (row for row in parent.retired if row["split"] == side):
+        name, source, icon = row["solid_id"], row["source"], row["icon"]
+        target = partial(shape_from_png, row["target_image"]["bytes"])
+        shapes.append(KnownShape(name, source, icon, f"{source}/{icon} (retired from {side})", name, target))
+    return shapes
+
+
+def _stored_target(release: Release, task_id: str) -> Words:
+    return full_size(release[task_id].solid.views).target
