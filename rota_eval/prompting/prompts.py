@@ -60,21 +60,12 @@ def system_prompt(visibility: Visibility, file: Path | None = None, protocol: st
             raise RotaError(f"The prompt {file} is empty.")
         return text
     is_paper = protocol == "paper"
-    views = (
-        (_TARGET, _OBLIQUE if is_paper else _SHADED, _CURRENT) if visibility.shaded else (_TARGET, _CURRENT)
-    )
     return "\n".join(
         [
             "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
             "silhouette matches the target silhouette.",
             "",
-            f"Each panel holds {len(views)} pictures. From left to right:",
-            *(f"{number}. {view}" for number, view in enumerate(views, 1)),
-            "",
-            "A move is a direction and an angle. The axes belong to the screen and do not turn with the "
-            "object: PITCH is about the horizontal axis, YAW about the vertical axis, and ROLL about your "
-            "line of visibility.",
-            *(f"- {direction}: {effect}." for direction, effect in EFFECTS.items()),
+            describe_panel_and_axes(visibility.shaded, is_paper),
             f"The angle is {ANGLE_LIST} degrees. No other angle is legal.",
             "",
             f"You have at most {MAX_DECISIONS} steps. The task ends by itself as soon as the silhouettes "
@@ -84,6 +75,22 @@ def system_prompt(visibility: Visibility, file: Path | None = None, protocol: st
             "",
             "Reply with one JSON object and nothing else:",
             REPLY_FORMAT,
+        ]
+    )
+
+
+def describe_panel_and_axes(shaded: bool = True, is_paper: bool = False) -> str:
+    """Return the part of the prompt that explains the pictures and the directions. Questions share it."""
+    views = (_TARGET, _OBLIQUE if is_paper else _SHADED, _CURRENT) if shaded else (_TARGET, _CURRENT)
+    return "\n".join(
+        [
+            f"Each panel holds {len(views)} pictures. From left to right:",
+            *(f"{number}. {view}" for number, view in enumerate(views, 1)),
+            "",
+            "A move is a direction and an angle. The axes belong to the screen and do not turn with the "
+            "object: PITCH is about the horizontal axis, YAW about the vertical axis, and ROLL about your "
+            "line of sight.",
+            *(f"- {direction}: {effect}." for direction, effect in EFFECTS.items()),
         ]
     )
 
