@@ -2,17 +2,31 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
+from rota.actions import format_path
 from rota.episode import Episode
 from rota.protocol import SUCCESS_IOU
 from rota.render.silhouette import unpack
 from rota.task import Task
 from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
 from rota_eval.turns import Frame, Turn, Visibility
+
+
+def seeded(name: str) -> np.random.Generator:
+    """Return the random stream that belongs to this name."""
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(name.encode()).digest()[:16]))
+
+
+def decisions_key(fresh_start: bool) -> str:
+    """Return where a game's state keeps its moves.
+
+    A fresh start has a key of its own, or older versions would replay its moves from the task's own start.
+    """
+    return "decisions_from_fresh_start" if fresh_start else "decisions"
 
 
 @dataclass
@@ -22,6 +36,13 @@ class Usage:
     requests: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+
+    @classmethod
+    def of(cls, record: object) -> "Usage":
+        """Return the counts that a stored episode or answer holds."""
+        return cls(**{count.name: getattr(record, count.name) for count in fields(cls)})
 
     def add(self, **amounts: int) -> None:
         """Add to the counts that are named."""
@@ -42,12 +63,12 @@ class Game:
         repeat: int = 0,
         seed: int = 0,
         decisions: Iterable[Decision] = (),
+        fresh_start: bool = False,
     ) -> None:
+        self._fresh_start = fresh_start
         self.task, self.visibility, self.repeat = task, visibility, repeat
         self.episode_id = episode_id(task.task_id, repeat)
-        self.rng = np.random.default_rng(
-            int.from_bytes(hashlib.sha256(f"{seed}:{self.episode_id}".encode()).digest()[:16])
-        )
+        self.rng = seeded(f"{seed}:{self.episode_id}")
         self.episode = Episode(task.solid.views, task.initial_pose)
         self.decisions: list[Decision] = []
         self.ious = [self.episode.iou]
@@ -91,7 +112,7 @@ class Game:
         """Return the game as data for JSON, from which `Plan.restore_game` makes it again."""
         return {
             "episode_id": self.episode_id,
-            "decisions": [asdict(decision) for decision in self.decisions],
+            decisions_key(self._fresh_start): [asdict(decision) for decision in self.decisions],
             "usage": asdict(self.usage),
             "early_end": self.early_end,
             "end_detail": self.end_detail,
@@ -107,6 +128,9 @@ class Game:
             early_end=self.early_end,
             end_detail=self.end_detail,
         )
+        if self._fresh_start:
+            scramble, path = format_path(self.task.scramble), format_path(self.task.reference_path)
+            record = replace(record, scramble=scramble, reference_path=path)
         return replace(record, **asdict(self.usage))
 
     def _frame(self) -> Frame:

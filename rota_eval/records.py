@@ -1,12 +1,12 @@
 """The record of one episode: what a player decided, and everything that follows from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from rota.actions import ANGLES, ROTATIONS, STOP, action_index, action_parts, compose
+from rota.actions import ANGLES, ROTATIONS, STOP, action_index, action_parts, apply_path, compose, parse_path
 from rota.arrays import Floats
 from rota.episode import Episode
 from rota.protocol import MAX_DECISIONS, STAGNATION_LIMIT
@@ -94,6 +94,16 @@ class EpisodeRecord:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    scramble: str | None = None
+    reference_path: str | None = None
+
+    def task_as_played(self, task: Task) -> Task:
+        """Return the release's task with this episode's start, which `--scramble-lengths` may have moved."""
+        if self.scramble is None or self.reference_path is None:
+            return task
+        return with_start(task, parse_path(self.scramble), parse_path(self.reference_path))
 
     @property
     def scored(self) -> bool:
@@ -104,6 +114,21 @@ class EpisodeRecord:
     def actions(self) -> list[int]:
         """The index of each action, in order."""
         return [step.index for step in self.steps]
+
+
+def with_start(task: Task, scramble: Sequence[int], path: Sequence[int]) -> Task:
+    """Return the task as it is after another scramble, which this path solves."""
+    pose = apply_path(scramble)
+    return replace(
+        task,
+        scramble=tuple(scramble),
+        initial_pose=pose,
+        initial_iou=float(task.iou(pose)),
+        reference_path=tuple(path),
+        reference_length=len(path),
+        reference_iou=float(task.iou(apply_path(path, pose))),
+        published_length=None,
+    )
 
 
 def end_share(episodes: Sequence[EpisodeRecord], reason: str) -> float:

@@ -9,16 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 from rota_cli.arguments import Commands, add_release_option, amount, at_least, new_command
 from rota_cli.commands.eval_output import print_estimate, print_result
+from rota_cli.commands.questions import ask_model
 
 if TYPE_CHECKING:
     from rota_eval.models.setup import ModelSetup
     from rota_eval.runs.evaluation import Plan
+    from rota_eval.turns import Visibility
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _LIMITS = ("concurrency", "retries", "timeout")
 _ASKING = ("protocol", "json_mode", "agent", "prompt")
 _MODEL_ONLY = ("base_url", "model_arg", "price", "dry_run", *_ASKING, *_SAMPLING, *_LIMITS)
+_PLAY_ONLY = (
+    *("policy", "protocol", "json_mode", "agent"),
+    *("split", "repeats", "scramble_lengths", "no_shaded", "history", "feedback"),
+)
 
 
 def add_command(commands: Commands) -> None:
@@ -31,6 +37,8 @@ def add_command(commands: Commands) -> None:
             "rota eval --policy iou-greedy --out build/runs/greedy",
             "rota eval --model openai/gpt-5 --price 1.25 10 --dry-run",
             "rota eval --model my-vlm --base-url http://localhost:8000/v1 --limit 30 --out build/runs/mine",
+            "rota eval --policy probe --scramble-lengths 1 2 --out build/runs/near",
+            "rota eval --model openai/gpt-5 --questions build/questions --out build/runs/answers",
         ],
         run,
     )
@@ -48,6 +56,20 @@ def add_command(commands: Commands) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run")
     add_plan_options(parser, "test")
+    parser.add_argument(
+        "--scramble-lengths",
+        type=at_least(1),
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help="start from fresh scrambles of this many 30-degree rotations; the benchmark's are 6 16 "
+        "(default: each task's own start)",
+    )
+    parser.add_argument(
+        "--questions",
+        type=Path,
+        metavar="DIR",
+        help="ask a model the questions from `rota questions`, instead of letting it play",
+    )
     parser.add_argument(
         "--seed",
         type=_or_word("none", at_least(0)),
@@ -91,7 +113,7 @@ def add_command(commands: Commands) -> None:
     model(
         "--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600; paper: 1500)"
     )
-    parser.set_defaults(refuse=parser.error)
+    parser.set_defaults(refuse=parser.error, default_of=parser.get_default)
 
 
 def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
@@ -130,22 +152,40 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
     if arguments.out is None and "dry_run" not in given:
         arguments.refuse("the following arguments are required: --out")
+    if arguments.questions is not None:
+        return _ask(arguments, given)
+    if (lengths := arguments.scramble_lengths) and lengths[0] > lengths[1]:
+        arguments.refuse(f"--scramble-lengths takes the shortest first: {lengths[1]} {lengths[0]}")
 
     from rota_eval.models.launch import evaluate_model
     from rota_eval.runs.evaluation import evaluate_policy
     from rota_eval.runs.store import SUMMARY, read_run
 
-    plan, out = read_plan(arguments), arguments.out
+    plan, out = replace(read_plan(arguments), scramble_lengths=lengths and tuple(lengths)), arguments.out
     if arguments.policy is not None:
         return print_result(evaluate_policy(arguments.policy, plan, out))
     earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
-    setup = _read_setup(arguments.model, given, plan).with_usable_arguments(earlier)
+    setup = _read_setup(arguments.model, given, plan.visibility).with_usable_arguments(earlier)
     if "dry_run" in given:
         return print_estimate(setup, plan, earlier)
     return print_result(evaluate_model(setup, plan, out))
 
 
-def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup":
+def _ask(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
+    for name in _PLAY_ONLY:
+        if name in arguments and getattr(arguments, name) != arguments.default_of(name):
+            arguments.refuse(f"--{name.replace('_', '-')} is for playing, and does not go with --questions")
+
+    from rota_eval.turns import Visibility
+
+    setup = _read_setup(arguments.model, given, Visibility()).with_usable_arguments(None)
+    if setup.json_mode:
+        arguments.refuse("JSON mode does not go with --questions, whose answers are not JSON")
+    # A question's text says all that a model needs, so only --prompt adds a system message.
+    return ask_model(arguments, setup if "prompt" in given else replace(setup, system=""), "dry_run" in given)
+
+
+def _read_setup(model: str, given: dict[str, Any], visibility: "Visibility") -> "ModelSetup":
     from rota_eval.models.addresses import check_model_args
     from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
     from rota_eval.prompting.prompts import system_prompt
@@ -155,7 +195,7 @@ def _read_setup(model: str, given: dict[str, Any], plan: "Plan") -> "ModelSetup"
     protocol = given.get("protocol", "default")
     return ModelSetup(
         model=model,
-        system=system_prompt(plan.visibility, given.get("prompt"), protocol),
+        system=system_prompt(visibility, given.get("prompt"), protocol),
         agent=given.get("agent"),
         sampling=PAPER_SAMPLING | {name: given[name] for name in _SAMPLING if name in given},
         model_args=model_args,

@@ -1,7 +1,119 @@
-"""`rota questions`"""
+"""`rota questions`: multiple-choice questions on a release's solids, and `rota eval`'s asking of them."""
 
-from rota_cli.arguments import Commands
+import argparse
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+
+if TYPE_CHECKING:
+    from rota_eval.models.setup import ModelSetup
+    from rota_eval.questions.answers import AnswerRun
+    from rota_eval.questions.dataset import QuestionSet
 
 
 def add_command(commands: Commands) -> None:
-    pass
+    """Add `rota questions` and its options to the command line."""
+    parser = new_command(
+        commands,
+        "questions",
+        "Write multiple-choice questions that tell seeing a turn from foreseeing one or choosing one.",
+        [
+            "rota questions --out build/questions",
+            "rota questions --split train --count 5000 --out build/train-questions",
+        ],
+        run,
+    )
+    add = parser.add_argument
+    add(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or earlier questions to replace"
+    )
+    add_release_option(parser)
+    add("--split", choices=("train", "test", "all"), default="test", help="(default: %(default)s)")
+    add(
+        "--count",
+        type=at_least(1),
+        default=300,
+        metavar="N",
+        help="questions of each kind (default: %(default)s)",
+    )
+    add("--seed", type=at_least(0), default=0, metavar="N", help="(default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Write the questions, and say how to ask them."""
+    import rota
+    from rota_eval.questions.dataset import write_questions
+
+    release, out = rota.load(arguments.release), arguments.out
+    tasks = write_questions(release, arguments.split, arguments.count, arguments.seed, out)
+    print(f"Wrote {arguments.count:,} questions of each kind, on {tasks:,} solids, to {out}.")
+    print(f"Next: rota eval --questions {shlex.quote(str(out))} --model NAME --out build/runs/answers")
+
+
+def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool) -> int:
+    """Run `rota eval --questions`, and return its exit code."""
+    from rota_eval.models.launch import prepare_inspect
+    from rota_eval.questions.answers import open_answers
+    from rota_eval.questions.dataset import QuestionSet
+
+    questions = QuestionSet(arguments.questions)
+    if dry_run:
+        _print_estimate(
+            open_answers(arguments.out, questions, setup, arguments.limit, arguments.seed), questions, setup
+        )
+        return 0
+    prepare_inspect()
+    from rota_eval.questions.asking import ask_questions
+
+    _print_scores(ask_questions(arguments.out, questions, setup, arguments.limit, arguments.seed))
+    return 0
+
+
+def _print_estimate(run: "AnswerRun", questions: "QuestionSet", setup: "ModelSetup") -> None:
+    from rota.render.images import from_png
+    from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN, REPLY_TOKENS
+    from rota_eval.runs.evaluation import cost_usd
+
+    pending = run.unanswered(questions)
+    read = sum(
+        from_png(row["image"]["bytes"]).size // PIXELS_PER_TOKEN
+        + len(setup.system + row["text"]) // CHARACTERS_PER_TOKEN
+        for row in questions.with_pictures(pending)
+    )
+    print(f"Dry run of {setup.player}: {len(pending):,} questions to ask. Nothing was sent or written.")
+    print(f"Each is one request with one image: about {read:,} input tokens in all.")
+    for tokens in (min(REPLY_TOKENS, setup.sampling["max_tokens"]), setup.sampling["max_tokens"]):
+        written = tokens * len(pending)
+        cost = f", and {cost_usd(read, written, setup.prices):,.2f} USD in all" if setup.prices else ""
+        print(f"At {tokens:,} tokens a reply: {written:,} output tokens{cost}.")
+
+
+def _print_scores(run: "AnswerRun") -> None:
+    from rota.errors import RotaError
+    from rota_eval.report.answers import accuracy_table
+
+    planned, table = run.notes["planned_questions"], accuracy_table({run.player: run})
+    print(f"{run.player}: {len(run.scored):,} of {planned:,} questions scored, in {run.path}\n")
+    print(f"  {'':<12}{'right %':>8}  {'95% interval':<15}{'chance':>7}{'floor':>7}{'no letter':>11}")
+    for row in table.records():
+        right, low, high = row["accuracy_pct"]
+        print(
+            f"  {row['kind']:<12}{right:>8.1f}  {f'{low:.1f} to {high:.1f}':<15}{row['chance_pct']:>7.1f}"
+            f"{row['floor_pct'].value:>7.1f}{row['invalid_reply_pct']:>11.1f}"
+        )
+    print()
+    for name in ("requests", "input_tokens", "output_tokens", "cost_usd"):
+        if (value := run.total(name)) is not None:
+            print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
+    for sentence in run.notes.get("adapted", []):
+        print(sentence)
+    if missing := planned - len(run.scored):
+        causes = Counter(answer.error for answer in run.answers.values() if answer.error)
+        raise RotaError(
+            f"{missing} of {planned} questions are unscored after errors. The same command retries them."
+            + "".join(f"\n  {count} x {cause}" for cause, count in causes.most_common(3))
+        )
+    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")

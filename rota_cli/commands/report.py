@@ -61,13 +61,15 @@ def add_command(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Read the runs, write their report, and print its notices."""
     import rota
+    from rota_eval.questions.answers import holds_answers, read_answers
     from rota_eval.report.page import write_report
     from rota_eval.runs.inspect_logs import find_inspect_logs, read_inspect_log
     from rota_eval.runs.store import read_run
 
     releases, runs = [rota.load(folder) for folder in arguments.release], []
-    for path in arguments.runs:
+    answers = [read_answers(path) for path in arguments.runs if holds_answers(path)]
+    for path in (path for path in arguments.runs if not holds_answers(path)):
         runs += [read_inspect_log(log, releases) for log in find_inspect_logs(path)] or [read_run(path)]
-    for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor):
+    for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor, answers):
         print(f"rota: note: {notice}", file=sys.stderr)
     print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

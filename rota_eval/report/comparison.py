@@ -38,6 +38,16 @@ class MetricComparison:
             return direction
         return BETTER if direction == self.metric.better else WORSE
 
+    @property
+    def size(self) -> str:
+        """The difference with its unit and its interval, such as "+12.0 points; +3.1 to +20.9"."""
+        value, low, high = self.difference.interval
+        if value is None:
+            return "not measured"
+        style = f"+z,.{self.metric.digits}f"
+        unit = {"pct": " points", "deg": "°"}.get(self.metric.name.rpartition("_")[2], "")
+        return f"{value:{style}}{unit}" + ("" if low is None else f"; {low:{style}} to {high:{style}}")
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -48,29 +58,31 @@ class Comparison:
     tasks: int
     findings: dict[str, MetricComparison]
 
-    def metrics_judged(self, verdict: str) -> str:
+    def metrics_judged(self, verdict: str, sized: bool = False) -> str:
         """List in words the metrics that got this verdict, of those for which one direction is better."""
         return in_words(
-            finding.metric.words
+            f"{finding.metric.words} ({finding.size})" if sized else finding.metric.words
             for finding in self.findings.values()
             if finding.verdict == verdict and finding.metric.better
         )
 
     @property
     def sentence(self) -> str:
-        """The verdicts in a sentence or two."""
+        """The verdicts in a sentence or two, with the size and the interval of each difference."""
         if self.tasks < FEWEST_TASKS:
             return f"A verdict takes at least {FEWEST_TASKS} shared tasks, and these runs share {self.tasks}."
-        clear = [f"{word} on {names}" for word in (BETTER, WORSE) if (names := self.metrics_judged(word))]
-        unclear = self.metrics_judged(UNCLEAR)
+        clear = [
+            f"{word} on {names}" for word in (BETTER, WORSE) if (names := self.metrics_judged(word, True))
+        ]
+        unclear = self.metrics_judged(UNCLEAR, True)
         sentences = [f"{self.own.label} is {', and '.join(clear)}."] if clear else []
         return " ".join(sentences + ([f"There is no clear difference in {unclear}."] if unclear else []))
 
 
 def compare(own: NamedRun, other: NamedRun) -> Comparison | None:
-    """Compare two entries task by task. Return None if they share no task of one release."""
+    """Compare two entries task by task. Return None if they share no task with the same start."""
     shared = sorted(own.task_ids & other.task_ids)
-    if not shared or own.run.release_digest != other.run.release_digest:
+    if not shared or own.ground != other.ground:
         return None
     first, second = (np.array([entry.totals[task_id] for task_id in shared]) for entry in (own, other))
     findings = {}

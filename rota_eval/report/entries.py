@@ -18,6 +18,7 @@ _CONDITIONS = {
     "no shaded view, no history": "D: neither",
 }
 _FREE_IN_AN_ABLATION = ("shaded", "history", "feedback", "prompt", "limit", "repeats")
+_FREE_IN_A_SERIES = ("scramble_lengths", "limit", "repeats")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,12 @@ class NamedRun:
         return {episode.task_id for episode in self.episodes}
 
     @property
+    def ground(self) -> str:
+        """Names the release and the starts. Runs can be compared only on the same ground."""
+        lengths = self.run.scramble_lengths
+        return self.run.release_digest + (f" {lengths}" if lengths else "")
+
+    @property
     def condition(self) -> str:
         """The paper's letter for what the player saw, where it has one."""
         switches = _switches(self.run)
@@ -74,10 +81,17 @@ def _switches(run: Run) -> str:
     return ", ".join(word for word, applies in words.items() if applies)
 
 
+def starts_in_words(run: Run) -> str:
+    """Return a run's fresh starts as "scrambles of 1 to 3", or nothing if its tasks had their own."""
+    if run.scramble_lengths is None:
+        return ""
+    return f"scrambles of {' to '.join(map(str, dict.fromkeys(run.scramble_lengths)))}"
+
+
 def _label(run: Run, runs: Sequence[Run]) -> str:
     under_both = {other.protocol for other in runs if other.player == run.player} >= {"default", "paper"}
     protocol = f"{run.protocol} protocol" if under_both and run.protocol else ""
-    details = ", ".join(filter(None, [_switches(run), protocol]))
+    details = ", ".join(filter(None, [_switches(run), protocol, starts_in_words(run)]))
     return f"{run.player} ({details})" if details else run.player
 
 
@@ -107,3 +121,20 @@ def ablation_groups(entries: Sequence[NamedRun]) -> list[list[NamedRun]]:
         for group in groups.values()
         if len({entry.condition for entry in group}) > 1
     ]
+
+
+def distance_series(entries: Sequence[NamedRun]) -> list[list[NamedRun]]:
+    """Group the scored runs of one player that differ only in their starts and their number of episodes."""
+    groups = defaultdict(list)
+    for entry in entries:
+        run = entry.run
+        fixed = {name: value for name, value in run.settings.items() if name not in _FREE_IN_A_SERIES}
+        if entry.episodes:
+            groups[run.player, run.release_digest, json.dumps(fixed, sort_keys=True)].append(entry)
+    return list(groups.values())
+
+
+def without_starts(entry: NamedRun) -> str:
+    """Return an entry's label, less what it says of the starts."""
+    starts = starts_in_words(entry.run)
+    return entry.label.replace(f" ({starts})", "").replace(f", {starts})", ")") if starts else entry.label

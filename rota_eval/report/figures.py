@@ -65,6 +65,21 @@ class _Figures:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         return figure
 
+    def success_by_distance(self, canvas: Canvas) -> Figure | None:
+        records = self._tables["success_by_distance"].records()
+        if not (names := list(dict.fromkeys(row["series"] for row in records))):
+            return None
+        (figure, axes), handles = canvas.plot(len(names)), []
+        for name in names:
+            rows = [row for row in records if row["series"] == name]
+            style, x = self._styles[rows[0]["player"]], [row["mean_reference_length"] for row in rows]
+            values, lows, highs = zip(*(row["success_pct"] for row in rows), strict=True)
+            axes.vlines(x, lows, highs, color=style["color"], linewidth=0.7)
+            handles += axes.plot(x, values, **style)
+        axes.set(xlabel="Mean rotations in the reference path", ylabel="Success (%)", ylim=(-3, 103))
+        canvas.name_lines(figure, handles, names)
+        return figure
+
     def path_efficiency(self, canvas: Canvas) -> Figure | None:
         solved = {entry.label: ratios for entry in self._entries if (ratios := path_ratios(entry.episodes))}
         if not solved:

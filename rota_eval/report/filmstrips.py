@@ -55,7 +55,10 @@ def _describe(episode: EpisodeRecord) -> dict[str, Any]:
 
 def _pictures(task: Task, episode: EpisodeRecord) -> list[str]:
     """The shaded views side by side, and likewise the silhouettes laid over the target."""
-    poses = [task.initial_pose, *(np.reshape(step.pose_after, (3, 3)) for step in episode.steps)]
+    poses = [
+        episode.task_as_played(task).initial_pose,
+        *(np.reshape(step.pose_after, (3, 3)) for step in episode.steps),
+    ]
     target = task.silhouette(np.eye(3))[_THUMBNAIL] & 1
     overlay = Image.fromarray(np.hstack([task.silhouette(pose)[_THUMBNAIL] & 2 | target for pose in poses]))
     overlay.putpalette(_OVERLAY_COLOURS)

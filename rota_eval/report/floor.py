@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rota.progress import progress
 from rota.release import Release
 from rota_eval.game import Game
 from rota_eval.players.policies import BASELINES
-from rota_eval.report.entries import NamedRun
+from rota_eval.report.entries import NamedRun, starts_in_words
+from rota_eval.runs.evaluation import Plan
 from rota_eval.runs.store import Run
 from rota_eval.turns import Visibility
 
@@ -35,37 +36,54 @@ class Floor:
 
 
 def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None = None) -> dict[str, Floor]:
-    """Play the floor on every task that an entry has scored, and return it by the release's digest.
+    """Play the floor on every task that an entry has scored, and return it by the entries' `ground`.
 
     Each task is played `repeats` times: by default twice, or once if there are over 200 tasks. A release
     that was not found gets no floor.
     """
-    task_ids: dict[str, set[str]] = defaultdict(set)
+    alike: dict[str, list[NamedRun]] = defaultdict(list)
     found = {}
     for entry, release in releases.items():
         if release is not None and entry.task_ids and repeats != 0:
-            task_ids[release.digest] |= entry.task_ids
+            alike[entry.ground].append(entry)
             found[release.digest] = release
     floors = {}
-    for digest, ids in task_ids.items():
+    for ground, entries in alike.items():
+        ids, first = set.union(*(entry.task_ids for entry in entries)), entries[0].run
         times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
-        runs = play_baselines(found[digest], sorted(ids), FLOOR_POLICIES, times, "floor")
-        suffix = f", release {digest[:6]}" if len(found) > 1 else ""
-        floors[digest] = Floor(*(NamedRun(f"{run.player} (floor{suffix})", run) for run in runs))
+        if first.scramble_lengths:  # each repeat has a start of its own, and the floor must meet the runs'
+            times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
+        release = found[first.release_digest]
+        runs = play_baselines(release, sorted(ids), FLOOR_POLICIES, times, "floor", first.scramble_lengths)
+        details = ["floor", f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
+        floors[ground] = Floor(
+            *(NamedRun(f"{run.player} ({', '.join(filter(None, details))})", run) for run in runs)
+        )
     return floors
 
 
 def play_baselines(
-    release: Release, task_ids: Sequence[str], names: Sequence[str], repeats: int, label: str
+    release: Release,
+    task_ids: Sequence[str],
+    names: Sequence[str],
+    repeats: int,
+    label: str,
+    scramble_lengths: tuple[int, int] | None = None,
 ) -> list[Run]:
     """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar."""
-    empty = Run(release.path, "", release.digest, ".", {}, {}, [])
-    runs = [replace(empty, player=name, episodes=[]) for name in names]
+    plan = Plan(release, seed=_SEED, scramble_lengths=scramble_lengths)
+    settings = {"scramble_lengths": scramble_lengths} if scramble_lengths else {}
+    runs = [Run(release.path, name, release.digest, ".", settings, {}, []) for name in names]
     for task_id in progress(task_ids, label):
-        for run in runs:
-            visibility = Visibility(shaded=False, history=0) if run.player in FLOOR_POLICIES else Visibility()
-            for repeat in range(repeats):
-                game = Game(release[task_id], visibility, repeat, _SEED)
+        for repeat in range(repeats):
+            if not plan.has_start(task_id, repeat):
+                continue
+            task = plan.start(task_id, repeat)
+            for run in runs:
+                visibility = (
+                    Visibility(shaded=False, history=0) if run.player in FLOOR_POLICIES else Visibility()
+                )
+                game = Game(task, visibility, repeat, _SEED)
                 while not game.over:
                     game.play(BASELINES[run.player](game))
                 run.episodes.append(game.record(run.player))

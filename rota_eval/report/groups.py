@@ -8,7 +8,7 @@ from rota.release import Release
 from rota_eval.models.setup import PAPER_SAMPLING
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.report import paper
-from rota_eval.report.entries import NamedRun
+from rota_eval.report.entries import NamedRun, starts_in_words
 from rota_eval.turns import Visibility
 
 
@@ -26,9 +26,9 @@ class RunGroup:
         return self.entries[0].task_ids
 
     @property
-    def digest(self) -> str:
-        """The digest of the runs' release."""
-        return self.entries[0].run.release_digest
+    def ground(self) -> str:
+        """Names the runs' release and starts."""
+        return self.entries[0].ground
 
     def objection(self, entry: NamedRun) -> str | None:
         """Say why a run of this group is not comparable with the paper, or return None if it is."""
@@ -40,10 +40,10 @@ class RunGroup:
 
 
 def group_by_tasks(releases: Mapping[NamedRun, Release | None]) -> list[RunGroup]:
-    """Group the entries by their release and scored tasks. The group on the paper's tasks comes first."""
+    """Group the entries by release, starts and scored tasks. The group on the paper's tasks comes first."""
     alike = defaultdict(list)
     for entry in releases:
-        alike[entry.run.release_digest, frozenset(entry.task_ids)].append(entry)
+        alike[entry.ground, frozenset(entry.task_ids)].append(entry)
     groups = [RunGroup(entries, *_describe(entries, releases)) for entries in alike.values()]
     return sorted(groups, key=lambda group: group.unlike_paper is not None)
 
@@ -55,6 +55,8 @@ def _describe(entries: list[NamedRun], releases: Mapping[NamedRun, Release | Non
     splits = _splits(entries, releases)
     kind = " and ".join(sorted(splits))
     tasks = " ".join(filter(None, [f"{count:,}", kind, "task" if count == 1 else "tasks"]))
+    if starts := starts_in_words(entries[0].run):
+        return f"{tasks} of release {digest[:12]}, from {starts}", "--scramble-lengths moved the starts"
     if digest != paper.RELEASE_DIGEST:
         return f"{tasks} of release {digest[:12]}", f"the release ({digest[:12]}) is not the published one"
     title = f"{tasks} of the published release"

@@ -8,6 +8,7 @@ from rota_eval.report.comparison import in_words
 from rota_eval.report.entries import NamedRun
 from rota_eval.report.groups import RunGroup
 from rota_eval.runs.metrics import unanswered_sentence
+from rota_eval.runs.turnout import turnout_sentence
 
 
 def all_notices(releases: Mapping[NamedRun, Release | None], groups: Sequence[RunGroup]) -> list[str]:
@@ -25,6 +26,8 @@ def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:
         yield f"{entry.label} is unfinished: it holds {len(episodes)} of {planned} episodes."
     elif not episodes:
         yield f"{entry.label} holds no finished episode yet."
+    if turnout := turnout_sentence(entry.run):
+        yield f"{entry.label}: {turnout}"
     for raised in notes.get("max_tokens_raised", []):
         yield (
             f"{entry.label}: --max-tokens was raised from {raised['from']} to {raised['to']} after "
@@ -54,12 +57,14 @@ def _between_runs(entries: Sequence[NamedRun]) -> Iterator[str]:
         yield "The runs come from different releases. Runs are compared only within a release."
     elif len({frozenset(entry.task_ids) for entry in entries}) > 1:
         yield "The runs cover different tasks. See Comparisons, which uses only the tasks that two share."
+    if len({entry.run.scramble_lengths for entry in entries}) > 1:
+        yield "The runs have different starts. Runs are compared only from the same starts."
     if len({entry.run.protocol for entry in entries} - {None}) > 1:
         yield "The models ran under different protocols, which can move a score by itself."
     lengths = defaultdict(set)
     for entry in entries:
         for episode in entry.episodes:
-            lengths[entry.run.release_digest, episode.task_id].add(episode.reference_length)
+            lengths[entry.run.release_digest, episode.task_id, episode.scramble].add(episode.reference_length)
     if differing := sum(len(known) > 1 for known in lengths.values()):
         yield (
             f"The runs record different reference lengths for {differing} of their tasks, as their releases "

@@ -2,12 +2,16 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.release import Release
+from rota_eval.questions.answers import AnswerRun
 from rota_eval.report import paper, results
+from rota_eval.report.answers import answer_notices, answer_tables, draw_accuracy, name_answers
+from rota_eval.report.charts import render_chart
 from rota_eval.report.comparison import compare_all
 from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.figures import FORMATS, MOST_MATCHED_BARS, write_figures
@@ -26,16 +30,19 @@ def write_report(
     releases: Sequence[Release] = (),
     pictures: int | None = None,
     floor_repeats: int | None = None,
+    answers: Sequence[AnswerRun] = (),
 ) -> list[str]:
     """Write the report of these runs to a folder, and return the notices that head its page.
 
     `pictures` is the number of episodes a run that get pictures, and `floor_repeats` the number of times that
-    the floor plays each task. Either may be 0, and None chooses by the size of the runs.
+    the floor plays each task. Either may be 0, and None chooses by the size of the runs. `answers` are
+    the runs of `rota eval --questions`.
     """
     entries = make_entries(runs)
     found = _find_releases(entries, releases)
     groups = group_by_tasks(found)
-    notices = all_notices(found, groups)
+    named_answers = name_answers(answers)
+    notices = [*all_notices(found, groups), *answer_notices(named_answers)]
     with output_folder(folder, "report") as staging:
         floors = play_floors(found, floor_repeats)
         standings = [results.make_standing(group, floors) for group in groups]
@@ -43,24 +50,33 @@ def write_report(
         against_floor = [comparison for standing in standings for comparison in standing.against_floor]
         overview, tables, under = results.overview(groups), all_tables(entries), floor_tables(entries, floors)
 
+        asked = answer_tables(named_answers, entries)
+
         (staging / "tables").mkdir()
         for table in (
             overview,
             results.main_table(entries, groups),
+            results.paper_csv(),
             results.floor_table(standings),
             results.comparisons_table("comparisons", comparisons),
             results.comparisons_table("floor_comparisons", against_floor),
             *tables.values(),
             *under.values(),
+            *asked.values(),
         ):
             table.write_csv(staging / "tables")
 
         (staging / "figures").mkdir()
         shown = {name: with_floor(table, under.get(name)) for name, table in tables.items()}
         floor_players = [player for floor in floors.values() for player in floor.entries]
+        figures = write_figures(entries, shown, staging / "figures", floor_players) if entries else {}
+        if asked and (
+            chart := render_chart(partial(draw_accuracy, asked["questions"]), staging / "figures/questions")
+        ):
+            figures["questions"] = chart
         page = render_page(
             asset("page.html"),
-            asset("filmstrips.js"),
+            asset("filmstrips.js") if entries else "",
             title="RoTA-Bench report",
             entries=entries,
             notices=notices,
@@ -71,8 +87,9 @@ def write_report(
             against_floor=against_floor,
             results=results,
             metric_columns=METRIC_COLUMNS.values(),
-            tables=shown,
-            figures=write_figures(entries, shown, staging / "figures", floor_players),
+            tables=shown | asked,
+            answers=named_answers,
+            figures=figures,
             formats=FORMATS,
             most_matched_bars=MOST_MATCHED_BARS,
             strips=[filmstrips(entry, found[entry], pictures) for entry in entries],

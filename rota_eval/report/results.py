@@ -96,9 +96,9 @@ class Standing:
 
 def make_standing(group: RunGroup, floors: Mapping[str, Floor]) -> Standing:
     """Cut the floor down to a group's tasks, and compare each of its runs with the floor's players."""
-    if not group.task_ids or group.digest not in floors:
+    if not group.task_ids or group.ground not in floors:
         return Standing(group, None, {}, {})
-    floor = floors[group.digest].on(group.task_ids)
+    floor = floors[group.ground].on(group.task_ids)
     blind, probe = (
         {entry: comparison for entry in group.entries if (comparison := compare(entry, player))}
         for player in floor.entries
@@ -127,12 +127,27 @@ def overview(groups: Sequence[RunGroup]) -> ReportTable:
 
 
 def main_table(entries: Sequence[NamedRun], groups: Sequence[RunGroup]) -> ReportTable:
-    """Put the metrics of all runs and the paper's in one table, for the CSV file."""
-    comparable = {entry: group.comparable(entry) for group in groups for entry in group.entries}
-    rows = [[*_csv_row(entry, "measured"), comparable[entry]] for entry in entries]
-    for method, values in _paper_rows().items():
-        rows.append([method, "paper", TEST_TASKS, None, *(values[name] for name in _CSV_METRICS), None])
-    return ReportTable("main", [*_CSV_COLUMNS, _COMPARABLE], rows)
+    """Put the metrics of all runs in one table, for the CSV file.
+
+    `task_set` numbers the page's results tables. The paper's rows follow only if every run is on its tasks.
+    """
+    places = {entry: (number, group) for number, group in enumerate(groups, 1) for entry in group.entries}
+    rows = []
+    for entry in entries:
+        number, group = places[entry]
+        rows.append([*_csv_row(entry, "measured"), group.comparable(entry), f"{number}: {group.title}"])
+    if len(groups) == 1 and groups[0].unlike_paper is None:
+        rows += ([*row, None, rows[0][-1]] for row in paper_csv().rows)
+    return ReportTable("main", [*_CSV_COLUMNS, _COMPARABLE, Column("task_set", "Task set")], rows)
+
+
+def paper_csv() -> ReportTable:
+    """Put the paper's rows in a table of their own, with the columns of the runs' CSV file."""
+    rows = [
+        [method, "paper", TEST_TASKS, None, *(values[name] for name in _CSV_METRICS)]
+        for method, values in _paper_rows().items()
+    ]
+    return ReportTable("paper", _CSV_COLUMNS, rows)
 
 
 def floor_table(standings: Sequence[Standing]) -> ReportTable:
@@ -160,19 +175,17 @@ def comparison_table(comparison: Comparison) -> ReportTable:
     for finding in comparison.findings.values():
         column, (interval, detectable, _) = METRIC_COLUMNS[finding.metric.name], finding.difference
         own, other, least = (column.text(Interval(x))[0] for x in (finding.own, finding.other, detectable))
-        change, span = column.text(interval)
-        rows.append([column.heading, finding.verdict, change, span, least, own, other])
+        rows.append([column.heading, column.text(interval), finding.verdict, least, own, other])
     columns = [
         Column("metric", "Metric"),
-        Column("verdict", "Verdict"),
         Column("difference", "Difference", 0),
-        Column("interval", "95% interval", 0),
+        Column("verdict", "Verdict"),
         Column("detectable", "Detectable", 0),
         Column("value", comparison.own.label, 0),
         Column("against_value", comparison.other.label, 0),
     ]
     return ReportTable(
-        "comparison", columns, rows, {i: "unclear" for i, row in enumerate(rows) if row[1] == UNCLEAR}
+        "comparison", columns, rows, {i: "unclear" for i, row in enumerate(rows) if row[2] == UNCLEAR}
     )
 
 

@@ -40,7 +40,7 @@ class Difference(NamedTuple):
     tasks: int
 
 
-def wilson(share: float, count: int) -> Interval:
+def wilson(share: float, count: float) -> Interval:
     """Return Wilson's interval in percent. Unlike a bootstrap, it does not shrink to nothing at 0 or 100."""
     pull = _Z_95**2 / count
     centre = (share + pull / 2) / (1 + pull)
@@ -56,6 +56,22 @@ def success_interval(episodes: Sequence[EpisodeRecord]) -> Interval:
         return Interval(None)
     share = sum(episode.success for episode in episodes) / len(episodes)
     return wilson(share, len({episode.task_id for episode in episodes}))
+
+
+def clustered_share(hits: Sequence[bool], task_ids: Sequence[str]) -> Interval:
+    """Return the percentage of hits among trials that share tasks, with Wilson's interval.
+
+    Its size is the number of independent trials that would vary as much as the tasks do: between the number
+    of tasks and the number of trials. With no variation to go by, it is the number of tasks.
+    """
+    if not hits:
+        return Interval(None)
+    owners = np.unique(task_ids, return_inverse=True)[1]
+    totals = np.column_stack([np.bincount(owners, hits), np.bincount(owners)])
+    share, tasks = sum(hits) / len(hits), len(totals)
+    variance = float(_influence(totals).var(ddof=1)) / tasks if tasks > 1 else 0
+    size = share * (1 - share) / variance if variance > 1e-12 else tasks
+    return wilson(share, min(max(size, tasks), len(hits)))
 
 
 def detectable_difference(tasks: int, rate: float = 0.5) -> float | None:

@@ -27,6 +27,8 @@ class Column:
 
     def text(self, cell: Any) -> tuple[str, str]:
         """Return a cell's value and its interval as the page shows them."""
+        if type(cell) is tuple:  # written already, by another column
+            return cell
         value, low, high = cell if self.interval else (cell, None, None)
         if isinstance(value, bool):
             return "yes" if value else "no", ""

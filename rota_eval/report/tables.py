@@ -10,7 +10,7 @@ from typing import Any
 from rota.actions import ANGLES, format_path
 from rota_eval.records import END_MEANINGS
 from rota_eval.report import analysis
-from rota_eval.report.entries import NamedRun, ablation_groups
+from rota_eval.report.entries import NamedRun, ablation_groups, distance_series, without_starts
 from rota_eval.report.floor import Floor
 from rota_eval.report.statistics import Interval, metric_intervals, paired_change
 from rota_eval.report.table import Column, ReportTable
@@ -54,6 +54,29 @@ def success_by_length(entries: Entries) -> ReportTable:
     ]
     columns = [PLAYER, Column("reference_length", "Reference length", 0), EPISODES, _SUCCESS, _SPL]
     return ReportTable("success_by_length", columns, rows)
+
+
+def success_by_distance(entries: Entries) -> ReportTable:
+    """Tabulate each run's success against how far away it started, if any run had fresh starts.
+
+    Runs that differ only in their starts share a `series`, and are listed nearest first.
+    """
+    rows: list[list[Any]] = []
+    for series in distance_series(entries) if any(e.run.scramble_lengths for e in entries) else ():
+        name = without_starts(series[0])
+        points = [
+            [
+                *(entry.label, name, len(entry.episodes)),
+                fmean(episode.reference_length for episode in entry.episodes),
+                *(entry.metrics[column.name] for column in (_SUCCESS, _SPL)),
+            ]
+            for entry in series
+        ]
+        rows += sorted(points, key=lambda point: point[3])
+    distance = Column("mean_reference_length", "Mean reference length", 1)
+    return ReportTable(
+        "success_by_distance", [PLAYER, Column("series", "Series"), EPISODES, distance, _SUCCESS, _SPL], rows
+    )
 
 
 def path_efficiency(entries: Entries) -> ReportTable:
@@ -117,7 +140,7 @@ def matched_states(entries: Entries) -> ReportTable:
     states = {entry: analysis.states_of(entry.episodes) for entry in entries} if len(entries) > 1 else {}
     rows = []
     for pair in combinations(entries, 2):
-        if pair[0].run.release_digest != pair[1].run.release_digest:
+        if pair[0].ground != pair[1].ground:
             continue
         for own, other in (pair, pair[::-1]):
             shared, counts = analysis.matched_classes(states[own], states[other])
@@ -192,14 +215,29 @@ def episode_table(entries: Entries) -> ReportTable:
         "cost_usd",
     )
     rows = [
-        [entry.label, *(getattr(episode, name) for name in names), format_path(episode.actions)]
+        [
+            entry.label,
+            *(getattr(episode, name) for name in names),
+            format_path(episode.actions),
+            episode.scramble,
+        ]
         for entry in entries
         for episode in entry.run.episodes
     ]
-    return ReportTable("episodes", [Column(name, name) for name in ("player", *names, "path")], rows)
+    return ReportTable(
+        "episodes", [Column(name, name) for name in ("player", *names, "path", "scramble")], rows
+    )
 
 
-_WITH_A_FLOOR = (iou_by_step, success_by_length, path_efficiency, end_reasons, angle_shares, correlations)
+_WITH_A_FLOOR = (
+    iou_by_step,
+    success_by_length,
+    success_by_distance,
+    path_efficiency,
+    end_reasons,
+    angle_shares,
+    correlations,
+)
 
 
 def all_tables(entries: Entries) -> dict[str, ReportTable]:
@@ -214,7 +252,7 @@ def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, Rep
     matched = [
         row
         for entry in entries
-        if entry.episodes and (floor := floors.get(entry.run.release_digest))
+        if entry.episodes and (floor := floors.get(entry.ground))
         for row in matched_states([entry, floor.blind]).rows
     ]
     tables = [*(make(players) for make in _WITH_A_FLOOR), replace(matched_states([]), rows=matched)]

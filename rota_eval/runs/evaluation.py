@@ -9,13 +9,17 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rota.errors import RotaError
 from rota.files.writing import write_durably
 from rota.progress import progress
 from rota.release import Release
-from rota_eval.game import Game, Usage
+from rota.task import Task
+from rota_eval.game import Game, Usage, decisions_key, seeded
 from rota_eval.players.policies import BASELINES, load_policy
 from rota_eval.records import Decision, EpisodeRecord, episode_id
+from rota_eval.runs.starts import can_rescramble, rescramble
 from rota_eval.runs.store import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
 from rota_eval.turns import Visibility
 
@@ -26,7 +30,11 @@ _GROWTH_BETWEEN_COMMITS = 0.25
 
 @dataclass(frozen=True)
 class Plan:
-    """Which episodes a run or an export has, and what their player sees. A `split` of "all" takes both."""
+    """Which episodes a run or an export has, and what their player sees. A `split` of "all" takes both.
+
+    With `scramble_lengths`, each episode starts from a fresh scramble. That depends on the task, the repeat
+    and the lengths alone, so every player meets the same starts, whatever its seed.
+    """
 
     release: Release
     split: str = "test"
@@ -34,26 +42,53 @@ class Plan:
     repeats: int = 1
     seed: int | None = 42
     visibility: Visibility = field(default_factory=Visibility)
+    scramble_lengths: tuple[int, int] | None = None
 
     def episodes(self) -> list[tuple[str, int]]:
         """Return the task id and repeat of each episode. Every task comes once before any comes twice."""
         task_ids = self.release.task_ids(None if self.split == "all" else self.split)[: self.limit]
         if not task_ids:
             raise RotaError(f"{self.release.path} has no {self.split} tasks. Give another --split.")
-        return [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
+        episodes = [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
+        episodes = [episode for episode in episodes if self.has_start(*episode)]
+        if not episodes:
+            raise RotaError(
+                "These solids are so round that such scrambles leave them solved. Give more tasks."
+            )
+        return episodes
 
     def settings(self) -> dict[str, Any]:
         """Return the plan as a run records it."""
-        names = ("split", "limit", "repeats", "seed")
+        names = ["split", "limit", "repeats", "seed", *["scramble_lengths"] * bool(self.scramble_lengths)]
         return {name: getattr(self, name) for name in names} | asdict(self.visibility)
 
     def new_game(self, task_id: str, repeat: int, decisions: list[Decision] | None = None) -> Game:
         """Return a game of this plan, with these decisions already made."""
-        return Game(self.release[task_id], self.visibility, repeat, self.seed or 0, decisions or ())
+        start, is_fresh = self.start(task_id, repeat), bool(self.scramble_lengths)
+        return Game(start, self.visibility, repeat, self.seed or 0, decisions or (), is_fresh)
+
+    def has_start(self, task_id: str, repeat: int) -> bool:
+        """Say whether an episode can be played. Fresh scrambles may leave a very round solid solved."""
+        lengths = self.scramble_lengths
+        return not lengths or can_rescramble(
+            self.release[task_id], lengths, self._start_stream(task_id, repeat)
+        )
+
+    def start(self, task_id: str, repeat: int) -> Task:
+        """Return the task with the start of this episode."""
+        task, lengths = self.release[task_id], self.scramble_lengths
+        start = rescramble(task, lengths, self._start_stream(task_id, repeat)) if lengths else task
+        if start is None:
+            raise RotaError(f"No path was found from any fresh start of {task_id}. Give shorter scrambles.")
+        return start
+
+    def _start_stream(self, task_id: str, repeat: int) -> np.random.Generator:
+        return seeded(f"start:{self.scramble_lengths}:{episode_id(task_id, repeat)}")
 
     def restore_game(self, task_id: str, repeat: int, state: Mapping[str, Any]) -> Game:
         """Return the game that `Game.state` described."""
-        game = self.new_game(task_id, repeat, [Decision(**row) for row in state["decisions"]])
+        rows = state[decisions_key(bool(self.scramble_lengths))]
+        game = self.new_game(task_id, repeat, [Decision(**row) for row in rows])
         game.usage = Usage(**state["usage"])
         game.early_end, game.end_detail = state["early_end"], state["end_detail"]
         return game
@@ -100,7 +135,7 @@ class Evaluation:
             return self.plan.new_game(task_id, repeat)
         decisions = [Decision(s.index, s.cot, s.reply, s.seconds, s.rejected_replies) for s in failed.steps]
         game = self.plan.new_game(task_id, repeat, decisions)
-        game.usage = Usage(failed.requests, failed.input_tokens, failed.output_tokens)
+        game.usage = Usage.of(failed)
         game.end_early("error", str(failed.end_detail))
         return game
 
@@ -134,18 +169,38 @@ class Evaluation:
         self._next_commit = now + max(_SECONDS_BETWEEN_COMMITS, 30 * (now - start))
 
     def _priced(self, record: EpisodeRecord) -> EpisodeRecord:
-        prices = self.notes.get("usd_per_million_tokens")
-        if prices is None or record.input_tokens is None or record.output_tokens is None:
-            return record
-        return replace(record, cost_usd=cost_usd(record.input_tokens, record.output_tokens, prices))
+        cost = cost_of(Usage.of(record), self.notes)
+        return record if cost is None else replace(record, cost_usd=cost)
 
     def _journal_file(self, key: str) -> Path:
         return self.run.path / _JOURNAL / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
 
 
-def cost_usd(input_tokens: float, output_tokens: float, prices: Mapping[str, float]) -> float:
-    """Return what these tokens cost, at prices in US dollars a million."""
-    return (input_tokens * prices["input"] + output_tokens * prices["output"]) / 1e6
+def cost_usd(
+    input_tokens: float,
+    output_tokens: float,
+    prices: Mapping[str, float],
+    cache_read: float = 0,
+    cache_write: float = 0,
+) -> float:
+    """Return what these tokens cost, at prices in US dollars a million. The input includes the cached."""
+    uncached = input_tokens - cache_read - cache_write
+    counts = {
+        "input": uncached,
+        "output": output_tokens,
+        "cache_read": cache_read,
+        "cache_write": cache_write,
+    }
+    return sum(count * prices.get(name, prices["input"]) for name, count in counts.items()) / 1e6
+
+
+def cost_of(usage: Usage, notes: Mapping[str, Any]) -> float | None:
+    """Return what was spent at the prices in a run's notes, or None if prices or tokens are unknown."""
+    prices = notes.get("usd_per_million_tokens")
+    if prices is None or usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    cached = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    return cost_usd(usage.input_tokens, usage.output_tokens, prices, *cached)
 
 
 def pending_episodes(plan: Plan, run: Run | None) -> list[tuple[str, int]]:

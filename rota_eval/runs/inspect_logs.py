@@ -71,7 +71,7 @@ def _as_run(path: Path, log: Any, known: Sequence[Release]) -> Run:
     notes: dict[str, Any] = {"planned_episodes": planned, "inspect": spec.packages.get("inspect_ai")}
     episodes = []
     for sample in progress(_samples(path), "log", planned):
-        episodes.append(_episode(Plan(release), sample, player))
+        episodes.append(_episode(Plan(release, scramble_lengths=run.scramble_lengths), sample, player))
         # The notes only grow, and samples end in any order.
         for name, value in sample.store.get(NOTES_KEY, {}).items():
             notes[name] = max(notes.get(name, value), value, key=len)

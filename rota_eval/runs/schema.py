@@ -11,6 +11,24 @@ RUN_COLUMNS: tuple[Column, ...] = (
     ("release_digest", pa.string(), "The digest of the release that was played."),
     ("episode_id", pa.string(), "`TASK:REPEAT`, or `TASK:REPEAT:PARTICIPANT`. Unique only within a run."),
 )
+CACHE_COLUMNS: tuple[Column, ...] = (
+    (
+        "cache_read_tokens",
+        pa.int64(),
+        "Of the input tokens, those read from the provider's prompt cache; null if it counted none.",
+    ),
+    (
+        "cache_write_tokens",
+        pa.int64(),
+        "Of the input tokens, those written to that cache; null if it counted none.",
+    ),
+)
+# Older runs lack these.
+OPTIONAL_COLUMNS: tuple[Column, ...] = (
+    *CACHE_COLUMNS,
+    ("scramble", pa.string(), "The moves from the target to a fresh start; null for the task's own start."),
+    ("reference_path", pa.string(), "The shortest path found from that fresh start; null likewise."),
+)
 EPISODE_COLUMNS: tuple[Column, ...] = (
     ("task_id", pa.string(), "The task's id in the release."),
     ("icon", pa.string(), "The task's icon."),
@@ -32,6 +50,7 @@ EPISODE_COLUMNS: tuple[Column, ...] = (
     ("input_tokens", pa.int64(), "Tokens sent, as the server counted them; null if it did not."),
     ("output_tokens", pa.int64(), "Tokens received, as the server counted them; null if it did not."),
     ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
+    *OPTIONAL_COLUMNS,
 )
 STEP_COLUMNS: tuple[Column, ...] = (
     ("step", pa.int32(), "The decision's number, from 1."),

@@ -19,10 +19,11 @@ from rota.files.writing import write_durably
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota_eval.records import EpisodeRecord, Step, end_share
 from rota_eval.runs.metrics import summarise
-from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, STEP_COLUMNS, STEPS
+from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, OPTIONAL_COLUMNS, STEP_COLUMNS, STEPS
 
 FORMAT_NAME = "rota-run"
-FORMAT_VERSION = 1
+# Only a run with fresh starts is written in format 2, so that older versions refuse it and misread nothing.
+FORMAT_VERSION = 2
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
 
 _ID_LENGTH = 12
@@ -52,6 +53,12 @@ class Run:
     def scored(self) -> list[EpisodeRecord]:
         """The episodes that count: all but those that ended as `error`."""
         return [episode for episode in self.episodes if episode.scored]
+
+    @property
+    def scramble_lengths(self) -> tuple[int, int] | None:
+        """The shortest and longest of the run's fresh scrambles, or None for the tasks' own starts."""
+        lengths = self.settings.get("scramble_lengths")
+        return None if lengths is None else (lengths[0], lengths[1])
 
     @property
     def protocol(self) -> str | None:
@@ -103,13 +110,18 @@ def check_same_run(run: Run, release: Release, player: str, settings: Mapping[st
     """Raise `RunError`, naming the differences, unless the run has this release, player and settings."""
     was = {"release": run.release_digest, "player": run.player, **run.settings}
     now = {"release": release.digest, "player": player, **json.loads(json.dumps(settings))}
+    refuse_changes(run.path, was, now)
+
+
+def refuse_changes(folder: Path, was: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Raise `RunError`, naming the differences, unless a stored run's settings are the ones now given."""
     if changes := [
         f"{key} was {_brief(was.get(key))} and is now {_brief(now.get(key))}"
-        for key in was | now
+        for key in {**was, **now}
         if was.get(key) != now.get(key)
     ]:
         raise RunError(
-            f"{run.path} holds a different run: {'; '.join(changes[:4])}. "
+            f"{folder} holds a different run: {'; '.join(changes[:4])}. "
             "Repeat the first command to carry on, or give --out a new folder."
         )
 
@@ -154,7 +166,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         spent[name] = sum(known) if known else None
     return {
         "format": FORMAT_NAME,
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if run.scramble_lengths else 1,
         "run_id": run.run_id,
         "player": run.player,
         "release_digest": run.release_digest,
@@ -184,9 +196,10 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
             if summary == earlier:
                 raise
     try:
-        episode_rows = (
-            tables[0].select(["episode_id", "player", *(c[0] for c in EPISODE_COLUMNS)]).to_pylist()
-        )
+        stored = [
+            c[0] for c in EPISODE_COLUMNS if c not in OPTIONAL_COLUMNS or c[0] in tables[0].column_names
+        ]
+        episode_rows = tables[0].select(["episode_id", "player", *stored]).to_pylist()
         steps: dict[str, list[Step]] = {row["episode_id"]: [] for row in episode_rows}
         for row in tables[1].select(["episode_id", *(c[0] for c in STEP_COLUMNS)]).to_pylist():
             steps[row.pop("episode_id")].append(Step(**row))

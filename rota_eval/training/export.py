@@ -17,8 +17,9 @@ from rota.progress import progress
 from rota.release.schema import IMAGE
 from rota_eval.game import Game
 from rota_eval.runs.evaluation import Plan
+from rota_eval.runs.starts import rescramble
 from rota_eval.training.formats import FORMATS, LLAMA_FACTORY, Format, dataset_info, dataset_name, pictures
-from rota_eval.training.lessons import Lessons, examples, rescramble
+from rota_eval.training.lessons import Lessons, examples
 
 _SHARED_COLUMNS = {
     "images": pa.list_(IMAGE),

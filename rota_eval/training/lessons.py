@@ -1,19 +1,17 @@
 """Solved episodes to learn from: where they start, the wrong moves on the way, and the right answers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 import rota
-from rota.actions import ROTATION_COUNT, ROTATIONS, action_parts, apply_path, compose, inverse_action
+from rota.actions import ROTATION_COUNT, ROTATIONS, action_parts, compose, inverse_action
 from rota.episode import replay
 from rota.errors import RotaError
-from rota.scramble import draw_scramble
 from rota.task import Task
 from rota_eval.game import Game
 from rota_eval.prompting.prompts import EFFECTS, Message, build_messages, format_reply
 from rota_eval.records import Decision
+from rota_eval.runs.starts import below
 
 _MOST_MISTAKES = 3
 _DRAWS = 4
@@ -41,26 +39,6 @@ class Example:
     answer: Message
     step: int
     recovery: bool
-
-
-def rescramble(task: Task, lengths: tuple[int, int], rng: np.random.Generator) -> Task | None:
-    """Return the task with a fresh scramble and the search's path from there.
-
-    Returns None if the solid is so round that scrambles leave it solved, or if no path is found.
-    """
-    for _ in range(_DRAWS):
-        scramble = draw_scramble(task.solid.views, lambda count: _below(rng, count), lengths)
-        if scramble is None:
-            return None
-        pose = apply_path(scramble)
-        try:
-            path = rota.shortest_path(task, pose)
-        except RotaError:
-            continue
-        fresh = replace(task, scramble=scramble, initial_pose=pose, reference_path=tuple(path))
-        if _solves(fresh, path):
-            return fresh
-    return None
 
 
 def examples(game: Game, lessons: Lessons) -> Iterator[Example]:
@@ -97,7 +75,7 @@ def _detour(game: Game, path: Sequence[int]) -> list[int] | None:
     away = task.pose_error(successors) > task.pose_error(pose)
     choices = [action for action in range(ROTATION_COUNT) if away[action] and action != path[0]]
     for _ in range(min(_DRAWS, len(choices))):
-        wrong = choices.pop(_below(game.rng, len(choices)))
+        wrong = choices.pop(below(game.rng, len(choices)))
         way_on = [inverse_action(wrong), *path]
         try:
             way_on = min(rota.shortest_path(task, successors[wrong]), way_on, key=len)
@@ -111,11 +89,6 @@ def _detour(game: Game, path: Sequence[int]) -> list[int] | None:
 def _solves(task: Task, path: list[int]) -> bool:
     played = replay(task.solid.views, task.initial_pose, path)
     return played.success and played.actions == path
-
-
-def _below(rng: np.random.Generator, count: int) -> int:
-    # NumPy may change its other methods between versions, but not the raw stream.
-    return int(rng.bit_generator.random_raw()) % count
 
 
 def _cot(action: int, lessons: Lessons, recovery: bool) -> str:

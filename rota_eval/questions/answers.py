@@ -1,0 +1,175 @@
+"""A model's answers to questions: reading one from a reply, and storing them so that a run resumes."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rota.files.writing import write_durably
+from rota.release.schema import Column, described
+from rota_eval.game import Usage
+from rota_eval.models.setup import ModelSetup
+from rota_eval.prompting.thinking import split_off_thinking
+from rota_eval.questions.dataset import QuestionSet
+from rota_eval.questions.kinds import LETTERS
+from rota_eval.runs.evaluation import cost_of
+from rota_eval.runs.schema import CACHE_COLUMNS
+from rota_eval.runs.store import RunError, refuse_changes
+
+FILE = "answers.parquet"
+FORMAT = "rota-answers 1"
+COLUMNS: tuple[Column, ...] = (
+    ("question_id", pa.string(), "The question's id in its set."),
+    ("kind", pa.string(), "The question's kind."),
+    ("task_id", pa.string(), "The task whose solid was shown."),
+    ("option_count", pa.int32(), "How many options there were."),
+    ("answer", pa.string(), "The right letter."),
+    ("overlap_answer", pa.string(), "The floor's letter."),
+    ("given", pa.string(), "The model's letter; null if it gave none."),
+    ("outcome", pa.string(), "`right`, `wrong`, `invalid_reply`, or `error`, which is not scored."),
+    ("error", pa.string(), "The cause of an `error`."),
+    ("replies", pa.list_(pa.string()), "Each reply, whole."),
+    ("requests", pa.int64(), "Answered requests."),
+    ("input_tokens", pa.int64(), "Tokens sent, as the server counted them; null if it did not."),
+    ("output_tokens", pa.int64(), "Tokens received, likewise."),
+    ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
+    *CACHE_COLUMNS,
+)
+_JOURNAL = "unfinished"
+
+_WRAP = r"""[\s*_`"'(\[{$]*"""
+_LETTER = rf"{_WRAP}(?:\\boxed\{{)?(?:(?i:option|view)\s+)?([A-Z])"
+# "Answer: A cube" and "Answer: A or B" name no letter.
+_END = r"""(?=[*_`"')\]}$]*(?:[ \t]*(?:\r?\n|\Z|[}(<])|[.:)](?!\w)|"\s*,|\s+(?:-\s|PITCH|YAW|ROLL|\d)))"""
+_STATED = re.compile(rf"""(?i:\banswer)[*_"']*\s*(?:(?i:is):?|[:=\uff1a]|>){_LETTER}{_END}""")
+_ALONE = re.compile(rf"{_LETTER}{_END}[^\n]*")
+
+
+def read_letter(reply: str, options: int) -> str | None:
+    """Return the one option that a reply chooses, or None. Thinking is left out, and nothing is guessed.
+
+    >>> read_letter("It leans left. **Answer: B**", 4), read_letter("A or B", 4)
+    ('B', None)
+    """
+    text = split_off_thinking(reply)[0].strip()
+    letters = set(_STATED.findall(text))
+    if (alone := _ALONE.fullmatch(text)) and not re.search(r"\b[A-F][.)]", text[alone.end(1) :]):
+        letters.add(alone[1])
+    return letters.pop() if len(letters) == 1 and letters <= set(LETTERS[:options]) else None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A row of answers.parquet."""
+
+    question_id: str
+    kind: str
+    task_id: str
+    option_count: int
+    answer: str
+    overlap_answer: str
+    given: str | None = None
+    outcome: str = "error"
+    error: str | None = None
+    replies: list[str] = field(default_factory=list)
+    requests: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+
+
+@dataclass
+class AnswerRun:
+    """One model's answers, by question id. A resume compares `settings`, not `notes`."""
+
+    path: Path
+    player: str
+    release_digest: str
+    settings: dict[str, Any]
+    notes: dict[str, Any] = field(default_factory=dict)
+    answers: dict[str, Answer] = field(default_factory=dict)
+
+    @property
+    def scored(self) -> list[Answer]:
+        """The answers that count: all but those that met an error."""
+        return [answer for answer in self.answers.values() if answer.outcome != "error"]
+
+    def unanswered(self, questions: QuestionSet) -> set[str]:
+        """Return the ids of the run's questions that have no scored answer yet."""
+        planned = {row["question_id"] for row in questions.first(self.settings["limit"])}
+        return planned - {answer.question_id for answer in self.scored}
+
+    def total(self, column: str) -> Any:
+        """Return the sum of a column of counts or costs, or None if no answer has one."""
+        known = [value for answer in self.answers.values() if (value := getattr(answer, column)) is not None]
+        return sum(known) if known else None
+
+    def add(self, answer: Answer) -> None:
+        """Keep an answer, and write it to the journal so that a kill does not lose it."""
+        self.answers[answer.question_id] = answer
+        (self.path / _JOURNAL).mkdir(exist_ok=True)
+        name = f"{answer.question_id.encode().hex()}.json"
+        write_durably(self.path / _JOURNAL / name, json.dumps(asdict(answer)).encode())
+
+    def commit(self) -> None:
+        """Write the table, with the settings in its metadata, and clear the journal."""
+        for key, answer in self.answers.items():
+            self.answers[key] = replace(answer, cost_usd=cost_of(Usage.of(answer), self.notes))
+        about = {name: getattr(self, name) for name in ("player", "release_digest", "settings", "notes")}
+        schema, sink = described(COLUMNS, format=FORMAT, run=json.dumps(about)), pa.BufferOutputStream()
+        table = pa.Table.from_pylist([asdict(self.answers[key]) for key in sorted(self.answers)], schema)
+        pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+        write_durably(self.path / FILE, bytes(sink.getvalue()))
+        shutil.rmtree(self.path / _JOURNAL, ignore_errors=True)
+
+
+def holds_answers(folder: Path) -> bool:
+    """Say whether `rota eval --questions` has written this folder."""
+    return (folder / FILE).is_file()
+
+
+def read_answers(folder: Path) -> AnswerRun:
+    """Open a folder of answers, with those that are still in its journal."""
+    path = folder / FILE
+    try:
+        table = pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
+        notes = table.schema.metadata or {}
+        if notes.get(b"format") != FORMAT.encode():
+            raise ValueError(f"it is not marked as {FORMAT}")
+        run = AnswerRun(folder, **json.loads(notes[b"run"]))
+        run.answers = {row["question_id"]: Answer(**row) for row in table.to_pylist()}
+        for path in sorted((folder / _JOURNAL).glob("*.json")):
+            answer = Answer(**json.loads(path.read_bytes()))
+            run.answers[answer.question_id] = answer
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise RunError(f"Cannot read {path}: {cause}. Restore the run from a copy.") from None
+    return run
+
+
+def open_answers(
+    folder: Path | None, questions: QuestionSet, setup: ModelSetup, limit: int | None, seed: int | None
+) -> AnswerRun:
+    """Return the run in `folder` to carry on, or an empty one. Raises `RunError` if it holds another run."""
+    settings = json.loads(
+        json.dumps({"questions": questions.digest, "limit": limit, "seed": seed} | setup.settings())
+    )
+    fresh = AnswerRun(folder or Path(), setup.player, questions.release_digest, settings)
+    if folder is None or not holds_answers(folder):
+        return fresh
+    run = read_answers(folder)
+    if run.player == setup.player and not run.total("requests"):
+        return fresh  # the provider refused every request, so a setting may be put right
+    if (was := run.settings["max_tokens"]) < (now := settings["max_tokens"]):
+        run.settings["max_tokens"] = now
+        raised = f"--max-tokens was raised from {was} to {now} after {len(run.scored)} answers."
+        run.notes["adapted"] = [*run.notes.get("adapted", []), raised]
+    refuse_changes(folder, run.settings, settings)
+    return run

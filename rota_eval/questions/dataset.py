@@ -1,0 +1,173 @@
+"""A set of questions as a folder: one Parquet file, and a card that `datasets` reads."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rota.actions import compose
+from rota.errors import RotaError
+from rota.files.writing import output_folder
+from rota.progress import progress
+from rota.release import Release
+from rota.release.schema import Column, described
+from rota.render.images import to_png
+from rota_eval.game import seeded
+from rota_eval.prompting.prompts import describe_panel_and_axes
+from rota_eval.questions.kinds import KINDS, LETTERS, Choice, Kind, Subject, shuffled
+from rota_eval.runs.evaluation import Plan
+
+FILE = "questions.parquet"
+FORMAT = "rota-questions 1"
+HOW_TO_ANSWER = 'You may reason briefly. End your reply with "Answer:" and the letter of one option.'
+
+_POSE = pa.list_(pa.float64())
+COLUMNS: tuple[Column, ...] = (
+    ("question_id", pa.string(), "`KIND:NUMBER`."),
+    ("kind", pa.string(), "`seeing`, `foreseeing`, `direction` or `angle`."),
+    ("task_id", pa.string(), "The task whose solid is shown."),
+    ("image", pa.struct({"bytes": pa.binary(), "path": pa.string()}), "The picture, as a grey PNG file."),
+    ("text", pa.string(), "All that a model is told, with the lettered options."),
+    ("options", pa.list_(pa.string()), "The options, in the order of their letters."),
+    ("answer", pa.string(), "The letter of the right option."),
+    ("overlap_answer", pa.string(), "The letter that flat overlap of the silhouettes picks: the floor."),
+    ("pose", _POSE, "The solid's rotation matrix before any move: 9 numbers, by rows."),
+    ("option_moves", pa.list_(pa.string()), "The move behind each option, as `DIRECTION:DEGREES`."),
+    ("option_poses", pa.list_(_POSE), "The pose after each of those moves."),
+)
+_POSE_DRAWS = 300
+_ROWS_A_GROUP = 100
+
+
+def draw_questions(release: Release, split: str, count: int, seed: int) -> Iterator[dict[str, Any]]:
+    """Yield `count` rows of each kind, spread evenly over the split's tasks, and task by task.
+
+    A question depends on its number alone, so a larger count keeps the questions of a smaller one.
+    """
+    task_ids = [task_id for task_id, _ in Plan(release, split).episodes()]
+    subject = lru_cache(8)(lambda place: Subject(release[task_ids[place]]))
+    for first in range(min(count, len(task_ids))):
+        for number in range(first, count, len(task_ids)):
+            for kind in KINDS:
+                yield _draw(kind, number, f"{seed}:{split}:{kind.name}", subject, len(task_ids))
+
+
+def _draw(
+    kind: Kind, number: int, name: str, subject: Callable[[int], Subject], tasks: int
+) -> dict[str, Any]:
+    # Each letter is right once in every round of as many questions as there are options.
+    lap, place = divmod(number, kind.option_count)
+    right = shuffled(range(kind.option_count), seeded(f"{name}:letters:{lap}"))[place]
+    rng = seeded(f"{name}:{number}")
+    choice = Choice(shuffled(kind.draw_moves(rng), rng), right)
+    # If a solid is too symmetric for this answer, the next one gets it. Another answer would tip the balance.
+    for turn in range(number, number + tasks):
+        asked = subject(turn % tasks)
+        scenes = (kind.try_pose(asked, choice, rng) for _ in range(_POSE_DRAWS))
+        if (scene := next(filter(None, scenes), None)) is None:
+            continue
+        options = [f"{letter}. {option}" for letter, option in zip(LETTERS, scene.options, strict=False)]
+        return {
+            "question_id": f"{kind.name}:{number}",
+            "kind": kind.name,
+            "task_id": asked.task.task_id,
+            "image": {"bytes": to_png(scene.picture), "path": None},
+            "text": "\n".join([describe_panel_and_axes(), "", scene.question, *options, "", HOW_TO_ANSWER]),
+            "options": scene.options,
+            "answer": LETTERS[right],
+            "overlap_answer": LETTERS[np.argmax(scene.overlaps)],
+            "pose": scene.pose.ravel().tolist(),
+            "option_moves": [f"{move.direction}:{move.degrees}" for move in choice.moves],
+            "option_poses": compose(choice.rotations, scene.pose).reshape(-1, 9).tolist(),
+        }
+    raise RotaError(
+        f"Every solid of this split is too symmetric for a fair {kind.name} question whose answer is "
+        f"{choice.moves[right]}. Give a --split or a --release with more solids."
+    )
+
+
+def write_questions(release: Release, split: str, count: int, seed: int, folder: Path) -> int:
+    """Write the questions and their card into a folder, and return the number of tasks that they show."""
+    features = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
+    schema = described(COLUMNS, format=FORMAT, release_digest=release.digest, huggingface=features)
+    rows = iter(progress(draw_questions(release, split, count, seed), "questions", count * len(KINDS)))
+    shown: set[str] = set()
+    with output_folder(folder, "questions") as staging:
+        with pq.ParquetWriter(staging / FILE, schema, compression="zstd", write_page_checksum=True) as writer:
+            while group := list(islice(rows, _ROWS_A_GROUP)):
+                writer.write_table(pa.Table.from_pylist(group, schema))
+                shown |= {row["task_id"] for row in group}
+        (staging / "README.md").write_bytes(_card(release, split, count, seed, shown).encode())
+    return len(shown)
+
+
+def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) -> str:
+    tasks = [release[task_id] for task_id in shown]
+    credits = sorted({f"{task.author or 'unknown'} ({task.license or 'licence unknown'})" for task in tasks})
+    # `datasets` keeps the name "all" for itself.
+    lines = [
+        *("---", "task_categories: [visual-question-answering]", "configs:", "- config_name: default"),
+        *(
+            "  data_files:",
+            f"  - split: {'train' if split == 'train' else 'test'}",
+            f"    path: {FILE}",
+            "---",
+        ),
+        "# RoTA-Bench questions\n",
+        f"{count:,} multiple-choice questions of each of four kinds, on {len(shown):,} solids of the release "
+        f"`{release.digest}`. Each has exactly one right answer. To make them again:\n",
+        f"    rota questions --split {split} --count {count} --seed {seed} --out DIR\n",
+        "To score a model: `rota eval --questions DIR --model NAME --out RUN`.\n",
+        "| Column | Meaning |\n|---|---|",
+        *(f"| `{name}` | {meaning} |" for name, _, meaning in COLUMNS),
+        "\nThe solids are made from icons by these authors, whose licences apply to the pictures:\n",
+        # Indented as code, so that a name is never read as markup.
+        *(f"    {' '.join(credit.split())}" for credit in credits),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+class QuestionSet:
+    """A folder from `rota questions`. `rows` holds all but the pictures, which are read on demand."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder if folder.name == FILE else folder / FILE
+        if not self.path.is_file():
+            raise RotaError(
+                f"There are no questions at {folder}: it has no {FILE}. `rota questions` makes them."
+            )
+        try:
+            self._file = pq.ParquetFile(self.path, page_checksum_verification=True)
+            notes = self._file.schema_arrow.metadata or {}
+            if notes.get(b"format") != FORMAT.encode():
+                raise ValueError(f"it is not marked as {FORMAT}")
+            self.release_digest: str = notes[b"release_digest"].decode()
+            self.rows: list[dict[str, Any]] = []
+            digest = hashlib.sha256()
+            for row in self._read():
+                digest.update(row.pop("image")["bytes"] + json.dumps(row).encode())
+                self.rows.append(row)
+        except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise RotaError(f"Cannot read {self.path}: {cause}. Run `rota questions` again.") from None
+        self.digest = digest.hexdigest()
+
+    def first(self, tasks: int | None) -> list[dict[str, Any]]:
+        """Return the rows on the first so many tasks, or all rows for None."""
+        kept = set(sorted({row["task_id"] for row in self.rows})[:tasks])
+        return [row for row in self.rows if row["task_id"] in kept]
+
+    def with_pictures(self, question_ids: set[str]) -> Iterator[dict[str, Any]]:
+        """Yield the whole rows of these questions."""
+        return (row for row in self._read() if row["question_id"] in question_ids)
+
+    def _read(self) -> Iterator[dict[str, Any]]:
+        for group in range(self._file.num_row_groups):
+            yield from self._file.read_row_group(group, use_threads=False).to_pylist()

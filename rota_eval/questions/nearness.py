@@ -1,0 +1,38 @@
+"""How near a pose is to the target, by each measure that a fair reader could have in mind."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rota.arrays import Floats
+from rota.protocol import SUCCESS_IOU
+from rota.render.silhouette import Silhouettes
+from rota.search.goal_map import map_goals
+
+# Nobody can tell a pose that only just fails from one that only just succeeds.
+NEAR_MISS = 0.02
+# Small turns, 4 degrees apart, which sample each region where the solid might match.
+_GRID = np.radians(np.mgrid[-24:25:4, -24:25:4, -24:25:4].reshape(3, -1).T)
+
+
+def goal_sets(views: Silhouettes, symmetries: Floats) -> list[Floats]:
+    """Return three readings of "the target": the symmetries, every success, and the near misses too.
+
+    Successes include those far from any symmetry, where another side of the solid casts a like silhouette.
+    """
+    balls = map_goals(views, margin=NEAR_MISS)
+    centres = Rotation.from_quat(balls.centres, scalar_first=True).as_matrix()
+    nudges = Rotation.from_rotvec(_GRID).as_matrix()
+    reach = np.linalg.norm(_GRID, axis=1)
+    poses = np.concatenate(
+        [nudges[reach <= r] @ centre for centre, r in zip(centres, balls.radii, strict=True)]
+    )
+    ious = views.iou(poses)
+    wider = (np.concatenate([symmetries, poses[ious >= SUCCESS_IOU - slack]]) for slack in (0, NEAR_MISS))
+    return [symmetries, *wider]
+
+
+def degrees_to(goals: Floats, poses: Floats) -> Floats:
+    """Return the angle from each of (N, 3, 3) poses to the nearest of the goals."""
+    traces = (poses.reshape(-1, 9) @ goals.reshape(-1, 9).T).max(axis=1)
+    degrees: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
+    return degrees
