@@ -117,8 +117,19 @@ def test_a_ligature_names_its_glyph_and_leaves_the_id_alone(tmp_path, build):
     (tmp_path / "credits.csv").write_bytes("icon,authors,licenses\nlock,Иван Петров,MIT".encode("cp1251"))
     [task], said = build(tmp_path / "ligature-names.ttf")
     assert (task["task_id"], task["icon"]) == ("unie001-1cbd385fd89a-0", "uniE001")
-    assert (task["author"], task["license"]) == ("Иван Петров", "MIT")
+    assert (task["other_names"], task["author"], task["license"]) == (["key", "lock"], "Иван Петров", "MIT")
     assert "was read as Windows-1251: Иван Петров." in said
+
+
+def test_a_glyph_is_excluded_by_its_ligature(tmp_path, build):
+    path = one_file("acme.ttf", font(ligatures={"corner": "ell"}))(tmp_path)
+    tasks, _ = build(path, "--exclude", "corner")
+    assert [task["icon"] for task in tasks] == ["pair"]
+
+
+def test_one_icon_at_two_sizes_is_one_family(build):
+    small, large = build(CASES / "two-sizes.zip")[0]
+    assert small["family"] == large["family"]
 
 
 def test_a_collection_of_fonts_is_refused_as_one(tmp_path, capsys):
