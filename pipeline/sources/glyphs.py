@@ -6,12 +6,12 @@ FreeType needs the whole font, so a glyph is drawn when it is read, and its pict
 import ctypes
 import math
 import struct
+import zlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 from PIL import Image
-from zlib_ng import zlib_ng
 
 from pipeline.sources.icon import Drawing
 from pipeline.sources.pictures import mask_iou, png_of
@@ -48,7 +48,7 @@ class Glyph(Drawing):
     def _picture(self) -> tuple[Image.Image, tuple[int, int]]:
         packed = self.partition(b"\0")[2]
         left, top, pitch, rows = _PLACE.unpack_from(packed)
-        return Image.frombytes("1", (8 * pitch, rows), zlib_ng.decompress(packed[_PLACE.size :])), (left, top)
+        return Image.frombytes("1", (8 * pitch, rows), zlib.decompress(packed[_PLACE.size :])), (left, top)
 
 
 def draw_glyph(font: "TTFont", outlines: Any, face: "freetype.Face", name: str) -> Glyph:
@@ -80,4 +80,4 @@ def draw_glyph(font: "TTFont", outlines: Any, face: "freetype.Face", name: str) 
     bits = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.pitch * bitmap.rows)
     column = slot.bitmap_left - round(moved) - left
     place = _PLACE.pack(column, -slot.bitmap_top - top, bitmap.pitch, bitmap.rows)
-    return Glyph(svg.encode() + b"\0" + place + zlib_ng.compress(bits, 2))
+    return Glyph(svg.encode() + b"\0" + place + zlib.compress(bits, 2))

@@ -32,6 +32,8 @@ class Drawing(bytes):
     They hold all that a worker needs. Every method raises Rejection for bad input.
     """
 
+    advice = "Give the icon as an SVG file."  # for one whose solid disagrees with its picture
+
     def identity(self) -> bytes:
         """Give the bytes whose hash is the release's `icon_sha256`."""
         return self
@@ -47,6 +49,9 @@ class Drawing(bytes):
     def front_iou(self, edges: Floats) -> float:
         """Compare what (N, 2, 2) directed edges enclose with a picture that is made without `outline`."""
         raise NotImplementedError
+
+    def check_edges(self, edges: Floats) -> None:
+        """Raise Rejection if the edges show a wrong choice of background. A glyph of a font has none."""
 
     def png(self, size: int) -> bytes:
         """Draw the icon as a PNG file, `size` pixels on its longer side."""

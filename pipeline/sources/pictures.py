@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image, ImageOps
 
-from pipeline.svg.judging.agreement import wound_pixels
+from pipeline.svg.judging.raster import wound_pixels
 from pipeline.svg.model import Flags
 from rota.arrays import Floats
 

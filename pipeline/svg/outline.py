@@ -1,10 +1,13 @@
 """What counts as the icon, as an area."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 import shapely
 
 from pipeline.rejection import Rejection
-from pipeline.svg.judging.agreement import front_iou
+from pipeline.svg.judging.agreement import front_iou, glyph_on_tile
 from pipeline.svg.model import (
     CANVAS,
     FAINTEST,
@@ -30,7 +33,7 @@ def read_outline(data: bytes) -> shapely.MultiPolygon:
     """Read an SVG file's icon as an area, with y down and a longer side of CANVAS, or raise Rejection."""
     scene = read_scene(data)
     try:
-        outline = _outline(scene)
+        outline = _outline(scene, cache(lambda: glyph_on_tile(data)))
     except shapely.errors.GEOSException:
         raise Rejection("bad_geometry", "Its outlines overlap in a way that cannot be resolved.") from None
     if scene.ignored and (outline.is_empty or front_iou(data, boundary_edges(outline)) < _UNCHANGED_IOU):
@@ -51,10 +54,10 @@ def boundary_edges(area: shapely.MultiPolygon) -> Floats:
     return edges
 
 
-def _outline(scene: Scene) -> shapely.MultiPolygon:
+def _outline(scene: Scene, glyph: Callable[[], Flags | None]) -> shapely.MultiPolygon:
     """Flatten again, more finely, if the icon turns out to be small or thin."""
     tolerance = TOLERANCE
-    area = _icon(Faces(scene, tolerance))
+    area = _icon(Faces(scene, tolerance), glyph)
     for _ in range(3):
         if area.is_empty:
             needed = tolerance / 100 if tolerance == TOLERANCE else tolerance
@@ -65,34 +68,42 @@ def _outline(scene: Scene) -> shapely.MultiPolygon:
         if needed > 0.6 * tolerance:
             break
         tolerance = max(needed, tolerance / 100)
-        area = _icon(Faces(scene, tolerance))
+        area = _icon(Faces(scene, tolerance), glyph)
     return _tidy(area, tolerance)
 
 
-def _icon(faces: Faces) -> shapely.Geometry:
+def _icon(faces: Faces, glyph: Callable[[], Flags | None]) -> shapely.Geometry:
     colours = faces.colours()
+    chosen = _first_reading(faces, colours)
+    # Only the picture tells a tile from a drawing, and a drawing in one colour has no tile.
+    if chosen.any() and np.ptp(colours[chosen], axis=0).max() > FAINTEST and (pixels := glyph()) is not None:
+        return faces.union(faces.among(pixels))
+    return faces.union(chosen)
+
+
+def _first_reading(faces: Faces, colours: Floats) -> Flags:
     painted = colours[:, 3] > FAINTEST
     if _covers_canvas(faces, painted):
-        differing = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST
+        differing: Flags = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST
         if differing.any():
-            return faces.union(differing)
+            return differing
     white = painted & is_white(colours)
-    if white.any():
-        painted &= ~_knocked_out(faces, white)
-    return faces.union(painted)
+    return painted & ~_knocked_out(faces, white) if white.any() else painted
 
 
 def _background(faces: Faces, colours: Floats) -> Floats:
-    """The bottom shape's colours if it covers the canvas, else `colours`."""
-    for shape in shapes_in(faces.drawing):
-        if (
-            len(faces.inside[shape])
-            and shape.paint.at(faces.points[faces.inside[shape]])[..., 3].max() > FAINTEST
-        ):
-            bottom = faces.colours(keep={shape}.__contains__)
-            if (painted := bottom[:, 3] > FAINTEST).any():
-                return bottom if _covers_canvas(faces, painted) else colours
-    return colours
+    """The colours of the bottom shapes that each cover the canvas, or `colours` if there is none."""
+    stack: set[Shape] = set()
+    *lower, _ = shapes_in(faces.drawing)
+    for shape in lower:
+        inside = faces.inside[shape]
+        if len(inside) and shape.paint.at(faces.points[inside])[..., 3].max() > FAINTEST:
+            painted = faces.colours(keep={shape}.__contains__)[:, 3] > FAINTEST
+            if _covers_canvas(faces, painted):
+                stack.add(shape)
+            elif painted.any():
+                break
+    return faces.colours(keep=stack.__contains__) if stack else colours
 
 
 def _knocked_out(faces: Faces, white: Flags) -> Flags:

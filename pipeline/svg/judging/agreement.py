@@ -1,66 +1,73 @@
-"""What counts as the icon, as pixels of resvg's picture, and how well an area agrees with that.
+"""How well an area agrees with resvg's picture of an SVG file."""
 
-No outline, colour or style from our own reading is used. Where the rule asks what lies under
-something, resvg draws the file again with the upper shapes hidden or blended.
-"""
-
-from bisect import bisect_left
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from xml.etree.ElementTree import Element
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pipeline.svg.judging.picture import Picture
-from pipeline.svg.judging.png import Pixels
-from pipeline.svg.model import (
-    CANVAS,
-    FAINTEST,
-    KNOCK_OUT_SHARE,
-    WHITE,
-    WHOLE_CANVAS,
-    Box,
-    Flags,
-    Floats,
-    Scene,
-)
-from pipeline.svg.outlining.flatten import spread
+from pipeline.svg.judging.edges import SIDE, check_edges
+from pipeline.svg.judging.picture import Picture, Pixels, image_of, read_pixels
+from pipeline.svg.judging.pixel_icon import PictureIcon
+from pipeline.svg.judging.raster import SAMPLES, wound_pixels, wound_samples
+from pipeline.svg.judging.tiles import HALF, without_tiles
+from pipeline.svg.judging.tones import FAINTEST_LEVEL
+from pipeline.svg.model import CANVAS, Box, Flags, Floats, Scene
 from pipeline.svg.outlining.scene import read_scene
 from pipeline.svg.reading.refusals import FILTER_EFFECT
+from rota.arrays import Bytes
 
-# Without antialiasing a pixel has the true colour at its centre, however faint the paint.
-_CRISP = {"shape-rendering": "crispEdges"}
 # Keeps pixel centres off round coordinates, where rounding would decide whole rows.
 _NUDGE = 0.137
-_CONTAINERS = ("g", "a", "switch", "use", "svg", "symbol", "marker")
-_FAINTEST = int(255 * FAINTEST)
-_WHITE = int(255 * WHITE)
-_RED, _GREEN, _BLUE, _ALPHA = 0, 8, 16, 24  # where each lies in a pixel's word
 _THIN = 10  # pixels; resvg's own rounding costs a line of this width about 1% of IoU
 _MOST_ZOOM = 3
 _UNSEEN_SHADOW = 0.02  # the share of the icon's pixels that a shadow may change and still be drawn
+_BEYOND_DOUBT = 0.992  # an IoU from the small picture that the large one need not confirm
 
 
 def front_iou(data: bytes, edges: Floats) -> float:
     """Give the IoU of the icon in resvg's picture with the area that directed (N, 2, 2) `edges` enclose.
 
-    The picture has 1024 pixels across the canvas, or across the drawing if that takes up under half
+    There are 1024 samples across the canvas, or across the drawing if that takes up under half
     of it; drawings of hairlines get up to three times as many. Bad input raises Rejection.
     """
     scene = scene_to_draw(data)
     edges = np.asarray(edges, dtype=np.float64).reshape(-1, 2, 2)
-    icon = _PictureIcon(scene)
-    window = (_NUDGE, _NUDGE, *scene.size)
-    seen = icon.mask(window, 1)
     if not len(edges):
         return 0.0
-    # Filters are budgeted at the canvas's own size.
-    window, zoom = _closer_look(seen, edges, window) if FILTER_EFFECT not in scene.ignored else (window, 1)
+    if (iou := _one_colour_iou(data, edges)) >= _BEYOND_DOUBT:
+        return iou
+    icon = PictureIcon(scene)
+    window, zoom = (_NUDGE, _NUDGE, *scene.size), 1.0
+    pixels, seen = icon.look(window, zoom)
+    if (glyph := _glyph(pixels, seen)) is not None:
+        seen = glyph
+    elif FILTER_EFFECT not in scene.ignored:  # filters are budgeted at the canvas's own size
+        window, zoom = _closer_look(seen, edges, window)
     if zoom > 1:
-        seen = icon.mask(window, zoom)
+        _, seen = icon.look(window, zoom)
     wound = wound_pixels((edges - window[:2]) * zoom, seen.shape)
     return float(np.count_nonzero(seen & wound) / max(1, int(np.count_nonzero(seen | wound))))
+
+
+def check_svg_edges(data: bytes, edges: Floats) -> None:
+    """Raise Rejection if the area misses the strong edges of the file's picture, or adds some."""
+    # One colour on nothing leaves no choice of background.
+    if (alpha := _one_colour_alpha(data)) is None or _has_translucent_patch(alpha):
+        advice = "Keep only the icon's own shapes, in one colour, and delete what lies behind them."
+        check_edges(image_of(_small_pixels(data)), edges, advice)
+
+
+def glyph_on_tile(data: bytes) -> Flags | None:
+    """Give the icon's pixels on the canvas if the file shows a glyph on a tile, and otherwise None."""
+    scene = scene_to_draw(data)
+    return _glyph(*PictureIcon(scene).look((_NUDGE, _NUDGE, *scene.size), 1))
+
+
+@lru_cache(maxsize=1)
+def picture_png(data: bytes, size: int) -> bytes:
+    """Draw an SVG file as a transparent PNG, `size` pixels on its longer side. Bad input raises Rejection."""
+    scene = scene_to_draw(data)
+    return Picture(scene, lambda _: {}).png((0, 0, *scene.size), size / CANVAS)
 
 
 @lru_cache(maxsize=1)
@@ -75,10 +82,57 @@ def scene_to_draw(data: bytes) -> Scene:
     plain = replace(scene, restated=scene.restated | unshadowed)
     if scene.has_costly_shadows:
         return plain
-    shadowed, bare = (_PictureIcon(each).mask((_NUDGE, _NUDGE, *scene.size), 1) for each in (scene, plain))
+    shadowed, bare = (PictureIcon(each).look((_NUDGE, _NUDGE, *scene.size), 1)[1] for each in (scene, plain))
     if np.count_nonzero(shadowed != bare) > _UNSEEN_SHADOW * np.count_nonzero(bare):
         return plain
     return replace(scene, ignored=scene.ignored | {FILTER_EFFECT})
+
+
+def _glyph(pixels: Pixels, seen: Flags) -> Flags | None:
+    cover = without_tiles(image_of(pixels), seen * np.uint8(255))
+    return None if cover is None else cover > HALF
+
+
+@lru_cache(maxsize=1)
+def _small_pixels(data: bytes) -> Pixels:
+    return read_pixels(picture_png(data, SIDE))
+
+
+@lru_cache(maxsize=1)
+def _one_colour_alpha(data: bytes) -> Bytes | None:
+    """The small picture's opacity, or None if it has more than one colour."""
+    pixels = _small_pixels(data)
+    alpha = (pixels >> 24).astype(np.uint8)
+    if not (pixels << 8).any():  # black, as most icons are
+        return alpha
+    colours = pixels.view(np.uint8).reshape(-1, 4)[:, :3].astype(np.int32)
+    # The colour of a faint pixel is coarsely rounded, so it counts as much as it shows.
+    errors = np.abs(colours - colours[alpha.argmax()]) * alpha.reshape(-1, 1)
+    return alpha if errors.max() <= 2 * 255 else None
+
+
+def _has_translucent_patch(alpha: Bytes) -> bool:
+    partial = (alpha > FAINTEST_LEVEL) & (alpha < 255 - FAINTEST_LEVEL)
+    rows = partial[:-2] & partial[1:-1] & partial[2:]
+    return bool(np.count_nonzero(rows[:, :-2] & rows[:, 1:-1] & rows[:, 2:]) > 0.01 * np.count_nonzero(alpha))
+
+
+def _one_colour_iou(data: bytes, edges: Floats) -> float:
+    """The IoU from a smoothed picture of a sixteenth of the pixels, or 0 if the file has several colours.
+
+    resvg smooths by counting samples, so in one colour a pixel's opacity tells how many of them are covered.
+    """
+    scene = scene_to_draw(data)
+    if scene.ignored or (alpha := _one_colour_alpha(data)) is None:
+        return 0.0
+    window, zoom = _closer_look(alpha > 0, edges, (0, 0, *scene.size))
+    if zoom > 1:
+        alpha = (Picture(scene, lambda _: {}).pixels(window, zoom / SAMPLES) >> 24).astype(np.uint8)
+    wound = wound_samples((edges - window[:2]) * zoom / SAMPLES, alpha.shape)
+    seen = ((alpha.astype(np.uint16) + 8) >> 4).astype(np.uint8)
+    # Faint paint that the area misses counts as much as strong paint.
+    seen[(wound == 0) & (alpha > FAINTEST_LEVEL)] = SAMPLES**2
+    return float(np.minimum(seen, wound).sum() / max(1, int(np.maximum(seen, wound).sum())))
 
 
 def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
@@ -86,8 +140,9 @@ def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
     low, high = edges.min(axis=(0, 1)), edges.max(axis=(0, 1))
     columns, rows = np.flatnonzero(seen.any(axis=0)), np.flatnonzero(seen.any(axis=1))
     if len(rows):
-        low = np.minimum(low, (columns[0], rows[0]))
-        high = np.maximum(high, (columns[-1] + 1, rows[-1] + 1))
+        pixel = CANVAS / max(seen.shape)
+        low = np.minimum(low, (columns[0] * pixel, rows[0] * pixel))
+        high = np.maximum(high, ((columns[-1] + 1) * pixel, (rows[-1] + 1) * pixel))
     low, high = np.maximum(low - 1, 0), np.minimum(high + 1, canvas[2:])
     fitting = CANVAS / max(1, *(high - low))
     (x0, y0), (x1, y1) = edges.transpose(1, 2, 0)
@@ -97,123 +152,3 @@ def _closer_look(seen: Flags, edges: Floats, canvas: Box) -> tuple[Box, float]:
     zoom = fitting * (1 if thickness * fitting >= _THIN else _MOST_ZOOM)
     x, y = low + _NUDGE / zoom
     return (x, y, *(high - low)), zoom
-
-
-def wound_pixels(edges: Floats, shape: tuple[int, ...]) -> Flags:
-    """The pixels whose centres have a winding number other than zero."""
-    height, width = shape
-    (x0, y0), (x1, y1) = edges.transpose(1, 2, 0) - 0.5
-    first, last = np.clip(np.ceil([y0, y1]), 0, height).astype(np.intp)
-    edge, step = spread(np.abs(last - first))
-    row = np.minimum(first, last)[edge] + step
-    x = x0[edge] + (row - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
-    position = row * width + np.clip(np.ceil(x), 0, width).astype(np.intp)
-    order = np.argsort(position)
-    # Each row's crossings sum to zero, so the rows can be run together.
-    inside = np.append(False, np.cumsum(np.sign(last - first)[edge][order]) != 0)
-    return np.repeat(inside, np.diff(position[order], prepend=0, append=height * width)).reshape(shape)
-
-
-class _PictureIcon:
-    """The first window asked for is the whole canvas, which settles whether there is a background."""
-
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._whole = Picture(scene, lambda _: _CRISP)
-        self._background: Picture | None = None
-        self._settled = False
-
-    def mask(self, window: Box, zoom: float) -> Flags:
-        pixels = self._whole.pixels(window, zoom)
-        painted = _painted(pixels)
-        if not self._settled and _covers_canvas(painted):
-            self._background = self._find_background(window)
-        first, self._settled = not self._settled, True
-        if self._background:
-            differing = _differing(pixels, self._background.pixels(window, zoom))
-            if differing.any() or not first:
-                return differing
-            self._background = None
-        white = _white(pixels, painted)
-        if white.any() and (white != painted).any():
-            return painted & ~self._knocked_out(white, window, zoom)
-        return painted
-
-    def _find_background(self, canvas: Box) -> Picture | None:
-        elements = self._scene.painted
-
-        def bottom(count: int, forced: dict[str, str]) -> Picture:
-            hidden = set(elements[count:])
-            return Picture(self._scene, lambda e: {"display": "none"} if e in hidden else _CRISP | forced)
-
-        def paints(count: int) -> bool:
-            return bool(_painted(bottom(count, {}).pixels(canvas, 1 / 4)).any())
-
-        count = 1 if paints(1) else bisect_left(range(len(elements)), True, key=paints)
-        # A shape's stroke is painted over its fill.
-        for picture in (bottom(count, {"stroke": "none"}), bottom(count, {})):
-            if (painted := _painted(picture.pixels(canvas, 1))).any():
-                return picture if _covers_canvas(painted) else None
-        return None
-
-    def _knocked_out(self, white: Flags, window: Box, zoom: float) -> Flags:
-        from scipy import ndimage
-
-        covering = np.zeros_like(white)
-        for picture in self._darkest:
-            pixels = picture.pixels(window, zoom)
-            painted = _painted(pixels)
-            covering |= painted & ~_white(pixels, painted)
-        labels, _ = ndimage.label(white)
-        over = np.bincount(labels[white], covering[white]) > KNOCK_OUT_SHARE * np.bincount(labels[white])
-        knocked_out: Flags = over[labels]
-        return knocked_out
-
-    @cached_property
-    def _darkest(self) -> list[Picture]:
-        """Pictures in which white hides nothing. A blend does not act between a fill and its stroke."""
-        painted = set(self._scene.painted)
-        root = self._scene.root
-        stencils = {e for top in root.iter() if top.tag in ("mask", "clipPath") for e in top.iter()}
-
-        def darken(element: Element, order: str) -> dict[str, str]:
-            if element in painted or (element.tag in _CONTAINERS and element not in stencils):
-                # A viewport's crop would put its content on a layer of its own, which does not blend.
-                return _CRISP | {"mix-blend-mode": "darken", "paint-order": order, "overflow": "visible"}
-            return _CRISP
-
-        return [
-            Picture(self._scene, lambda element: darken(element, "fill")),
-            Picture(self._scene, lambda element: darken(element, "stroke")),
-        ]
-
-
-def _channel(pixels: Pixels, channel: int) -> NDArray[np.uint8]:
-    return (pixels >> channel).astype(np.uint8)
-
-
-def _painted(pixels: Pixels) -> Flags:
-    return pixels >= (_FAINTEST + 1) << _ALPHA
-
-
-def _white(pixels: Pixels, painted: Flags) -> Flags:
-    # Most icons are dark all over, which one pass shows.
-    if _channel(np.bitwise_or.reduce(pixels, axis=None), _RED) <= _WHITE:
-        return np.zeros_like(painted)
-    red, green, blue = (_channel(pixels, channel) > _WHITE for channel in (_RED, _GREEN, _BLUE))
-    return painted & red & green & blue
-
-
-def _covers_canvas(painted: Flags) -> bool:
-    # The last row and column may stick out of the canvas.
-    inner = painted[:-1, :-1]
-    return bool(np.count_nonzero(inner) >= WHOLE_CANVAS * inner.size)
-
-
-def _differing(pixels: Pixels, others: Pixels) -> Flags:
-    alpha, other_alpha = (_channel(side, _ALPHA).astype(np.int32) for side in (pixels, others))
-    differing: Flags = np.abs(alpha - other_alpha) > _FAINTEST
-    for channel in (_RED, _GREEN, _BLUE):
-        ours, theirs = _channel(pixels, channel) * alpha, _channel(others, channel) * other_alpha
-        differing |= np.abs(ours - theirs) > 255 * _FAINTEST
-    return differing

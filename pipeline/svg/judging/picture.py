@@ -4,21 +4,24 @@ resvg gets the file's own elements, attributes and style sheets, less anything t
 open a file or want a font. `read_scene` has refused the file if any of that was visible.
 """
 
+import io
 import math
+import re
 from collections.abc import Callable
-from functools import cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 import resvg
+from numpy.typing import NDArray
+from PIL import Image
 
 from pipeline.rejection import Rejection
-from pipeline.svg.judging.png import Pixels, read_pixels
 from pipeline.svg.model import Box, Scene
 from pipeline.svg.reading.document import FOREIGN, SVG_NAMESPACE
 from pipeline.svg.reading.refusals import COSTLY_FILTERS
 from pipeline.svg.reading.values import FONT_SIZE
 
+Pixels = NDArray[np.uint32]
 Restyle = Callable[[Element], dict[str, str]]
 
 _LEFT_OUT = COSTLY_FILTERS | {
@@ -66,7 +69,6 @@ class Picture:
 
     def pixels(self, window: Box, zoom: float) -> Pixels:
         """Draw the same as `png`, as the words of `read_pixels`. Colours are not premultiplied."""
-        _keep_freed_memory()
         return read_pixels(self.png(window, zoom))
 
     def _copy(self, element: Element, parent: Element) -> Element:
@@ -78,20 +80,26 @@ class Picture:
         if forced := self._scene.restated.get(element, {}) | self._restyle(element):
             # resvg stops at a declaration that it cannot read, and the first important one wins.
             declarations = "".join(f"{name}:{value}!important;" for name, value in forced.items())
-            copy.set("style", declarations + element.get("style", ""))
+            own = element.get("style", "")
+            # It forgets that `inherit` was important, so the element's own value must go.
+            for name in (name for name, value in forced.items() if value == "inherit"):
+                own = re.sub(rf"(^|;)\s*{re.escape(name)}\s*:[^;]*", "", own).lstrip("; ")
+            copy.set("style", declarations + own)
         for child in element:
             if child.tag not in _LEFT_OUT and not child.tag.startswith(FOREIGN):
                 self._copy(child, copy)
         return copy
 
 
-@cache
-def _keep_freed_memory() -> None:
-    """Once glibc has freed a block this large, it reuses smaller ones instead of asking the system each time.
+def read_pixels(png: bytes) -> Pixels:
+    """Decode a PNG to (height, width) words. From the lowest up, their bytes are red, green, blue, alpha."""
+    with Image.open(io.BytesIO(png), formats=["PNG"]) as image:
+        return np.asarray(image).view(np.uint32)[..., 0]
 
-    That spares each picture thousands of page faults, a quarter of its time.
-    """
-    np.empty(30 << 20, np.uint8)
+
+def image_of(pixels: Pixels) -> Image.Image:
+    """Make an RGBA picture of such words."""
+    return Image.fromarray(pixels[..., None].view(np.uint8))
 
 
 def _unrenderable() -> Rejection:

@@ -61,6 +61,13 @@ class Faces:
             pass
         return shapely.union_all(shapely.make_valid(self.polygons[chosen], method="structure"))
 
+    def among(self, pixels: Flags) -> Flags:
+        """Tell which faces lie on these pixels of the canvas, each by the pixel farthest from its sides."""
+        x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle(self.polygons, 0.5))[::2].T.astype(
+            int
+        )
+        return pixels[np.minimum(y, pixels.shape[0] - 1), np.minimum(x, pixels.shape[1] - 1)]
+
     def _cut(self, lines: list[Points]) -> np.ndarray:
         corners = np.concatenate(lines).view(np.float64).reshape(-1, 2)
         owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])

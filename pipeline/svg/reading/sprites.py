@@ -3,14 +3,22 @@
 import re
 from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
+
 from pipeline.rejection import Rejection
 from pipeline.svg import limits
+from pipeline.svg.model import Affine
 from pipeline.svg.reading import values
-from pipeline.svg.reading.document import file_text, parse_text, to_bytes
-from pipeline.svg.reading.shapes import SHAPES
+from pipeline.svg.reading.context import Context
+from pipeline.svg.reading.document import file_text, parse_document, parse_text, to_bytes
+from pipeline.svg.reading.shapes import SHAPES, subpaths
 
 _SYMBOL_TAG = re.compile(r"[<:]symbol\b", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_PAINT = re.compile(rb"\b(fill|stroke)\s*[=:]\s*+(?![\"']?none)|fill-rule", re.IGNORECASE)
+_STROKE_SETTING = re.compile(rb"stroke-(width|line)", re.IGNORECASE)
+_SAMPLED = 40  # symbols of a sheet
+_LINE_SHARE = 0.4
 _PLACEMENT = ("x", "y", "width", "height", "viewBox")
 
 
@@ -30,6 +38,31 @@ def split_sprite_sheet(data: bytes) -> dict[str, bytes] | None:
         return {name: sheet.file_for(symbol) for name, symbol in symbols.items()} or None
     except Rejection:
         return None
+
+
+def symbols_without_their_stroke(files: dict[str, bytes]) -> set[str]:
+    """Name the line icons among a sheet's files that leave their stroke to the page.
+
+    They state no paint. One such icon may be all closed shapes, so the sheet is judged as a whole.
+    """
+    unpainted = [name for name, data in files.items() if not _PAINT.search(data)]
+    sample = unpainted[:: 1 + len(unpainted) // _SAMPLED]
+    lines = sum(_is_drawn_in_lines(files[name]) for name in sample)
+    return set(unpainted) if lines > _LINE_SHARE * len(sample) else set()
+
+
+def _is_drawn_in_lines(data: bytes) -> bool:
+    """Whether a file sets up a stroke, or has a path that ends far from its start."""
+    if _STROKE_SETTING.search(data):
+        return True
+    context, budget = Context(Affine(), (100, 100), {}), limits.Budget()
+    try:
+        shapes = [each for each in parse_document(data).iter() if each.tag in SHAPES]
+        paths = [path.cubics for shape in shapes for path in subpaths(shape, context, budget)]
+    except Rejection:
+        return False
+    size = max((np.abs(path - paths[0][0, 0]).max() for path in paths), default=0)
+    return any(abs(path[-1, 3] - path[0, 0]) > 0.05 * size for path in paths)
 
 
 def _draws(element: Element) -> bool:
