@@ -1,7 +1,6 @@
 """What counts as the icon, as an area."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 import shapely
@@ -21,6 +20,7 @@ from pipeline.svg.model import (
     shapes_in,
 )
 from pipeline.svg.outlining.faces import Faces
+from pipeline.svg.outlining.paints import FlatPaint
 from pipeline.svg.outlining.scene import nothing_visible, read_scene
 
 TOLERANCE = 0.15  # canvas units, for a drawing as large as the canvas
@@ -33,7 +33,10 @@ def read_outline(data: bytes) -> shapely.MultiPolygon:
     """Read an SVG file's icon as an area, with y down and a longer side of CANVAS, or raise Rejection."""
     scene = read_scene(data)
     try:
-        outline = _outline(scene, cache(lambda: glyph_on_tile(data)))
+        outline = _outline(scene, _icon)
+        # Only the picture tells a tile from a drawing.
+        if _has_several_tones(scene) and (glyph := glyph_on_tile(data, boundary_edges(outline))) is not None:
+            outline = _outline(scene, lambda faces: faces.among(glyph))
     except shapely.errors.GEOSException:
         raise Rejection("bad_geometry", "Its outlines overlap in a way that cannot be resolved.") from None
     if scene.ignored and (outline.is_empty or front_iou(data, boundary_edges(outline)) < _UNCHANGED_IOU):
@@ -54,10 +57,15 @@ def boundary_edges(area: shapely.MultiPolygon) -> Floats:
     return edges
 
 
-def _outline(scene: Scene, glyph: Callable[[], Flags | None]) -> shapely.MultiPolygon:
+def _outline(scene: Scene, choose: Callable[[Faces], Flags]) -> shapely.MultiPolygon:
     """Flatten again, more finely, if the icon turns out to be small or thin."""
+
+    def icon(tolerance: float) -> shapely.Geometry:
+        faces = Faces(scene, tolerance)
+        return faces.union(choose(faces))
+
     tolerance = TOLERANCE
-    area = _icon(Faces(scene, tolerance), glyph)
+    area = icon(tolerance)
     for _ in range(3):
         if area.is_empty:
             needed = tolerance / 100 if tolerance == TOLERANCE else tolerance
@@ -68,20 +76,25 @@ def _outline(scene: Scene, glyph: Callable[[], Flags | None]) -> shapely.MultiPo
         if needed > 0.6 * tolerance:
             break
         tolerance = max(needed, tolerance / 100)
-        area = _icon(Faces(scene, tolerance), glyph)
+        area = icon(tolerance)
     return _tidy(area, tolerance)
 
 
-def _icon(faces: Faces, glyph: Callable[[], Flags | None]) -> shapely.Geometry:
+def _has_several_tones(scene: Scene) -> bool:
+    """Whether more than one shape is painted, and not all in one opaque colour."""
+    shapes = list(shapes_in(scene.drawing))
+    if len(shapes) < 2:
+        return False
+    if not all(
+        isinstance(node, Shape) and isinstance(node.paint, FlatPaint) for node in scene.drawing.children
+    ):
+        return True
+    colours = np.array([shape.paint.at(shape.contours[0][0]) for shape in shapes])
+    return bool(np.ptp(colours, axis=0).any() or colours[0, 3] < 1)
+
+
+def _icon(faces: Faces) -> Flags:
     colours = faces.colours()
-    chosen = _first_reading(faces, colours)
-    # Only the picture tells a tile from a drawing, and a drawing in one colour has no tile.
-    if chosen.any() and np.ptp(colours[chosen], axis=0).max() > FAINTEST and (pixels := glyph()) is not None:
-        return faces.union(faces.among(pixels))
-    return faces.union(chosen)
-
-
-def _first_reading(faces: Faces, colours: Floats) -> Flags:
     painted = colours[:, 3] > FAINTEST
     if _covers_canvas(faces, painted):
         differing: Flags = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from pipeline.svg.judging.edges import SIDE, check_edges
+from pipeline.svg.judging.edges import SIDE, check_edges, colours_of, solid_of
 from pipeline.svg.judging.picture import Picture, Pixels, image_of, read_pixels
 from pipeline.svg.judging.pixel_icon import PictureIcon
 from pipeline.svg.judging.raster import SAMPLES, wound_pixels, wound_samples
-from pipeline.svg.judging.tiles import HALF, without_tiles
+from pipeline.svg.judging.tiles import HALF, may_have_tile, without_tiles
 from pipeline.svg.judging.tones import FAINTEST_LEVEL
 from pipeline.svg.model import CANVAS, Box, Flags, Floats, Scene
 from pipeline.svg.outlining.scene import read_scene
@@ -39,13 +39,17 @@ def front_iou(data: bytes, edges: Floats) -> float:
     icon = PictureIcon(scene)
     window, zoom = (_NUDGE, _NUDGE, *scene.size), 1.0
     pixels, seen = icon.look(window, zoom)
-    if (glyph := _glyph(pixels, seen)) is not None:
-        seen = glyph
-    elif FILTER_EFFECT not in scene.ignored:  # filters are budgeted at the canvas's own size
+    iou = _iou(seen, edges - _NUDGE)
+    # Whether a tile is rightly part of the icon is for the rule of the edges to say.
+    if iou < _BEYOND_DOUBT and (glyph := _glyph(pixels, seen)) is not None:
+        return max(iou, _iou(glyph, edges - _NUDGE))
+    if FILTER_EFFECT not in scene.ignored:  # filters are budgeted at the canvas's own size
         window, zoom = _closer_look(seen, edges, window)
-    if zoom > 1:
-        _, seen = icon.look(window, zoom)
-    wound = wound_pixels((edges - window[:2]) * zoom, seen.shape)
+    return _iou(icon.look(window, zoom)[1], (edges - window[:2]) * zoom) if zoom > 1 else iou
+
+
+def _iou(seen: Flags, edges: Floats) -> float:
+    wound = wound_pixels(edges, seen.shape)
     return float(np.count_nonzero(seen & wound) / max(1, int(np.count_nonzero(seen | wound))))
 
 
@@ -57,8 +61,11 @@ def check_svg_edges(data: bytes, edges: Floats) -> None:
         check_edges(image_of(_small_pixels(data)), edges, advice)
 
 
-def glyph_on_tile(data: bytes) -> Flags | None:
-    """Give the icon's pixels on the canvas if the file shows a glyph on a tile, and otherwise None."""
+def glyph_on_tile(data: bytes, edges: Floats) -> Flags | None:
+    """Give the icon's pixels on the canvas if the edges are those of a tile behind it, and otherwise None."""
+    colours = colours_of(image_of(_small_pixels(data)))
+    if not may_have_tile(colours, solid_of(edges, colours)):
+        return None
     scene = scene_to_draw(data)
     return _glyph(*PictureIcon(scene).look((_NUDGE, _NUDGE, *scene.size), 1))
 

@@ -22,8 +22,10 @@ _REACH = 0.012  # the share of the picture's side within which an outline follow
 _MOST_ADDED = 0.1  # of the outline's length
 _MOST_OF_BORDER = 0.6
 _MOST_MISSED = 0.06  # of a plain shape's own length
-_MOST_MISSED_BESIDE_HOLES = 0.5  # of the holes' length
-_PLAIN_FIT = 0.9  # IoU with a rectangle, an ellipse or something between
+_MOST_MISSED_BESIDE_HOLES = 0.35  # of the holes' length
+_WITHOUT_DENTS = 0.98
+_NEARLY_CONVEX = 0.945
+_NEARLY_SYMMETRIC = 0.93
 _PLAIN_SHARE = 0.85  # of the area, in plain pieces
 
 Colours = NDArray[np.int16]
@@ -32,7 +34,7 @@ Colours = NDArray[np.int16]
 def check_edges(picture: Image.Image, edges: Floats, advice: str) -> None:
     """Raise Rejection unless what (N, 2, 2) edges enclose on the canvas is the shape in an RGBA picture."""
     colours = colours_of(picture)
-    solid = wound_samples(edges * max(colours.shape[:2]) / CANVAS, colours.shape[:2]) >= SAMPLES**2 / 2
+    solid = solid_of(edges, colours)
     if adds_edges(colours, solid):
         raise Rejection(
             "added_edges",
@@ -53,6 +55,11 @@ def colours_of(picture: Image.Image) -> Colours:
     return np.asarray(small).astype(np.int16)
 
 
+def solid_of(edges: Floats, colours: Colours) -> Flags:
+    """Tell which pixels of a picture are mostly inside edges on the canvas."""
+    return wound_samples(edges * max(colours.shape[:2]) / CANVAS, colours.shape[:2]) >= SAMPLES**2 / 2
+
+
 def adds_edges(colours: Colours, solid: Flags) -> bool:
     """Tell whether the outline cuts through smooth paint, or takes the paper for the icon."""
     opaque = colours[..., 3] > 250
@@ -61,6 +68,8 @@ def adds_edges(colours: Colours, solid: Flags) -> bool:
     if is_around and np.median(light[solid]) > np.median(light[~solid]) + STRONG:
         return True
     outline = _outline_of(solid)
+    if (outline & opaque & ~solid).sum() <= _MOST_ADDED / 2 * outline.sum():
+        return False
     unseen = outline & ~grown(steps_in(colours).max(axis=0) >= _VISIBLE, _reach(solid)) & opaque
     return bool(unseen.sum() > _MOST_ADDED * outline.sum())
 
@@ -113,25 +122,25 @@ def plain_part(whole: Flags) -> Flags | None:
     labels, _ = ndimage.label(whole)
     sizes = np.bincount(labels.ravel())
     large = 1 + np.flatnonzero(sizes[1:] > 0.04 * sizes[1:].sum())
-    plain = np.isin(labels, [label for label in large if is_plain(*np.nonzero(labels == label))])
+    plain = np.isin(labels, [label for label in large if _is_plain(labels == label)])
     return plain if plain.sum() > _PLAIN_SHARE * whole.sum() else None
 
 
-def is_plain(y: NDArray[np.number], x: NDArray[np.number]) -> bool:
-    """Tell whether these pixels make a rectangle, an ellipse, or any convex shape that is like one."""
-    points = np.stack([x - x.mean(), y - y.mean()])
-    spans = np.abs(points) / np.sqrt(points.var(axis=1, keepdims=True) + 1 / 12)
-    spread = np.sqrt(np.prod(points.var(axis=1) + 1 / 12))
-    # An ellipse, a rounded rectangle and a rectangle: the exponent, then the reach and the area in spreads.
-    for power, reach, area in ((2, 2.0, 12.57), (4, 1.841, 12.13), (40, 1.733, 12.0)):
-        shared = np.count_nonzero(((spans / reach) ** power).sum(axis=0) <= 1)
-        if shared >= _PLAIN_FIT * (len(x) + area * spread - shared):
-            return True
-    # The pixels come row by row, and only the ends of a row can be corners of the hull.
-    ends = np.flatnonzero(np.diff(y, prepend=-1, append=-1))
-    hull = shapely.multipoints(points.T[np.r_[ends[:-1], ends[1:] - 1]]).convex_hull.buffer(0.4, quad_segs=1)
-    turned = shapely.transform(hull, np.negative)
-    return bool(len(x) >= 0.96 * hull.area and (hull & turned).area >= 0.93 * hull.area)
+def regularity(piece: Flags) -> tuple[float, float]:
+    """Give the share of its convex hull that a piece fills, and the share that a half turn of it keeps."""
+    rows = np.flatnonzero(piece.any(axis=1))
+    ends = piece[rows].argmax(axis=1) - 0.4, piece.shape[1] - 0.6 - piece[rows, ::-1].argmax(axis=1)
+    corners = np.concatenate([np.stack([x, rows + y], axis=1) for x in ends for y in (-0.3, 0.3)])
+    hull = shapely.linestrings(corners).convex_hull
+    centre = shapely.get_coordinates(hull.centroid)
+    turned = shapely.transform(hull, lambda points: 2 * centre - points)
+    return piece.sum() / hull.area, (hull & turned).area / hull.area
+
+
+def _is_plain(piece: Flags) -> bool:
+    """Whether it is nearly a rectangle, a disc or the like, or else has no dent at all, as a triangle."""
+    convex, symmetric = regularity(piece)
+    return convex >= _WITHOUT_DENTS or (convex >= _NEARLY_CONVEX and symmetric >= _NEARLY_SYMMETRIC)
 
 
 def filled(area: Flags) -> Flags:

@@ -11,22 +11,29 @@ from pipeline.svg.judging.edges import (
     grown,
     misses_edges,
     plain_part,
+    regularity,
     rim_of,
     steps_in,
     strong_edges,
 )
 from pipeline.svg.judging.tones import FAINTEST_LEVEL, SmoothPaint, edge_level, largest_piece
-from pipeline.svg.model import Flags
+from pipeline.svg.model import Flags, Floats
 from rota.arrays import Bytes
 
 HALF = 127.5  # the level of cover at which an edge lies
 
 _MOST_TILES = 3  # one on another
+_TRUE_TILE = 0.975  # of both measures of its regularity
 _LEAST_GROUND = 0.4  # the share of a tile that has its own colour
 _PALE = 205  # in every channel
 _GREY = 40  # between the channels
 _MOST_TOUCHED = 0.15  # of a tile's rim, by a glyph; stripes and fields touch more
 _LEAST_FOLLOWED = 0.6  # of the strong edges on a tile
+
+
+def may_have_tile(colours: Colours, solid: Flags) -> bool:
+    """Tell cheaply whether `without_tiles` could read anything else in this picture."""
+    return bool(_faint_backdrop(colours, solid)) or misses_edges(colours, solid)
 
 
 def without_tiles(picture: Image.Image, cover: Bytes) -> Bytes | None:
@@ -36,6 +43,8 @@ def without_tiles(picture: Image.Image, cover: Bytes) -> Bytes | None:
     sound, or if no glyph stands out from the tile; the fidelity check then has the last word.
     """
     colours = colours_of(picture)
+    if faint := _faint_backdrop(colours, _reduced(cover, colours)):
+        return _stronger_tone(picture, faint)
     for depth in range(_MOST_TILES + 1):
         solid = _reduced(cover, colours)
         if not misses_edges(colours, solid):
@@ -53,11 +62,12 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
     smooth = core & solid & (steps_in(colours).max(axis=0) < STRONG / 3)
     if not smooth.any():
         return None
-    alpha = colours[..., 3]
-    faint = smooth & (alpha < 0.7 * alpha.max())
-    if faint.sum() > 0.1 * smooth.sum():
-        strong = _stronger_tone(picture, int(np.median(alpha[faint])))
+    if faint := _faint_tone(colours, solid):
+        strong = _stronger_tone(picture, faint)
         return None if _is_bare(colours, _reduced(strong, colours)) else strong
+    convex, symmetric = regularity(tile)
+    if convex < _TRUE_TILE:  # a head of hair is nearly a disc, but nothing is drawn on it
+        return None
     ground = SmoothPaint(colours, largest_piece(smooth))
     shows = core & (ground.difference(colours) <= FAINTEST_LEVEL)
     if shows.sum() < _LEAST_GROUND * (core & solid).sum():
@@ -76,9 +86,9 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
     if not tile.all() and _is_bare(colours, marked):
         return None
     colour = np.median(colours[shows], axis=0)[:3]
-    is_paper = colour.min() > _PALE or tile.all() or (alpha.min() > 250 and np.ptp(colour) < _GREY)
-    is_whole = largest_piece(marked).sum() > 0.98 * marked.sum() and (solid | ~core).all()
-    if is_paper or is_whole or touched > _MOST_TOUCHED or misses_edges(colours, marked):
+    is_paper = colour.min() > _PALE or tile.all() or (colours[..., 3].min() > 250 and np.ptp(colour) < _GREY)
+    stands_alone = symmetric >= _TRUE_TILE and (solid | ~core).all() and _is_emblem(colours, marked, tile)
+    if is_paper or stands_alone or touched > _MOST_TOUCHED or misses_edges(colours, marked):
         return np.minimum(glyph, np.asarray(picture.getchannel("A")))
     # The tile holds the pieces of its glyph together, as a face holds its eyes.
     return np.minimum(cover, 255 - glyph)
@@ -90,6 +100,44 @@ def _is_glyph(colours: Colours, marked: Flags, core: Flags) -> bool:
     followed = seen & grown(marked, 2) & grown(~marked, 2)
     is_one = largest_piece(marked).sum() > 0.9 * marked.sum()
     return bool(marked.any() and (is_one or followed.sum() >= _LEAST_FOLLOWED * seen.sum()))
+
+
+def _is_emblem(colours: Colours, marked: Flags, tile: Flags) -> bool:
+    """Whether a glyph is one piece of one colour in the middle of its tile, unlike a highlight or a mouth."""
+    (start, end), (first, last) = _box(marked), _box(tile)
+    is_central = (np.abs(start + end - first - last) < 0.25 * (last - first)).all()
+    is_one_colour = (strong_edges(colours) & marked & ~rim_of(marked, 2)).sum() < 0.1 * rim_of(
+        marked, 1
+    ).sum()
+    return bool(is_central and is_one_colour and largest_piece(marked).sum() > 0.98 * marked.sum())
+
+
+def _box(area: Flags) -> tuple[Floats, Floats]:
+    pixels = np.argwhere(area)
+    return pixels.min(axis=0), pixels.max(axis=0) + 1
+
+
+def _faint_tone(colours: Colours, solid: Flags) -> int:
+    """The opacity of a duotone icon's faint tone, or 0 if the icon has none."""
+    alpha = colours[..., 3]
+    faint = solid & (alpha > FAINTEST_LEVEL) & (alpha < 0.7 * alpha.max())
+    faint &= ~rim_of(faint, 1)
+    if faint.sum() <= 0.05 * solid.sum():
+        return 0
+    tone = int(np.median(alpha[faint]))
+    return tone if np.mean(np.abs(alpha[faint] - tone) <= 4) > 0.7 else 0
+
+
+def _faint_backdrop(colours: Colours, solid: Flags) -> int:
+    """The same, if that tone is a loose patch behind strong lines, which it would only blot out."""
+    if not (faint := _faint_tone(colours, solid)):
+        return 0
+    strong = colours[..., 3] > (faint + colours[..., 3].max()) / 2
+    (start, end), (first, last) = _box(strong), _box(solid)
+    is_in_lines = (strong & ~rim_of(strong, round(0.05 * max(last - first)))).sum() < 0.02 * strong.sum()
+    outline = rim_of(solid, 1)
+    is_loose = (outline & ~grown(strong, 2)).sum() > 0.04 * outline.sum()
+    return faint if is_in_lines and is_loose and (end - start > 0.9 * (last - first)).all() else 0
 
 
 def _is_bare(colours: Colours, marked: Flags) -> bool:
