@@ -82,7 +82,7 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
         episode = next((episode for episode in run.episodes if episode.episode_id == form.episode_id), None)
         if episode is None:
             raise Refusal(404, "The run has no such episode.")
-        task = find_task(release, episode.task_id)
+        task = episode.task_as_played(find_task(release, episode.task_id))
         return {
             **_title(run),
             **_describe(episode),

@@ -3,7 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from rota_cli.main import main
+from tests.pipeline.sources.test_fonts import font
 from tests.rota_eval.play.pages import PHONE, button, expect_heading, fits_the_width, open_task
+from tests.rota_eval.play.support import Server
 
 pytestmark = pytest.mark.slow
 
@@ -53,3 +56,21 @@ def test_iou_is_explained_wherever_it_is_shown(new_page, server, task):
         page.goto(f"{server.url}#/{address}")
         expect(page.locator("main:not([inert])")).to_contain_text("intersection over union")
     expect(page.locator(".rules")).to_contain_text("ends after 12 moves in a row with no gain")
+
+
+def test_a_glyph_is_found_by_its_ligature_and_a_reject_has_its_picture(new_page, tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "dagster"))
+    monkeypatch.chdir(tmp_path)
+    (icons := tmp_path / "icons").mkdir()
+    (icons / "font.ttf").write_bytes(font(ligatures={"corner": "ell"}))
+    (icons / "hair.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100"><path d="M5 5L95 95H94L4 5Z"/></svg>'
+    )
+    folders = ["--out", str(tmp_path / "release"), "--cache", str(tmp_path / "cache")]
+    assert main(["build", "--icons", str(icons), "--workers", "1", *folders]) == 0
+    with Server("--release", tmp_path / "release") as server:
+        page = new_page()
+        page.goto(f"{server.url}#/tasks?name=corner")
+        expect(page.locator(".tile strong")).to_have_text(["ell (corner)"])
+        page.goto(f"{server.url}#/rejects?name=hair")
+        expect(page.get_by_role("img", name="hair")).not_to_have_js_property("naturalWidth", 0)

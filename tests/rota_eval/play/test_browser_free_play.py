@@ -105,7 +105,8 @@ def test_held_moves_are_not_played_on_another_picture(new_page, server, task, th
     expect_history(second, [7])
     first.bring_to_front()
     then(first)
-    expect(first.locator("#notice")).to_contain_text("another tab")
+    expect_history(first, [7])
+    expect(first.locator(".pending")).to_be_hidden()
     press(first, [11])
     expect_history(first, [7, 11])
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from rota.render.images import from_png
+from rota_cli.main import main
 from rota_eval.play import routing
+from rota_eval.runs.store import read_run
 from tests.rota_eval.play.support import serving
 
 
@@ -58,6 +60,18 @@ def test_a_runs_address_opens_that_run_or_none_whatever_is_replayed(release_path
         assert browser().get(f"/api/runs/{runs[0]['id']}").status_code == 404
         for name in (runs[1]["id"], 0):
             assert browser().get(f"/api/runs/{name}").json()["id"] == runs[1]["id"] != runs[0]["id"]
+
+
+@pytest.mark.slow
+def test_a_run_with_fresh_scrambles_replays_from_its_own_starts(release_path, out):
+    flags = ["--policy", "iou-greedy", "--scramble-lengths", "1", "2"]
+    assert main(["eval", *flags, "--release", str(release_path), "--out", str(out)]) == 0
+    with serving(release_path, replay=[out]) as browser:
+        for episode in read_run(out).episodes:
+            shown = browser().get("/api/runs/0/episode", params={"episode_id": episode.episode_id}).json()
+            assert shown["played"]["frames"][-1]["iou"] == episode.final_iou
+            assert shown["reference"]["frames"][0] == shown["played"]["frames"][0]
+            assert shown["reference"]["end_reason"] == "success"
 
 
 @pytest.mark.parametrize("path", ["/api/tasks/none", "/api/tasks/none/icon.png", "/api/runs/0", "/api/study"])

@@ -12,6 +12,7 @@ from rota.errors import RotaError
 from rota_cli.main import main
 from rota_eval.play import recording
 from rota_eval.runs.store import read_run
+from rota_eval.runs.turnout import turnout_sentence
 from tests.rota_eval.play.support import Script, Server, serving
 
 pytestmark = pytest.mark.slow
@@ -182,3 +183,20 @@ def test_the_report_sets_a_study_beside_a_policy(release_path, out, tmp_path):
     assert main(["report", str(out), str(greedy), "--out", str(report)]) == 0
     (matched,) = report.rglob("matched*.csv")
     assert "scripted" in matched.read_text() and "iou-greedy" in matched.read_text()
+
+
+def test_the_report_counts_who_took_part_and_who_left_their_block(release_path, out, tmp_path):
+    one_episode(release_path, out)
+    with serving(release_path, out=out, study=True) as browser:
+        browser().join("only looked")
+        browser().reach_block("left at once")
+        player = browser()
+        game = player.reach_block("stayed")
+        while game:
+            player.play(game, [STOP])
+            game = player.begin()
+    assert main(["report", str(out), "--out", str(tmp_path / "report")]) == 0
+    counts = "4 took part: 1 finished their block, 2 left it unfinished, and 1 did not get past the practice."
+    assert counts in (tmp_path / "report" / "index.html").read_text()
+    (out / "play.jsonl").unlink()
+    assert turnout_sentence(read_run(out)).startswith("At least 2 took part")
