@@ -138,7 +138,7 @@ def _held_out(release: Release) -> str:
         "Whoever is later given the private release can check that they are unchanged, with "
         "`rota verify THIS_COPY --against PRIVATE_RELEASE`.",
         "If the icons come from a public set, the test icons are among those that train lacks. Their "
-        "scrambles stay secret all the same.",
+        "scrambles cannot be worked out without the seed.",
     )
 
 

@@ -12,6 +12,7 @@ from rota.release import Release
 from rota_cli.audit.contents import check_difficulty, check_files, check_proofs, check_size
 from rota_cli.audit.far_successes import check_far_successes
 from rota_cli.audit.findings import Finding, counted
+from rota_cli.audit.likeness import check_likeness
 from rota_cli.audit.overlap import check_overlaps
 from rota_cli.audit.pictures import contact_sheet
 from rota_cli.audit.players import check_players
@@ -66,6 +67,7 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
             "far_successes": check_far_successes(release, searched),
             "proofs": check_proofs(release),
             "difficulty": check_difficulty(release),
+            **check_likeness(release),
         }
         audit = _with_commands(findings, CommandWriter(release, folder, staging))
         data = {

@@ -55,7 +55,7 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
     """
     own, published = release_shapes(release), published_shapes()
     foreign = [] if against is None else release_shapes(against)
-    index, test = ShapeIndex([*own, *foreign, *published]), _of_split(own, "test")
+    index, test = ShapeIndex(), _of_split(own, "test")
     across, public = (
         _in_order(index.matches(test, _of_split(own, "train"))),
         _in_order(index.matches(own, published)),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rota.release import Release
 
-# A release does not record where icons lie, so these stand in a command for the user's own paths.
-ICONS, PRIVATE_RELEASE = "MY_ICONS", "PRIVATE_RELEASE"
+# A release does not record where icons or other releases lie, so these stand for the user's paths.
+ICONS, OTHER_RELEASE, PRIVATE_RELEASE = "MY_ICONS", "OTHER_RELEASE", "PRIVATE_RELEASE"
 
 _MOST_IDS_IN_A_COMMAND = 4
 

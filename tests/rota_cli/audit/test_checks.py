@@ -93,7 +93,7 @@ def stretched(shape, x, y):
 def test_size_does_not_hide_a_copy_and_a_chain_makes_none(own_path):
     shape = next(shape for shape in release_shapes(rota.load(own_path)) if shape.icon == "notched")
     small, chain = stretched(shape, 0.7, 0.7), [stretched(shape, 1, 0.96**n) for n in range(1, 5)]
-    index = ShapeIndex([shape, small, *chain])
+    index = ShapeIndex()
     assert index.matches([shape], [small])[0].iou > 0.99
     assert all(index.matches([one], [other]) for one, other in zip([shape, *chain], chain, strict=False))
     assert not index.matches([shape], chain[-1:])
