@@ -12,7 +12,6 @@ from pipeline.versions.profile import (
     shortfalls,
     side_by_side,
 )
-
 from rota.release import Release
 from rota_cli.audit.findings import Finding
 from rota_cli.audit.remedies import ICONS, OTHER_RELEASE, Remedy

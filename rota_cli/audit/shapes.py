@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pipeline.look_alikes import Gallery, full_size
-
-from pipeline.look_alikes import best_iou, group_families
 from pipeline.recipe import FamilySettings
 from pipeline.sources.roster import PublishedTask, read_roster
 from pipeline.stages.solids import build_solid

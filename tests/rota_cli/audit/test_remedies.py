@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pipeline.versions.profile import profile_of
 
 import rota
 from pipeline.sources.roster import read_roster
+from pipeline.versions.profile import profile_of
 from rota_cli.main import main
 from rota_eval.players.policies import BASELINES
 from tests.pipeline.helpers import build_release, copy_icons, write_svg
@@ -54,19 +54,21 @@ def statuses(checks, *names):
 
 @pytest.fixture(scope="module")
 def lax(own_path, tmp_path_factory):
-    """Two look-alikes of each of four icons, which a lax recipe lets fall on both sides of the split."""
+    """A published icon is in the test split, and a lax recipe lets two look-alikes fall on both sides."""
+
+    def chosen(task_ids, *_, **__):
+        return {task_id for task_id in task_ids if task_id.startswith(("flag", "copy", "wedge"))}
+
     folder = tmp_path_factory.mktemp("lax")
-    icons = shutil.copytree(own_path.with_name("icons"), folder / "icons")
-    settings = {"scramble": {"per_icon": 3}, "family": {"iou": 1.0}}
-    for seed in range(20):
-        build_release(
-            folder, icons, out=AWKWARD, seed=seed, split={"test_size": 9, "min_length": 1}, **settings
-        )
-        release = rota.load(folder / AWKWARD)
-        test = {release[task_id].icon for task_id in release.task_ids("test")}
-        if test == {"flag", "copy", "wedge"}:
-            return release.path
-    raise AssertionError("no seed gave the split")
+    settings = {
+        "scramble": {"per_icon": 3},
+        "family": {"iou": 1.0},
+        "split": {"test_size": 9, "min_length": 1},
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pipeline.stages.splits.choose_test_tasks", chosen)
+        build_release(folder, own_path.with_name("icons"), out=AWKWARD, **settings)
+    return folder / AWKWARD
 
 
 def test_seen_test_tasks_are_retired_one_finding_at_a_time_or_all_at_once(lax, tmp_path, mend, capsys):
