@@ -171,6 +171,8 @@ def main() -> int:
     for split, count in (("test", arguments.count), ("train", arguments.count // 2)):
         write_questions(rota.load(arguments.release), split, count, 0, arguments.out / split)
     train, test, misses = by_kind(arguments.out / "train"), by_kind(arguments.out / "test"), 0
+    examples = [row for rows in test.values() for row in rows[len(rows) // 10 :: len(rows) // 3][:3]]
+    contact_sheet(examples, 3).save(arguments.out / "questions.png", optimize=True)
     for kind in KINDS:
         rows, chance = test[kind.name], 100 / kind.option_count
         sample = [row for row in rows if int(row["question_id"].partition(":")[2]) < arguments.solve]

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,6 +61,8 @@ def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool)
     from rota_eval.questions.dataset import QuestionSet
 
     questions = QuestionSet(arguments.questions)
+    for sentence in setup.warnings():
+        print(f"Warning: {sentence}", file=sys.stderr)
     if dry_run:
         _print_estimate(
             open_answers(arguments.out, questions, setup, arguments.limit, arguments.seed), questions, setup
@@ -74,12 +77,12 @@ def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool)
 
 def _print_estimate(run: "AnswerRun", questions: "QuestionSet", setup: "ModelSetup") -> None:
     from rota.render.images import from_png
-    from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN, REPLY_TOKENS
+    from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
     from rota_eval.runs.evaluation import cost_usd
 
     pending = run.unanswered(questions)
     read = sum(
-        from_png(row["image"]["bytes"]).size // PIXELS_PER_TOKEN
+        round(tokens_of_picture(setup, from_png(row["image"]["bytes"]).size))
         + len(setup.system + row["text"]) // CHARACTERS_PER_TOKEN
         for row in questions.with_pictures(pending)
     )

@@ -1,7 +1,6 @@
-"""A model's answers to questions: reading one from a reply, and storing them so that a run resumes."""
+"""A model's answers to questions, stored so that a run resumes."""
 
 import json
-import re
 import shutil
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,9 +13,7 @@ from rota.files.writing import write_durably
 from rota.release.schema import Column, described
 from rota_eval.game import Usage
 from rota_eval.models.setup import ModelSetup
-from rota_eval.prompting.thinking import split_off_thinking
 from rota_eval.questions.dataset import QuestionSet
-from rota_eval.questions.kinds import LETTERS
 from rota_eval.runs.evaluation import cost_of
 from rota_eval.runs.schema import CACHE_COLUMNS
 from rota_eval.runs.store import RunError, refuse_changes
@@ -41,26 +38,6 @@ COLUMNS: tuple[Column, ...] = (
     *CACHE_COLUMNS,
 )
 _JOURNAL = "unfinished"
-
-_WRAP = r"""[\s*_`"'(\[{$]*"""
-_LETTER = rf"{_WRAP}(?:\\boxed\{{)?(?:(?i:option|view)\s+)?([A-Z])"
-# "Answer: A cube" and "Answer: A or B" name no letter.
-_END = r"""(?=[*_`"')\]}$]*(?:[ \t]*(?:\r?\n|\Z|[}(<])|[.:)](?!\w)|"\s*,|\s+(?:-\s|PITCH|YAW|ROLL|\d)))"""
-_STATED = re.compile(rf"""(?i:\banswer)[*_"']*\s*(?:(?i:is):?|[:=\uff1a]|>){_LETTER}{_END}""")
-_ALONE = re.compile(rf"{_LETTER}{_END}[^\n]*")
-
-
-def read_letter(reply: str, options: int) -> str | None:
-    """Return the one option that a reply chooses, or None. Thinking is left out, and nothing is guessed.
-
-    >>> read_letter("It leans left. **Answer: B**", 4), read_letter("A or B", 4)
-    ('B', None)
-    """
-    text = split_off_thinking(reply)[0].strip()
-    letters = set(_STATED.findall(text))
-    if (alone := _ALONE.fullmatch(text)) and not re.search(r"\b[A-F][.)]", text[alone.end(1) :]):
-        letters.add(alone[1])
-    return letters.pop() if len(letters) == 1 and letters <= set(LETTERS[:options]) else None
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ from rota_eval.models.dialogue import Dialogue, image_content
 from rota_eval.models.failures import ProviderError
 from rota_eval.models.setup import ModelSetup
 from rota_eval.prompting.replies import BAD_REPLIES
-from rota_eval.questions.answers import FILE, Answer, AnswerRun, holds_answers, open_answers, read_letter
+from rota_eval.questions.answers import FILE, Answer, AnswerRun, holds_answers, open_answers
 from rota_eval.questions.dataset import HOW_TO_ANSWER, QuestionSet
+from rota_eval.questions.letters import opens_with_letter, read_letter
 from rota_eval.runs.store import RunError
 
 _ERRORS_BEFORE_GIVING_UP = 10
@@ -54,7 +55,7 @@ def ask_questions(
         run = open_answers(folder, questions, setup, limit, seed)
         run.notes["planned_questions"] = len(questions.first(limit))
         if setup.prices is not None:
-            run.notes["usd_per_million_tokens"] = setup.prices
+            run.notes["usd_per_million_tokens"] = setup.billed_prices()
         run.commit()
         pending = run.unanswered(questions)
         try:
@@ -93,14 +94,9 @@ async def _ask(model: Model, setup: ModelSetup, run: AnswerRun, row: dict[str, A
         ChatMessageUser(content=[image_content(row["image"]["bytes"]), ContentText(text=row["text"])])
     )
 
-    def opens_with_answer(text: str) -> bool:
-        """A reply that was cut off may be thinking, so a letter counts only if nothing comes before it."""
-        opening = text.strip().partition("\n")[0]
-        return any(read_letter(opening[:end], options) for end in (2, 12))
-
     try:
         while len(answer.replies) < BAD_REPLIES:
-            answer.replies.append(await dialogue.ask(messages, is_usable=opens_with_answer))
+            answer.replies.append(await dialogue.ask(messages, is_usable=opens_with_letter))
             if given := read_letter(answer.replies[-1], options):
                 outcome = "right" if given == answer.answer else "wrong"
                 return replace(answer, given=given, outcome=outcome, **asdict(account.usage))

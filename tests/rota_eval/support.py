@@ -1,6 +1,7 @@
 """Small cases that can be worked out by hand, and readers of a request."""
 
 import base64
+import csv
 import os
 import sys
 
@@ -84,6 +85,11 @@ def snapshot(folder):
         for path in folder.rglob("*")
         if path.is_file() and path.name != ".lock"
     }
+
+
+def csv_rows(report, name):
+    with (report / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def provider_variables():

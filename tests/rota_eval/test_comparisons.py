@@ -117,7 +117,9 @@ def test_only_shared_scored_tasks_of_one_release_are_compared():
     comparison = compare(entry("strong", strong), entry("weak", weak))
     finding = comparison.findings["success_pct"]
     assert (comparison.tasks, finding.own, finding.other) == (30, 100, approx(100 / 6))
-    assert comparison.sentence.startswith("strong is better on success, SPL, final IoU")
+    lead, low, high = comparison.findings["success_pct"].difference.interval
+    size = f"+{lead:.1f} points; +{low:.1f} to +{high:.1f}"
+    assert comparison.sentence.startswith(f"strong is better on success ({size}), SPL (+0.")
     assert compare(entry("a", strong), entry("b", strong, digest="other")) is None
     assert compare(entry("a", strong[:20]), entry("b", strong[20:])) is None
 

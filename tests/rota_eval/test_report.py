@@ -1,4 +1,3 @@
-import csv
 import io
 import re
 import shutil
@@ -8,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from rota import STOP
 from rota_eval import Decision, read_run
@@ -23,7 +23,7 @@ from rota_eval.report.tables import ablations, iou_by_step
 from rota_eval.runs.evaluation import Plan, evaluate_policy
 from rota_eval.runs.store import open_run, write_run
 from rota_eval.turns import Visibility
-from tests.rota_eval.support import command, reference_replies, snapshot
+from tests.rota_eval.support import command, csv_rows, reference_replies, snapshot
 from tests.tools import open_chromium
 
 pytestmark = pytest.mark.slow
@@ -62,35 +62,40 @@ def no_figures(monkeypatch):
     monkeypatch.setattr("rota_eval.report.page.write_figures", lambda *arguments: [])
 
 
-def table(report, name):
-    with (report / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def test_the_main_table_marks_the_papers_rows(report):
-    rows = table(report, "main")
-    assert [row["source"] for row in rows] == ["measured"] * 3 + ["paper"] * 16
+def test_the_main_table_keeps_other_tasks_and_the_papers_rows_apart(report):
+    rows = csv_rows(report, "main")
+    assert [row["source"] for row in rows] == ["measured"] * 3
+    assert [row["task_set"][:4] for row in rows] == ["1: 4", "2: 2", "3: 1"]
     assert (rows[0]["player"], rows[0]["success_pct"], rows[0]["success_pct_high"]) == (
         "reference",
         "100.0",
         "100.0",
     )
     assert rows[2]["episodes"] == "1"
-    assert (rows[3]["player"], rows[3]["rotations"], rows[3]["rotations_low"]) == ("Human", "16.22", "")
+    human, *models = csv_rows(report, "paper")
+    assert (human["player"], human["rotations"], human["rotations_low"], len(models)) == (
+        "Human",
+        "16.22",
+        "",
+        15,
+    )
 
 
 def test_the_other_tables(report):
     assert [
-        (row["condition"], row["tasks"], row["final_iou_change"]) for row in table(report, "ablations")
+        (row["condition"], row["tasks"], row["final_iou_change"]) for row in csv_rows(report, "ablations")
     ] == [
         ("A: full", "2", ""),
         ("D: neither", "2", "0.0"),
     ]
-    assert [row["states"] for row in table(report, "matched_states")][2:] == ["1"] * 4
-    (cost,) = table(report, "costs")
+    assert [row["states"] for row in csv_rows(report, "matched_states")][2:] == ["1"] * 4
+    (cost,) = csv_rows(report, "costs")
     assert (cost["cost_usd"], cost["cost_usd_per_episode"], cost["input_tokens"]) == ("1.0", "0.5", "200")
-    assert (table(report, "end_reasons")[2]["stop"], table(report, "end_reasons")[2]["error"]) == ("1", "1")
-    efficiency = table(report, "path_efficiency")
+    assert (csv_rows(report, "end_reasons")[2]["stop"], csv_rows(report, "end_reasons")[2]["error"]) == (
+        "1",
+        "1",
+    )
+    efficiency = csv_rows(report, "path_efficiency")
     assert (efficiency[0]["mean_ratio"], efficiency[0]["shortest_pct"], efficiency[2]["mean_ratio"]) == (
         "1.0",
         "100.0",
@@ -114,7 +119,7 @@ def test_no_csv_cell_is_a_formula(report):
     cells = [
         cell
         for path in (report / "tables").iterdir()
-        for row in table(report, path.stem)
+        for row in csv_rows(report, path.stem)
         for cell in row.values()
     ]
     assert f"'{NAME}" in cells and "'@code" in cells
@@ -122,13 +127,13 @@ def test_no_csv_cell_is_a_formula(report):
 
 
 def test_the_floor_and_the_comparisons_have_files_of_their_own(report):
-    floor = [(row["player"], row["tasks"]) for row in table(report, "floor_main")]
+    floor = [(row["player"], row["tasks"]) for row in csv_rows(report, "floor_main")]
     assert floor == [(f"{name} (floor)", tasks) for tasks in "421" for name in ("blind", "probe")]
-    assert table(report, "floor_angle_shares")[0]["angle_30_pct"] == "100.0"
-    first = table(report, "comparisons")[0]
+    assert csv_rows(report, "floor_angle_shares")[0]["angle_30_pct"] == "100.0"
+    first = csv_rows(report, "comparisons")[0]
     assert (first["tasks"], first["metric"], first["difference"]) == ("2", "success_pct", "0.0")
-    assert table(report, "overview")[2]["error_pct"] == "50.0"
-    assert {row["spl"] for row in table(report, "success_by_length") if row["player"] == "reference"} == {
+    assert csv_rows(report, "overview")[2]["error_pct"] == "50.0"
+    assert {row["spl"] for row in csv_rows(report, "success_by_length") if row["player"] == "reference"} == {
         "1.0"
     }
 
@@ -173,7 +178,9 @@ def test_the_page_stands_alone_and_shows_text_as_text(browser, report, runs, tmp
 
 def test_every_link_leads_somewhere(visit, report):
     page = visit()
-    for link in page.locator("a").evaluate_all("links => links.map(link => link.getAttribute('href'))"):
+    for link in page.locator("a:not(.episode a)").evaluate_all(
+        "links => links.map(link => link.getAttribute('href'))"
+    ):
         assert page.locator(link).count() == 1 if link.startswith("#") else (report / link).is_file(), link
 
 
@@ -255,6 +262,49 @@ def test_back_from_a_figure_restores_the_list_with_the_filters(visit):
     assert [page.input_value(f"#{name}") for name in ("ending", "search")] == ["stop", "onerror"]
 
 
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_frame_can_be_enlarged_and_linked_to(visit, width):
+    page = visit(width)
+    page.select_option("#run", index=1)
+    page.locator(".episode").nth(1).locator("a.views").nth(1).click()
+    dialog = page.locator("#enlarged")
+    expect(dialog).to_contain_text("after 1 of")
+    box = dialog.locator(".view").last.bounding_box()
+    assert box["width"] > 150 and box["x"] + box["width"] <= width
+    assert dialog.locator("img").last.bounding_box()["x"] == pytest.approx(box["x"] - box["width"], abs=1)
+    page.keyboard.press("ArrowRight")
+    expect(dialog).to_contain_text("after 2 of")
+
+    other = visit(width)
+    other.goto("about:blank")
+    other.goto(page.url)
+    assert other.locator("#enlarged").inner_text() == dialog.inner_text()
+    assert other.input_value("#run") == page.input_value("#run")
+    other.keyboard.press("Escape")
+    expect(other.locator(".episode").nth(1)).to_be_in_viewport()
+    other.wait_for_url(lambda url: "episode=" in url and "step=" not in url)
+    other.goto(other.url + "9")
+    expect(other.locator("#count")).to_contain_text("not in this report")
+    page.go_back()
+    expect(dialog).to_be_hidden()
+
+
+def test_any_failure_leaves_out_successes_and_errors(visit):
+    page = visit()
+    page.select_option("#ending", label="any failure")
+    assert page.locator(".episode").count() == 0
+    page.select_option("#run", index=2)
+    assert page.locator(".strip li:last-child .move").all_text_contents() == ["stop"]
+
+
+def test_on_a_phone_a_comparison_shows_its_size_and_interval(visit):
+    comparison = visit(320).locator(".comparison").first
+    assert re.search(r"\(\+0.0 points; -[\d.]+ to \+[\d.]+\)", comparison.locator("summary").inner_text())
+    intervals = comparison.locator("td:nth-child(2) small").all()
+    assert len(intervals) > 5
+    assert all(box["x"] + box["width"] <= 320 - 16 for box in (each.bounding_box() for each in intervals))
+
+
 def test_an_end_reason_has_one_name_everywhere(visit):
     page = visit()
     for place in ("#end_reasons th", "#end_reasons svg.wide text", "#end_reasons dt", "#ending option"):
@@ -302,7 +352,7 @@ def test_a_run_with_no_episode_can_be_reported(cli, release, runs, out, tmp_path
     open_run(out, release, "_nobody", {})
     result = cli("report", out, out, "--out", tmp_path / "report")
     assert result.code == 0 and "no finished episode" in result.err
-    assert table(tmp_path / "report", "main")[0]["success_pct"] == ""
+    assert csv_rows(tmp_path / "report", "main")[0]["success_pct"] == ""
 
 
 def test_the_logs_of_inspect_eval_are_reported_beside_runs(
@@ -317,11 +367,11 @@ def test_the_logs_of_inspect_eval_are_reported_beside_runs(
     (log,) = (tmp_path / "logs").glob("*.eval")
     report = tmp_path / "report"
     assert cli("report", log.parent, log, runs[0].path, "--out", report, "--floor", 0).code == 0
-    assert [(row["player"], row["protocol"]) for row in table(report, "overview")] == [
+    assert [(row["player"], row["protocol"]) for row in csv_rows(report, "overview")] == [
         ("openai-api/local/m", "default"),
         ("reference", ""),
     ]
-    assert (table(report, "main")[0]["success_pct"], table(report, "floor_main")) == ("50.0", [])
+    assert (csv_rows(report, "main")[0]["success_pct"], csv_rows(report, "floor_main")) == ("50.0", [])
     assert "thought 1" in (report / "index.html").read_text(encoding="utf-8")
     log.write_bytes(log.read_bytes()[:200])
     result = cli("report", log, "--out", report)

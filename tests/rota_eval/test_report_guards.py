@@ -12,7 +12,7 @@ from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.floor import Floor, play_floors
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.notices import all_notices
-from rota_eval.report.results import make_standing, overview, power_sentence
+from rota_eval.report.results import main_table, make_standing, overview, power_sentence
 from rota_eval.runs.evaluation import Plan, evaluate_policy
 from rota_eval.runs.metrics import DEFINITIONS
 from tests.conftest import DATA
@@ -47,6 +47,14 @@ def test_a_run_on_the_papers_terms_stands_above_its_rows_with_no_notice(settings
     table = make_standing(group, {}).table
     assert list(table.kinds.values()) == ["measured"] + ["paper"] * 16
     assert (notices, table.marks, overview([group]).records()[0]["comparable_with_paper"]) == ([], {}, True)
+
+
+def test_the_papers_rows_join_the_main_csv_only_when_every_run_is_on_its_tasks():
+    whole, part = entry("a", episodes(100)), entry("b", episodes(30))
+    for runs, papers in (([whole], 16), ([whole, part], 0), ([part], 0)):
+        rows = main_table(runs, judged(*runs)[0]).records()
+        assert [row["source"] for row in rows] == ["measured"] * len(runs) + ["paper"] * papers
+        assert len({row["task_set"] for row in rows}) == len(runs)
 
 
 @pytest.mark.parametrize(
