@@ -1,9 +1,11 @@
 """The layout, the lists and the replays' addresses in a browser. All play here is scripted."""
 
+import subprocess
+import sys
+
 import pytest
 from playwright.sync_api import expect
 
-from rota_cli.main import main
 from tests.pipeline.sources.test_fonts import font
 from tests.rota_eval.play.pages import PHONE, button, expect_heading, fits_the_width, open_task
 from tests.rota_eval.play.support import Server
@@ -60,14 +62,15 @@ def test_iou_is_explained_wherever_it_is_shown(new_page, server, task):
 
 def test_a_glyph_is_found_by_its_ligature_and_a_reject_has_its_picture(new_page, tmp_path, monkeypatch):
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "dagster"))
-    monkeypatch.chdir(tmp_path)
     (icons := tmp_path / "icons").mkdir()
     (icons / "font.ttf").write_bytes(font(ligatures={"corner": "ell"}))
     (icons / "hair.svg").write_text(
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100"><path d="M5 5L95 95H94L4 5Z"/></svg>'
     )
-    folders = ["--out", str(tmp_path / "release"), "--cache", str(tmp_path / "cache")]
-    assert main(["build", "--icons", str(icons), "--workers", "1", *folders]) == 0
+    # In a process of its own, since Dagster cannot share this one with Playwright's event loop.
+    build = ["build", "--icons", icons / "font.ttf", "--icons", icons / "hair.svg", "--workers", "1"]
+    command = [sys.executable, "-m", "rota_cli", *build, "--out", "release", "--cache", "cache"]
+    subprocess.run(command, cwd=tmp_path, check=True)
     with Server("--release", tmp_path / "release") as server:
         page = new_page()
         page.goto(f"{server.url}#/tasks?name=corner")
