@@ -22,8 +22,8 @@ from rota_cli.main import main
 from tests.conftest import DATA
 from tests.pipeline.helpers import PLAIN_ICONS, files_of, rewrite, write_svg
 
-# rdflib, which mlcroissant reads with, warns of its own use of its older classes.
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")]
+# mlcroissant, and rdflib under it, make calls that their libraries have deprecated.
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:::rdflib.*", "ignore:::mlcroissant.*")]
 
 SEEDS = 270415963807214659038172645091837465021, 91827364550918273645019283746501928374
 LICENCES = ("cc0", "proprietary", "GPL-2.0-or-later", "CC BY 4.0", "MIT")

@@ -15,7 +15,7 @@ from pipeline.versions.profile import profile_of
 from rota_cli.main import main
 from rota_eval.players.policies import BASELINES
 from tests.pipeline.helpers import build_release, copy_icons, write_svg
-from tests.rota_cli.audit.conftest import COPIED
+from tests.rota_cli.audit.conftest import COPIED, FLAG, ODD_NAME
 from tests.rota_cli.audit.test_command import audit
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("few_published")]
@@ -60,6 +60,8 @@ def lax(own_path, tmp_path_factory):
         return {task_id for task_id in task_ids if task_id.startswith(("flag", "copy", "wedge"))}
 
     folder = tmp_path_factory.mktemp("lax")
+    icons = shutil.copytree(own_path.with_name("icons"), folder / "icons")
+    write_svg(icons / f"{ODD_NAME}.svg", f'<path d="{FLAG}" transform="scale(1 .98)"/>')
     settings = {
         "scramble": {"per_icon": 3},
         "family": {"iou": 1.0},
@@ -67,7 +69,7 @@ def lax(own_path, tmp_path_factory):
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("pipeline.stages.splits.choose_test_tasks", chosen)
-        build_release(folder, own_path.with_name("icons"), out=AWKWARD, **settings)
+        build_release(folder, icons, out=AWKWARD, **settings)
     return folder / AWKWARD
 
 
