@@ -29,8 +29,9 @@ def materialize(run: BuildRun, optional_checks: bool = False) -> None:
 
 def _repeats_the_history(run: BuildRun) -> bool:
     """Go through the build for as long as it is as last recorded. Dagster takes over the tables so far."""
-    recorded = run.cache.read(*_LAST_RECORDED)
-    circumstances, outcomes = unpack(recorded) if recorded else (None, {})
+    if not (recorded := run.cache.read(*_LAST_RECORDED)):
+        return False
+    circumstances, outcomes = unpack(recorded)
     if circumstances is None or circumstances != _circumstances(run):
         return False
     if all(_repeats(run, stage, outcomes[name]) for name, stage in run.graph.stages.items()):
