@@ -18,7 +18,9 @@ ROTA = shutil.which("rota", path=Path(sys.executable).parent)
 
 
 def serves_its_page(command, folder):
-    with subprocess.Popen([*command, "--port", "0", "--no-browser"], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [*command, "--port", "0", "--no-browser"], cwd=folder, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
             return httpx.get(address, trust_env=False, timeout=60).is_success
