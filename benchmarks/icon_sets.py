@@ -47,6 +47,7 @@ class Tally:
         self.reading_seconds.append(time.process_time() - start)
         edges = front_edges(build_solid(outline, shrink_only=False))
         start = time.process_time()
+        drawing.check_edges(edges)
         self.ious.append(drawing.front_iou(edges))
         self.checking_seconds.append(time.process_time() - start)
         if self.ious[-1] < THRESHOLD:

@@ -44,9 +44,9 @@ def _ink(pixels: Bytes) -> Bytes:
     smooth = _reaching_border(steps_in(sampled).max(axis=0) < STRONG / 2)
     is_uneven = ink is None or np.count_nonzero(ink[::step, ::step][smooth] > 8) > 0.1 * smooth.sum()
     if is_uneven and border_of(smooth).mean() > 0.6:
-        graded = SmoothPaint(sampled, smooth).difference(pixels)
-        if np.mean(graded[::step, ::step][smooth] > FAINTEST_LEVEL) < 0.01:
-            return graded
+        paint = SmoothPaint(sampled, smooth)
+        if np.mean(paint.difference(sampled)[smooth] > FAINTEST_LEVEL) < 0.01:
+            return paint.ink(pixels, np.ones(pixels.shape[:2], bool))
     if ink is None:
         raise Rejection(
             "no_background",
@@ -132,7 +132,6 @@ def _without_strays(ink: Bytes, pixels: Bytes) -> Bytes:
     if ink.max() <= FAINTEST_LEVEL:
         return ink
     labels, count = ndimage.label(ink > edge_level(ink), np.ones((3, 3)))
-    sizes = np.bincount(labels.ravel())
     margin = rim_of(np.ones(ink.shape, bool), int(_MARGIN * min(ink.shape)))
     is_cut = np.isin(np.arange(count + 1), border_of(labels))
     is_cut &= np.bincount(labels[~margin], minlength=count + 1) == 0
@@ -146,7 +145,7 @@ def _without_strays(ink: Bytes, pixels: Bytes) -> Bytes:
     icon = (labels > 0) & ~(is_cut | is_line)[labels]
     if not icon.any() or border_of(icon).any():
         return ink
-    for label in np.flatnonzero(is_line & (sizes > 0)):
+    for label in np.flatnonzero(is_line).tolist():
         line = labels == label
         is_faint = np.median(ink[line]) < _UNLIKE * np.median(ink[icon])
         is_fine = _width(line) < _HAIRLINE * max(ink.shape) or is_cut[label]

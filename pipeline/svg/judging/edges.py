@@ -5,6 +5,7 @@ background, so it can fail a wrong choice, in an SVG file and a bitmap alike.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import shapely
@@ -112,7 +113,8 @@ def strong_edges(colours: Colours) -> Flags:
         return found
 
     down, across = steps_in(colours)
-    return (crests(down) & (down >= across)) | (crests(across.T).T & (across >= down))
+    edges: Flags = (crests(down) & (down >= across)) | (crests(across.T).T & (across >= down))
+    return edges
 
 
 def plain_part(whole: Flags) -> Flags | None:
@@ -165,7 +167,7 @@ def rim_of(area: Flags, pixels: int) -> Flags:
     return area & grown(np.pad(~area, 1, constant_values=True), pixels)[1:-1, 1:-1]
 
 
-def border_of(pixels: NDArray[np.generic]) -> NDArray[np.generic]:
+def border_of(pixels: NDArray[Any]) -> NDArray[Any]:
     """List the outermost pixels of a picture."""
     return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
 

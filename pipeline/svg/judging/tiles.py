@@ -25,6 +25,7 @@ HALF = 127.5  # the level of cover at which an edge lies
 _MOST_TILES = 3  # one on another
 _TRUE_TILE = 0.975  # of both measures of its regularity
 _LEAST_GROUND = 0.4  # the share of a tile that has its own colour
+_RINGING = 0.25  # the share of the strongest ink that JPEG may scatter around edges
 _PALE = 205  # in every channel
 _GREY = 40  # between the channels
 _MOST_TOUCHED = 0.15  # of a tile's rim, by a glyph; stripes and fields touch more
@@ -75,8 +76,9 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
     whole = filled(cover > HALF) & _enlarged(grown(tile, 1), cover)
     rim = round(margin * len(cover) / len(tile))
     inside = whole & ~rim_of(whole, rim)
-    ink = ground.difference(np.asarray(picture.convert("RGBa"))) * inside
-    glyph = np.clip(ink * (HALF / edge_level(ink)), 0, 255).astype(np.uint8)
+    ink = ground.ink(np.asarray(picture.convert("RGBa")), inside)
+    level = max(edge_level(ink), _RINGING * ink.max())
+    glyph = np.clip(ink * (HALF / level), 0, 255).astype(np.uint8)
     # Pixels on the rim are partly what lies around the tile, so they follow their neighbours.
     glyph = np.where(inside, glyph, cover * grown(glyph > HALF, 2 * rim)).astype(np.uint8)
     marked = _reduced(glyph, colours)
@@ -87,11 +89,12 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
         return None
     colour = np.median(colours[shows], axis=0)[:3]
     is_paper = colour.min() > _PALE or tile.all() or (colours[..., 3].min() > 250 and np.ptp(colour) < _GREY)
-    stands_alone = symmetric >= _TRUE_TILE and (solid | ~core).all() and _is_emblem(colours, marked, tile)
-    if is_paper or stands_alone or touched > _MOST_TOUCHED or misses_edges(colours, marked):
-        return np.minimum(glyph, np.asarray(picture.getchannel("A")))
+    stands_alone = symmetric >= _TRUE_TILE and solid[core].mean() > 0.995 and _is_emblem(colours, marked, tile)
+    is_next_tile = plain_part(filled(marked)) is not None and misses_edges(colours, marked)
+    if is_paper or stands_alone or touched > _MOST_TOUCHED or is_next_tile:
+        return np.asarray(np.minimum(glyph, picture.getchannel("A")), np.uint8)
     # The tile holds the pieces of its glyph together, as a face holds its eyes.
-    return np.minimum(cover, 255 - glyph)
+    return np.asarray(np.minimum(cover, 255 - glyph), np.uint8)
 
 
 def _is_glyph(colours: Colours, marked: Flags, core: Flags) -> bool:
@@ -129,7 +132,7 @@ def _faint_tone(colours: Colours, solid: Flags) -> int:
 
 
 def _faint_backdrop(colours: Colours, solid: Flags) -> int:
-    """The same, if that tone is a loose patch behind strong lines, which it would only blot out."""
+    """The same, if that tone is a patch behind strong lines, which it would only blot out."""
     if not (faint := _faint_tone(colours, solid)):
         return 0
     strong = colours[..., 3] > (faint + colours[..., 3].max()) / 2
@@ -137,7 +140,10 @@ def _faint_backdrop(colours: Colours, solid: Flags) -> int:
     is_in_lines = (strong & ~rim_of(strong, round(0.05 * max(last - first)))).sum() < 0.02 * strong.sum()
     outline = rim_of(solid, 1)
     is_loose = (outline & ~grown(strong, 2)).sum() > 0.04 * outline.sum()
-    return faint if is_in_lines and is_loose and (end - start > 0.9 * (last - first)).all() else 0
+    is_lump = min(regularity(filled(solid))) > 0.92  # a disc with a few stubs tells no more than a disc
+    return (
+        faint if is_in_lines and (is_loose or is_lump) and (end - start > 0.9 * (last - first)).all() else 0
+    )
 
 
 def _is_bare(colours: Colours, marked: Flags) -> bool:

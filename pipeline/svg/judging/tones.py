@@ -13,6 +13,7 @@ _FLAT = 4  # how much a pixel inside one tone may differ from its neighbours
 _FAINTEST_TONE = 2  # the percentile of flat paint that counts as the faintest tone
 _MOST_SAMPLES = 3000
 _MOST_DEGREE = 6
+_GUESS_ERROR = 0.3  # of the strongest ink
 
 
 class SmoothPaint:
@@ -39,6 +40,13 @@ class SmoothPaint:
             band = colours[..., channel].astype(np.uint8)
             most = np.maximum(most, np.maximum(band, paint) - np.minimum(band, paint))
         return most
+
+    def ink(self, colours: NDArray[np.integer], within: Flags) -> Bytes:
+        """Give the difference within an area, less what may be the error of guessing a gradient there."""
+        ink: Bytes = self.difference(colours) * within
+        if self._weights.shape[1] > 1:
+            ink[ink < _GUESS_ERROR * ink.max()] = 0
+        return ink
 
 
 def edge_level(ink: Bytes) -> float:

@@ -66,7 +66,8 @@ class Faces:
         x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle(self.polygons, 0.5))[::2].T.astype(
             int
         )
-        return pixels[np.minimum(y, pixels.shape[0] - 1), np.minimum(x, pixels.shape[1] - 1)]
+        chosen: Flags = pixels[np.minimum(y, pixels.shape[0] - 1), np.minimum(x, pixels.shape[1] - 1)]
+        return chosen
 
     def _cut(self, lines: list[Points]) -> np.ndarray:
         corners = np.concatenate(lines).view(np.float64).reshape(-1, 2)

@@ -111,3 +111,21 @@ def test_beside_svg_files_a_bitmap_is_read_only_if_it_is_named(tmp_path):
     assert [icon.name for icon in read_sources([tmp_path], say=said.append)] == ["svg/a"]
     assert "passed over preview.png, web.woff2" in said[0]
     assert set(by_name(tmp_path, preview)) == {"svg/a", "preview"}
+
+
+@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("kept", [7, 10, 15, 20, 33])
+def test_damaged_exif_changes_nothing(file_format, kept):
+    exif = Image.Exif()
+    exif[0x013B] = "Ann Artist"
+    image = picture(WHITE, width=64).convert("RGB")
+    damaged = saved(image, file_format, exif=exif.tobytes()[:kept])
+    assert damaged.credit().author is None
+    assert damaged.png(64) == saved(image, file_format).png(64)
+
+
+def test_credits_may_follow_the_pixels():
+    data, chunks = saved(picture()), io.BytesIO()
+    for text in (b"Author\0Ann", b"License\0MIT"):
+        PngImagePlugin.putchunk(chunks, b"tEXt", text)
+    assert Bitmap(data[:-12] + chunks.getvalue() + data[-12:]).credit() == ("Ann", "MIT")

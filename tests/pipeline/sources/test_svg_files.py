@@ -3,6 +3,7 @@ import hashlib
 import pytest
 
 from pipeline.rejection import Rejection
+from pipeline.sources import read_sources
 from pipeline.sources.kinds import drawing_of
 from rota.release import Release
 from tests.pipeline.helpers import build_release
@@ -11,6 +12,7 @@ from tests.pipeline.sources.test_files import by_name, folder
 from tests.pipeline.sources.test_fonts import font
 
 BLOCK = '<path d="M0 0h8v2H4v3H0z"/>'
+BAR = '<path d="M0 9h8v2H0z"/>'
 SHEET = "".join(f'<symbol id="{name}" viewBox="0 0 16 16">{BLOCK}</symbol>' for name in ("flag", "shed"))
 SHEET = f"<svg>{SHEET}</svg>".encode()
 SIGNED = f'<svg viewBox="0 0 16 16">{BLOCK}<text y="15">By Ann</text></svg>'.encode()
@@ -27,6 +29,31 @@ def test_a_sprite_sheet_is_a_collection(tmp_path):
 def test_a_sheet_that_repeats_the_files_adds_no_icon(tmp_path):
     folder(tmp_path, [("sprite.svg", SHEET), ("icons/flag.svg", b"1"), ("icons/shed.svg", b"2")])
     assert by_name(tmp_path) == {"icons/flag": b"1", "icons/shed": b"2"}
+
+
+@pytest.mark.parametrize(
+    ("ids", "drawn", "count"), [("ri-{}", BLOCK, 2), ("{}_24", BLOCK, 2), ("o-{}", BAR, 4)]
+)
+def test_a_sheet_with_longer_ids_is_a_repeat_only_if_it_draws_the_same(tmp_path, ids, drawn, count):
+    names = ("flag", "big-shed")
+    sheet = "".join(f'<symbol id="{ids.format(name)}" viewBox="0 0 16 16">{drawn}</symbol>' for name in names)
+    files = [(f"{name}.svg", f'<svg viewBox="0 0 16 16">{BLOCK}</svg>'.encode()) for name in names]
+    folder(tmp_path, [("sprite.svg", f"<svg>{sheet}</svg>".encode()), *files])
+    assert len(by_name(tmp_path)) == count
+
+
+def test_a_sheet_of_lines_without_their_stroke_is_refused_with_its_closed_shapes(tmp_path):
+    bodies = {
+        "line": '<path d="M2 2L9 9H2"/>',
+        "ring": '<circle r="5"/>',
+        "own": '<path stroke="red" d="M2 2H9"/>',
+    }
+    sheet = "".join(
+        f'<symbol id="{name}" viewBox="0 0 16 16">{body}</symbol>' for name, body in bodies.items()
+    )
+    folder(tmp_path, [("sprite.svg", f"<svg>{sheet}</svg>".encode())])
+    reasons = {icon.name: icon.rejection and icon.rejection.reason for icon in read_sources([tmp_path])}
+    assert reasons == {"sprite/line": "missing_stroke", "sprite/ring": "missing_stroke", "sprite/own": None}
 
 
 def test_text_is_left_out_only_on_request():
@@ -50,4 +77,4 @@ def test_every_kind_makes_a_task_in_one_build(tmp_path):
     assert [hashes["signed"], hashes["shape"]] == [
         hashlib.sha256(data).hexdigest() for data in (SIGNED, bitmap)
     ]
-    assert any("dgo matches no icon" in remark for remark in build.remarks)
+    assert any("dgo matches no icon" in remark for remark in build.warnings["icons"])

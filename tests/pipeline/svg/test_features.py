@@ -77,6 +77,7 @@ CASES = {
     "current colour": (square() + f'<g color="white">{rect(INNER, """fill="currentcolor" """)}</g>', FRAME),
     "variable's fallback": ('<path d="M20 50H80" stroke="var(--stroke-0, rgb(0,0,0))" stroke-width="10"/>', bars((20, 80))),
     "variable": ("<style>:root{--paper:#fff}</style>" + square() + rect(INNER, 'style="fill:var(--paper,red)"'), FRAME),
+    "undefined variable": (square() + f'<g {WHITE}>{rect(INNER, """style="fill:var(--no)" """)}</g>', FRAME),
     "display P3": (square() + rect(INNER, 'style="fill:white;fill:color(display-p3 1 1 1)"'), FRAME),
     "modern colour syntax": (square() + rect(INNER, 'fill="hsl(0deg 0% 100% / 100%)"'), FRAME),
     "invalid colour": (square() + f'<g fill="none">{page("""fill="undefined" """)}</g>', SQUARE),
