@@ -19,6 +19,7 @@ from pipeline.svg.model import CANVAS, Flags, Floats
 SIDE = 256  # pixels; a larger picture is reduced to this
 STRONG = 28  # levels of 255 across two pixels, which nobody overlooks
 _VISIBLE = 8
+_RINGING = 15  # pixels around an edge
 _REACH = 0.012  # the share of the picture's side within which an outline follows an edge
 _MOST_ADDED = 0.1  # of the outline's length
 _MOST_OF_BORDER = 0.6
@@ -106,14 +107,19 @@ def steps_in(colours: Colours) -> Colours:
 
 def strong_edges(colours: Colours) -> Flags:
     """Find the edges that a person sees, as lines one pixel wide, however blurred they are."""
+    from scipy import ndimage
+
+    down, across = steps_in(colours)
+    # A weak edge beside a much stronger one goes unseen, and is often only the ringing of a JPEG.
+    least = np.maximum(STRONG, ndimage.maximum_filter(np.maximum(down, across), _RINGING) // 3)
 
     def crests(steps: Colours) -> Flags:
         around = np.pad(steps, [(1, 1), (0, 0)])
-        found: Flags = (steps >= STRONG) & (steps > around[:-2]) & (steps >= around[2:])
+        found: Flags = (steps > around[:-2]) & (steps >= around[2:])
         return found
 
-    down, across = steps_in(colours)
-    edges: Flags = (crests(down) & (down >= across)) | (crests(across.T).T & (across >= down))
+    edges: Flags = crests(down) & (down >= np.maximum(across, least))
+    edges |= crests(across.T).T & (across >= np.maximum(down, least))
     return edges
 
 

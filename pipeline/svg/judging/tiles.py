@@ -89,7 +89,8 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
         return None
     colour = np.median(colours[shows], axis=0)[:3]
     is_paper = colour.min() > _PALE or tile.all() or (colours[..., 3].min() > 250 and np.ptp(colour) < _GREY)
-    stands_alone = symmetric >= _TRUE_TILE and solid[core].mean() > 0.995 and _is_emblem(colours, marked, tile)
+    is_tile = symmetric >= _TRUE_TILE and solid[core].mean() > 0.995
+    stands_alone = is_tile and _is_emblem(colours, marked, tile)
     is_next_tile = plain_part(filled(marked)) is not None and misses_edges(colours, marked)
     if is_paper or stands_alone or touched > _MOST_TOUCHED or is_next_tile:
         return np.asarray(np.minimum(glyph, picture.getchannel("A")), np.uint8)

@@ -23,13 +23,17 @@ class SmoothPaint:
         """Fit the simplest polynomial that matches the (height, width, channels) colours in `part`."""
         y, x = (each[:: 1 + len(each) // _MOST_SAMPLES] for each in np.nonzero(part))
         samples = colours[y, x].astype(np.float64)
+        fits = []
         for degree in range(_MOST_DEGREE + 1):
             terms = _terms(part.shape[0], degree)[y, :, None] * _terms(part.shape[1], degree)[x, None, :]
             terms = (terms * np.tri(degree + 1)[::-1]).reshape(len(y), -1)
             weights = np.linalg.lstsq(terms, samples, rcond=1e-4)[0]
-            if np.percentile(np.abs(terms @ weights - samples).max(axis=1), 98) < FAINTEST_LEVEL / 3:
+            error = np.percentile(np.abs(terms @ weights - samples).max(axis=1), 98)
+            fits.append((error, weights.T.reshape(-1, degree + 1, degree + 1)))
+            if error < FAINTEST_LEVEL / 3:
                 break
-        self._weights = weights.T.reshape(-1, degree + 1, degree + 1)
+        # Noise is left over at every degree, and is no reason for a high one.
+        self._weights: Floats = next(fit for each, fit in fits if each <= 1.25 * error + 1)
 
     def difference(self, colours: NDArray[np.integer]) -> Bytes:
         """Give each pixel's largest difference from this paint in a channel. The picture may be any size."""
