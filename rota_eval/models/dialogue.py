@@ -196,6 +196,10 @@ class Dialogue:
             # Some providers count hidden reasoning only in the total.
             written = max(used.output_tokens, used.total_tokens - read)
             self._game.usage.add(input_tokens=read, output_tokens=written)
+            if used.input_tokens_cache_read:
+                self._game.usage.add(cache_read_tokens=used.input_tokens_cache_read)
+            if used.input_tokens_cache_write:
+                self._game.usage.add(cache_write_tokens=used.input_tokens_cache_write)
         self._on_paid()
 
     def _read(self, output: ModelOutput, response: dict[str, Any]) -> Reply:

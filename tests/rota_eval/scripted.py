@@ -142,7 +142,8 @@ def _anthropic(text, request):
         "model": "scripted",
         "stop_reason": "end_turn",
     }
-    message["usage"] = {"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": OUTPUT_TOKENS}
+    message["usage"] = {"input_tokens": 400, "output_tokens": OUTPUT_TOKENS}
+    message["usage"] |= {"cache_read_input_tokens": 400, "cache_creation_input_tokens": 200}
     if not request.get("stream"):
         return Raw(200, message | {"content": [{"type": "text", "text": text}]})
     events = [

@@ -189,3 +189,11 @@ def test_googles_warning_about_a_low_temperature_is_passed_on(run_hosted):
     assert "may loop" in run_hosted(model, "--dry-run").out and "may loop" in run_hosted(model).err
     for other in ((model, "--temperature", 1), (model, "--temperature", "none"), ("google/gemini-2.5-pro",)):
         assert "may loop" not in run_hosted(*other, "--dry-run", "--out", "unused").out
+
+
+@pytest.mark.slow
+def test_claudes_cache_is_counted_at_the_prices_that_are_billed(run_hosted, out):
+    assert run_hosted("anthropic/claude-sonnet-4-5", "--agent", "react", "--price", 3, 15).code == 0
+    (episode,) = read_run(out).episodes
+    assert (episode.input_tokens, episode.cache_read_tokens, episode.cache_write_tokens) == (1000, 400, 200)
+    assert episode.cost_usd == pytest.approx((400 * 3 + 400 * 0.3 + 200 * 3.75 + 50 * 15) / 1e6)
