@@ -1,103 +1,115 @@
-"""The network of the learned baseline, and the labels that it learns from.
+"""The network of the learned baseline: from the three pictures and its memory to a score for each move.
 
-Every solid is carved from the same ball. For each pixel, the network says whether the ball's surface is still
-there on the near side, and whether it is still there on the far side, which the solid hides.
+It reads each picture in sectors around the centre, with the same weights for every sector. A roll then only
+shifts the sectors, so what it learns at one roll holds at all of them.
 """
+
+import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 SIZE = 64
-RADIUS = 28.0
-# The network works on the middle of the shaded view, which is all that the ball can cover.
-_BORDER = 4
-_SIDE = SIZE - 2 * _BORDER
-# Pixels a unit in the full-size views, whose origin is half a pixel past their middle.
-_SILHOUETTE_SCALE, _SHADED_SCALE, _HALF_SIDE = 5.0, 4.5, 160
+SECTORS, _SPOKES, _RINGS = 32, 3, 24
+SECTOR_ANGLES = torch.arange(SECTORS) * (2 * math.pi / SECTORS)
+_MATCHED, _SUMMED = 48, 16
+
+# The 24 rotations as matrices, in the order of the actions.
+_AXES = torch.tensor([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]])
+_TURNS = (_AXES[:, None] * torch.tensor([30, 10, 5, 1])[:, None]).flatten(0, 1).deg2rad()
+MOVES = torch.matrix_exp(torch.linalg.cross(torch.eye(3)[None], _TURNS[:, None]))
 
 
-def _read(pictures: Tensor, points: Tensor, scale: float, zoom: float = 1.0) -> Tensor:
-    """Interpolate (batch, channels, side, side) pictures under (batch, rows, columns, 3) points."""
-    places = (points[..., :2] * scale + 0.5) * (zoom / _HALF_SIDE)
-    return functional.grid_sample(pictures, places, align_corners=False)
+class Answer(NamedTuple):
+    """What the network says about a batch. Only `moves` is played, and `pose` is what it remembers."""
+
+    moves: Tensor  # (batch, 24): a score for each rotation
+    pose: Tensor  # (batch, 3, 3): its guess of the pose, which is nearer to zero the less sure it is
+    rolls: Tensor  # (batch, 2 * SECTORS): a score for each roll of the front, then for each roll of the back
+    tilt: Tensor  # (batch, 2): where on the screen the nearer face points
 
 
-def _ball() -> Tensor:
-    """Find the point of the ball's near side at each of the network's pixels. Beside the ball, z is 0."""
-    pixels = (torch.arange(_BORDER, SIZE - _BORDER) + 0.5) * 2 * _HALF_SIDE / SIZE - 0.5
-    line = (pixels - _HALF_SIDE) / _SHADED_SCALE
-    x, y = torch.meshgrid(line, line, indexing="xy")
-    return torch.stack([x, y, (RADIUS**2 - x**2 - y**2).clamp(min=0).sqrt()], dim=-1)
+def remember(pose: Tensor, actions: Tensor) -> Tensor:
+    """Make the next turn's memory: the network's guess, turned by the move that was played."""
+    return MOVES.to(pose.device)[actions] @ pose
 
 
-BALL = _ball()
+def _in_sectors(pictures: Tensor, reach: float) -> Tensor:
+    """Resample (batch, SIZE, SIZE) uint8 pictures, out to `reach` of half their side, sector by sector."""
+    angles = (torch.arange(SECTORS * _SPOKES)[:, None] - 1) * (2 * math.pi / (SECTORS * _SPOKES))
+    radii = torch.linspace(0.12, 1, _RINGS) * reach
+    grid = torch.stack([radii * angles.cos(), radii * angles.sin()], dim=-1).to(pictures.device)
+    samples = functional.grid_sample(pictures[None] / 128 - 1, grid[None], align_corners=False)
+    return samples.view(len(pictures), SECTORS, _SPOKES * _RINGS)
 
 
-def surface_left(targets: Tensor, poses: Tensor, points: Tensor) -> Tensor:
-    """Say, from 0 to 1, whether each of the ball's `points` would be part of the solid at each pose.
+class _Mix(nn.Module):
+    """A residual layer in which each sector hears from the two that are `reach` sectors away."""
 
-    A point is part of it if, turned back by the pose, it lies within the target. `targets` is
-    (batch, 64, 64) uint8, `poses` is (batch, poses, 3, 3), and the result is (batch, poses, points).
-    """
-    turned = (poses[..., :2].mT @ points.T).mT
-    return _read(targets[:, None] / 255, turned, _SILHOUETTE_SCALE)[:, 0]
+    def __init__(self, width: int, reach: int) -> None:
+        super().__init__()
+        self.reach, self.norm = reach, nn.LayerNorm(width)
+        self.layers = nn.Sequential(
+            nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, width, bias=False)
+        )
 
-
-def read_logits(logits: Tensor, points: Tensor) -> Tensor:
-    """Look up the network's (2, side, side) answer for one observation at these points of the ball."""
-    near, far = _read(logits[None], points[None, None], _SHADED_SCALE, SIZE / _SIDE)[0, :, 0]
-    return torch.where(points[:, 2] > 0, near, far)
-
-
-def loss_of(logits: Tensor, targets: Tensor, poses: Tensor) -> Tensor:
-    """Compute the cross-entropy of a batch of answers against the truth, which the hidden poses give."""
-    ball = BALL.to(logits.device)
-    covered = ball[..., 2] > 0
-    near = ball[covered]
-    labels = surface_left(targets, poses[:, None], torch.cat([near, near * near.new_tensor([1, 1, -1])]))
-    return functional.binary_cross_entropy_with_logits(logits[:, :, covered].flatten(1), labels[:, 0])
+    def forward(self, sectors: Tensor) -> Tensor:
+        own = self.norm(sectors)
+        return sectors + self.layers(
+            torch.cat([own.roll(self.reach, 1), own, own.roll(-self.reach, 1)], dim=2)
+        )
 
 
-def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+def _encoder(width: int, reaches: tuple[int, ...], outputs: int) -> nn.Module:
+    layers = (_Mix(width, reach) for reach in reaches)
+    return nn.Sequential(*layers, nn.LayerNorm(width), nn.Linear(width, outputs))
 
 
 class Network(nn.Module):
-    """A small U-Net, from (batch, 3, 64, 64) uint8 observations to logits for the near and the far side."""
+    """Compares the current views with the target and its mirror image at every roll, and scores the moves."""
 
-    ball: Tensor
+    waves: Tensor
+    shifts: Tensor
 
-    def __init__(self, width: int = 16) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("ball", BALL.clone(), persistent=False)
-        self.fine = _layer(6, width, kernel=4, stride=2)
-        self.middle = nn.Sequential(_layer(width, 2 * width, stride=2), _layer(2 * width, 2 * width))
-        self.coarse = nn.Sequential(
-            _layer(2 * width, 4 * width, stride=2),
-            _layer(4 * width, 4 * width),
-            _layer(4 * width, 2 * width),
-            nn.Upsample(scale_factor=2),
-        )
-        self.middle_again = nn.Sequential(
-            _layer(2 * width, 2 * width), _layer(2 * width, width, kernel=1), nn.Upsample(scale_factor=2)
-        )
-        self.head = nn.Sequential(_layer(width, width), nn.Conv2d(width, 2 * 4, 1), nn.PixelShuffle(2))
+        self.view_input = nn.Linear(2 * _SPOKES * _RINGS, 96)
+        self.sector_bias = nn.Parameter(torch.zeros(SECTORS, 96))
+        self.view = _encoder(96, (1, 2, 4, 9), _MATCHED + _SUMMED)
+        self.target_input = nn.Linear(_SPOKES * _RINGS, 64)
+        self.target = _encoder(64, (1,), _MATCHED)
 
-    def forward(self, observations: Tensor) -> Tensor:
-        """Give (batch, 2, 56, 56) logits. The target is not used: it is what the answer is compared with."""
-        fine = self.fine(self._inputs(observations).contiguous(memory_format=torch.channels_last))
-        middle = self.middle(fine)
-        return self.head(fine + self.middle_again(middle + self.coarse(middle)))
-
-    def _inputs(self, observations: Tensor) -> Tensor:
-        ball = self.ball.expand(len(observations), -1, -1, -1)
-        shaded = observations[:, 1:2, _BORDER:-_BORDER, _BORDER:-_BORDER].float()
-        silhouette = _read(observations[:, 2:] / 255, ball, _SILHOUETTE_SCALE)
-        places = ball.permute(0, 3, 1, 2)
-        # Where the view is darker than an uncut ball would be, something has been cut away.
-        uncut = (110 + 6 * places[:, 2:] + 1.8 * places[:, :1]).clamp(40, 235)
-        return torch.cat(
-            [shaded / 128 - 1, 2 * silhouette - 1, ((uncut - shaded) / 24).tanh(), places / RADIUS], 1
+        # The first Fourier terms sum up the sectors, and keep the direction in which something is seen.
+        waves = [wave(count * SECTOR_ANGLES) for count in (1, 2) for wave in (torch.cos, torch.sin)]
+        self.register_buffer(
+            "waves", torch.stack([torch.full((SECTORS,), 0.5), *waves]) / 8, persistent=False
         )
+        # For each roll, the places in a (SECTORS, SECTORS) table of the pairs that it brings together.
+        sector = torch.arange(SECTORS)
+        self.register_buffer(
+            "shifts", sector * SECTORS + (sector - sector[:, None]) % SECTORS, persistent=False
+        )
+
+        summary = len(self.waves) * _SUMMED
+        self.tilt = nn.Linear(summary, 2)
+        widths = (summary + 2 * SECTORS + 2 + 9, 256, 256)
+        hidden = (layer for width in widths for layer in (nn.Linear(width, 256), nn.SiLU()))
+        self.head = nn.Sequential(*hidden, nn.Linear(256, len(MOVES) + 9))
+
+    def forward(self, pictures: Tensor, memory: Tensor) -> Answer:
+        """Answer (batch, 3, SIZE, SIZE) uint8 observations. The (batch, 3, 3) memory starts as zeros."""
+        target, shaded, current = pictures.unbind(1)
+        # The shaded view is drawn at 0.9 of the silhouettes' scale.
+        view = self.view_input(torch.cat([_in_sectors(shaded, 0.81), _in_sectors(current, 0.9)], dim=2))
+        matched, summed = self.view(view + self.sector_bias.to(view.dtype)).split([_MATCHED, _SUMMED], dim=2)
+        sides = self.target(self.target_input(_in_sectors(torch.cat([target, target.flip(1)]), 0.9)))
+        pairs = torch.cat([matched @ side.mT for side in sides.chunk(2)], dim=1).float()
+        rolls = pairs.view(len(pairs), 2, -1)[..., self.shifts].mean(3).flatten(1)
+        summary = (self.waves @ summed).flatten(1)
+        tilt = self.tilt(summary).float()
+        # The head may not shape the summary, or it would learn to know the training solids by sight.
+        facts = [summary.detach(), 8 * rolls.softmax(1), 4 * tilt, 2 * memory.flatten(1)]
+        moves, pose = self.head(torch.cat(facts, dim=1)).float().split([len(MOVES), 9], dim=1)
+        return Answer(3 * moves, pose.view(-1, 3, 3), rolls, tilt)

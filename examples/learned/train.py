@@ -7,6 +7,7 @@ Example:
 
 import argparse
 import io
+import os
 import pickle
 import sys
 import time
@@ -15,11 +16,10 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 import rota
-from rota_eval.files import write_durably
-from rota_files import FolderBusy, is_vacant, own_folder
 
 try:
     import torch
@@ -27,15 +27,13 @@ except ImportError:
     sys.exit("Training needs PyTorch. In the clone, run: pip install -e '.[train]'")
 
 from curve import Point, curve_csv, curve_png
-from network import SIZE, Network, loss_of
+from network import Network
 from player import WEIGHTS, Attempt
+from practice import BATCH, practise
 
-BATCH, ENVS = 32, 128
-LEARNING_RATE = 0.01
-# This share of the moves is random, so that the network also sees poses off the teacher's way.
-DETOURS = 0.3
-HELD_OUT_BATCHES = 16
-CHECKPOINT = "checkpoint.pt"
+LEARNING_RATE = 0.005
+HELD_OUT_BATCHES = 32
+CHECKPOINT, LOCK = "checkpoint.pt", ".lock"
 
 
 def hold_out(release: rota.Release) -> tuple[list[str], list[str]]:
@@ -49,34 +47,6 @@ def hold_out(release: rota.Release) -> tuple[list[str], list[str]]:
         [task_id for task_id in task_ids if release[task_id].family not in held],
         [task_id for task_id in task_ids if release[task_id].family in held],
     )
-
-
-def collect(
-    release: rota.Release, task_ids: list[str], batches: int, random: np.random.Generator
-) -> list[tuple[torch.Tensor, torch.Tensor]]:
-    """Follow the teacher from fresh scrambles, and return shuffled batches of observations and poses."""
-    envs = gym.make_vec(
-        "rota/AlignVec-v0",
-        min(ENVS, 2 * batches),
-        release=release,
-        task_ids=task_ids,
-        scramble_lengths=(6, 16),
-        size=SIZE,
-        stack=True,
-        teacher=True,
-        autoreset_mode="SameStep",
-    )
-    observation, info = envs.reset(seed=int(random.integers(2**31)))
-    observations, poses = [], []
-    while len(poses) * envs.num_envs < batches * BATCH:
-        observations.append(observation)
-        poses.append(info["pose"].astype(np.float32))
-        detours = random.integers(rota.STOP, size=envs.num_envs)
-        actions = np.where(random.random(envs.num_envs) < DETOURS, detours, info["teacher_action"])
-        observation, _, _, _, info = envs.step(actions)
-    order = random.permutation(batches * BATCH)
-    shuffled = (torch.from_numpy(np.concatenate(parts)[order]) for parts in (observations, poses))
-    return list(zip(*(tensor.split(BATCH) for tensor in shuffled), strict=True))
 
 
 def share_solved(network: Network, release: rota.Release, task_ids: list[str]) -> float:
@@ -99,11 +69,20 @@ class Training:
         self.settings["release"] = self.release.digest
         self.learned_ids, self.held_ids = hold_out(self.release)
         torch.manual_seed(arguments.seed)
-        self.network = Network().to(arguments.device, memory_format=torch.channels_last)
-        self.optimizer = torch.optim.AdamW(self.network.parameters(), fused=True)
-        self.schedule = torch.optim.lr_scheduler.OneCycleLR(
-            self.optimizer, LEARNING_RATE, arguments.rounds * arguments.round_steps, pct_start=0.1
-        )
+        self.network = Network().to(arguments.device)
+        # Muon is for the wide matrices, and AdamW for the rest.
+        weights = list(self.network.parameters())
+        wide = {weight for weight in weights if weight.ndim == 2 and min(weight.shape) >= 48}
+        self.optimizers = {
+            "muon": torch.optim.Muon(
+                [weight for weight in weights if weight in wide],
+                weight_decay=0.2,
+                momentum=0.9,
+                adjust_lr_fn="match_rms_adamw",
+            ),
+            "adamw": torch.optim.AdamW([weight for weight in weights if weight not in wide], fused=True),
+        }
+        self.steps = arguments.rounds * arguments.round_steps
         self.curve: list[Point] = []
 
     def run(self) -> None:
@@ -111,52 +90,54 @@ class Training:
         rounds, steps = self.arguments.rounds, self.arguments.round_steps
         if (self.arguments.out / CHECKPOINT).exists():
             self._resume(self.arguments.out / CHECKPOINT)
-        held_out = collect(self.release, self.held_ids, HELD_OUT_BATCHES, np.random.default_rng(0))
         done = self.curve[-1].step if self.curve else 0
-        with tqdm(None, "steps", rounds * steps, initial=done, mininterval=1, disable=None) as progress:
+        with tqdm(None, "steps", self.steps, initial=done, mininterval=1, disable=None) as progress:
             # Round 0 trains nothing: it measures the untrained network.
             for number in range(len(self.curve), rounds + 1):
                 began = time.process_time()
                 loss = self._train_round(number, progress) if number else None
                 seconds = time.process_time() - began + (self.curve[-1].cpu_seconds if self.curve else 0)
-                self.curve.append(Point(number * steps, seconds, loss, *self._measure(number, held_out)))
+                self.curve.append(Point(number * steps, seconds, loss, *self._measure(number)))
                 self._save_checkpoint()
                 self._publish()
                 progress.write(f"round {number} of {rounds}: {self.curve[-1]}", sys.stderr)
 
-    def _loss(self, observations: torch.Tensor, poses: torch.Tensor) -> torch.Tensor:
-        observations, poses = observations.to(self.arguments.device), poses.to(self.arguments.device)
-        return loss_of(self.network(observations), observations[:, 0], poses)
+    def _guidance(self, step: int) -> float:
+        """The teacher makes half the moves at first, and none in the second half of the training."""
+        return 0.5 - step / self.steps
 
     def _train_round(self, number: int, progress: tqdm) -> float:
-        random, losses = np.random.default_rng([self.arguments.seed, number]), []
-        self.network.train()
-        for batch in collect(self.release, self.learned_ids, self.arguments.round_steps, random):
-            loss = self._loss(*batch)
-            self.optimizer.zero_grad()
+        steps = range((number - 1) * self.arguments.round_steps, number * self.arguments.round_steps)
+        seed = int(np.random.default_rng([self.arguments.seed, number]).integers(2**31))
+        batches = practise(self.network, self.release, self.learned_ids, [*map(self._guidance, steps)], seed)
+        losses = []
+        for step, loss in zip(steps, batches, strict=True):
+            self.network.zero_grad()
             loss.backward()
-            self.optimizer.step()
-            self.schedule.step()
+            rate = LEARNING_RATE * min((step + 1) / 30, 1, (1 - step / self.steps) / 0.7)
+            for optimizer in self.optimizers.values():
+                optimizer.param_groups[0]["lr"] = rate
+                optimizer.step()
             losses.append(loss.item())
             progress.update()
         return float(np.mean(losses))
 
-    def _measure(self, number: int, held_out: list[Any]) -> tuple[float, float | None]:
-        self.network.eval()
-        with torch.no_grad():
-            loss = float(np.mean([self._loss(*batch).item() for batch in held_out]))
-        # Playing costs as much as a round, so it follows only rounds 0, 1, 2, 4, 8 and so on, and the last.
+    @torch.no_grad()
+    def _measure(self, number: int) -> tuple[float, float | None]:
+        guidance = [self._guidance(number * self.arguments.round_steps)] * HELD_OUT_BATCHES
+        loss = float(torch.stack([*practise(self.network, self.release, self.held_ids, guidance, 0)]).mean())
+        # Playing at full size is slow, so it follows only rounds 0, 1, 2, 4, 8 and so on, and the last.
         if not self.arguments.play or (number.bit_count() > 1 and number < self.arguments.rounds):
             return loss, None
         return loss, share_solved(self.network, self.release, self.held_ids[: self.arguments.play])
 
     def _parts(self) -> dict[str, Any]:
-        return {"network": self.network, "optimizer": self.optimizer, "schedule": self.schedule}
+        return {"network": self.network, **self.optimizers}
 
     def _save_checkpoint(self) -> None:
         state = {name: part.state_dict() for name, part in self._parts().items()}
         state |= {"settings": self.settings, "curve": [tuple(point) for point in self.curve]}
-        write_durably(self.arguments.out / CHECKPOINT, _saved(state))
+        _write(self.arguments.out / CHECKPOINT, _saved(state))
 
     def _publish(self) -> None:
         """Write the curve, and the weights with the code that plays them, so that the folder stands alone."""
@@ -164,7 +145,7 @@ class Training:
         files[WEIGHTS] = _saved(self.network.state_dict())
         files |= {"curve.csv": curve_csv(self.curve), "curve.png": curve_png(self.curve)}
         for name, content in files.items():
-            write_durably(self.arguments.out / name, content)
+            _write(self.arguments.out / name, content)
 
     def _resume(self, path: Path) -> None:
         try:
@@ -184,13 +165,23 @@ class Training:
         print(f"Carrying on from step {self.curve[-1].step} of {path}.", file=sys.stderr)
 
 
+def _write(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that an interruption leaves the old content or the new."""
+    with path.with_name(f".{path.name}.partial").open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    Path(file.name).replace(path)
+
+
 def _saved(state: Any) -> bytes:
     buffer = io.BytesIO()
     torch.save(state, buffer)
     return buffer.getvalue()
 
 
-def _parse(argv: list[str] | None) -> argparse.Namespace:
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    """Read the command line."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -201,8 +192,8 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
     add("--release", Path("build/release"), "the release whose train split is used")
     add("--out", Path("build/learned"), "the folder for the checkpoint, the curve and the player")
     add("--seed", 0, "fixes the first weights and the training data")
-    add("--rounds", 12, "how many rounds to train; a checkpoint follows each")
-    add("--round-steps", 128, f"optimizer steps in a round, each on {BATCH} observations")
+    add("--rounds", 8, "how many rounds to train; a checkpoint follows each")
+    add("--round-steps", 256, f"optimizer steps in a round, each on {BATCH} observations")
     add("--play", 30, "how many held-out tasks to play for the learning curve")
     add("--device", "cuda" if torch.cuda.is_available() else "cpu", "the PyTorch device")
     arguments = parser.parse_args(argv)
@@ -219,18 +210,17 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
 
 def main(argv: list[str] | None = None) -> str | None:
     """Run the command. The result is None, or a message that says why it stopped."""
-    arguments = _parse(argv)
+    arguments = parse(argv)
     out = arguments.out
-
-    def check() -> None:
-        if not (is_vacant(out, (f".{CHECKPOINT}",)) or (out / CHECKPOINT).is_file()):
-            raise rota.RotaError(f"{out} exists and holds no checkpoint. Give --out a new or empty folder.")
-
     try:
         training = Training(arguments)
-        with own_folder(out, "train", check):
+        out.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in out.iterdir()} - {LOCK, f".{CHECKPOINT}.partial"}
+        if names and CHECKPOINT not in names:
+            return f"{out} exists and holds no checkpoint. Give --out a new or empty folder."
+        with FileLock(out / LOCK, timeout=0):
             training.run()
-    except FolderBusy:
+    except Timeout:
         return f"Another training is using {out}. Wait for it, or give --out another folder."
     except (rota.RotaError, OSError) as error:
         return str(error)

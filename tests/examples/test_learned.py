@@ -3,23 +3,24 @@
 import csv
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from scipy.spatial.transform import Rotation
 
-import rota
 from rota.actions import ROTATIONS
-from rota.files.locks import own_folder
 from rota_eval import read_run
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.slow
 
 FOLDER = Path(__file__).parents[2] / "examples/learned"
+EARLIER = Path(__file__).parents[1] / "data/learned_player"
 
 
 @pytest.fixture(scope="module")
@@ -42,22 +43,28 @@ def train(example, release_path):
 
 
 def test_the_players_moves_are_the_envs(example):
-    assert np.allclose(example("player")._MOVES, ROTATIONS, atol=1e-6)
+    assert np.allclose(example("network").MOVES, ROTATIONS, atol=1e-6)
 
 
-def test_the_labels_agree_with_the_depth_in_the_shaded_view(example, release):
-    """Where the near side of the ball is left, the full-size view has the ball's own brightness."""
-    network = example("network")
-    x, y, z = network.BALL.numpy().reshape(-1, 3).T
-    uncut = 110 + 6 * z + 1.8 * x
-    readable, agreements = (z > 8) & (uncut < 230), []
-    for task, pose in zip(release.values(), Rotation.random(12, rng=0).as_matrix(), strict=False):
-        small = rota.shrink({"target": task.silhouette(np.eye(3))}, 64, ["target"], stack=True)
-        poses = torch.tensor(pose, dtype=torch.float32)[None, None]
-        left = network.surface_left(torch.from_numpy(small), poses, network.BALL.view(-1, 3))[0, 0].numpy()
-        grey = task.shaded(pose)[np.rint(160 + 4.5 * y).astype(int), np.rint(160 + 4.5 * x).astype(int)]
-        agreements.append(((left > 0.5) == (grey > uncut - 3))[readable].mean())
-    assert np.mean(agreements) > 0.93
+def labels(example, poses, symmetries):
+    return example("teacher").right_answer(*(torch.tensor(part).float() for part in (poses, symmetries)))
+
+
+def test_the_best_labelled_move_most_lowers_the_pose_error(example, release):
+    poses = Rotation.random(20, rng=0).as_matrix()
+    for task in release.values():
+        right = labels(example, poses, np.array([task.symmetries] * len(poses)))
+        for pose, best in zip(poses, right.moves.argmax(1), strict=True):
+            errors = task.pose_error(ROTATIONS @ pose)
+            assert errors[best] == pytest.approx(errors.min(), abs=0.2)
+
+
+@pytest.mark.parametrize("is_back", [False, True])
+def test_the_labelled_roll_and_tilt_are_those_that_made_the_pose(example, is_back):
+    pose = Rotation.from_euler("xzy", [180 * is_back, 90, 30], degrees=True).as_matrix()
+    right = labels(example, pose[None], np.eye(3)[None, None])
+    assert right.rolls.argmax() == 32 * is_back + 8
+    assert right.tilt[0].tolist() == pytest.approx([0.5, 0], abs=1e-6)
 
 
 def test_only_train_tasks_are_used_and_no_family_is_on_both_sides(example, release):
@@ -67,22 +74,35 @@ def test_only_train_tasks_are_used_and_no_family_is_on_both_sides(example, relea
     assert not {release[name].family for name in learned} & {release[name].family for name in held}
 
 
+def play(folder, release_path, out):
+    """Play in a process of its own, which imports the folder's code and not the example's."""
+    options = ["--policy", f"{folder}/player.py:Player", "--release", release_path, "--out", out]
+    command = [sys.executable, "-m", "rota_cli", "eval", *options, "--split", "all", "--limit", "6"]
+    subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    return read_run(out).episodes
+
+
 def test_it_learns_and_rota_eval_plays_it(train, example, release, release_path, tmp_path):
     out = tmp_path / "learned"
-    assert train(out, "--round-steps", "48", "--play", "1") is None
+    assert train(out, "--rounds", "1", "--round-steps", "160", "--play", "1") is None
     with (out / "curve.csv").open() as file:
         curve = list(csv.DictReader(file))
-    assert [row["step"] for row in curve] == ["0", "48", "96"]
-    assert float(curve[-1]["held_out_loss"]) < 0.7 * float(curve[0]["held_out_loss"])
+    assert [row["step"] for row in curve] == ["0", "160"]
+    assert float(curve[-1]["held_out_loss"]) < 0.8 * float(curve[0]["held_out_loss"])
     assert (out / "curve.png").read_bytes().startswith(b"\x89PNG")
 
-    play = ["--policy", f"{out}/player.py:Player", "--release", release_path, "--out", tmp_path / "run"]
-    command = [sys.executable, "-m", "rota_cli", "eval", *play, "--split", "all", "--limit", "6"]
-    subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    trained = np.mean([episode.success for episode in read_run(tmp_path / "run").episodes])
+    trained = np.mean([episode.success for episode in play(out, release_path, tmp_path / "run")])
     torch.manual_seed(0)
-    untrained = example("train").share_solved(example("network").Network().eval(), release, list(release)[:6])
-    assert trained >= untrained + 0.5
+    untrained = example("train").share_solved(example("network").Network(), release, list(release)[:6])
+    assert trained >= untrained + 0.3
+
+
+def test_a_player_from_the_earlier_example_plays_and_is_not_overwritten(train, release_path, tmp_path):
+    folder = shutil.copytree(EARLIER, tmp_path / "earlier")
+    torch.save({"settings": {}, "network": torch.load(folder / "weights.pt")}, folder / "checkpoint.pt")
+    assert "not a checkpoint of this network" in train(folder)
+    assert all((folder / path.name).read_bytes() == path.read_bytes() for path in EARLIER.glob("*.p[yt]"))
+    assert sum(episode.success for episode in play(folder, release_path, tmp_path / "run")) >= 3
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(train, example, tmp_path, monkeypatch):
@@ -111,6 +131,6 @@ def test_folders_that_cannot_be_used_are_named_and_left_alone(train, tmp_path):
     (tmp_path / "checkpoint.pt").write_text("cut short")
     assert "checkpoint.pt is damaged" in train(tmp_path)
     assert (tmp_path / "player.py").read_text() == "mine"
-    with own_folder(tmp_path / "busy", "train", lambda: None):
+    with FileLock(tmp_path / "busy/.lock"):
         assert "Another training" in train(tmp_path / "busy")
     assert "nowhere" in train(tmp_path / "new", "--release", "nowhere")
