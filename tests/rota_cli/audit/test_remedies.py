@@ -1,8 +1,10 @@
 """Each kind of finding ends with a command. It is run as a shell would split it, and the finding goes."""
 
+import io
 import json
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,10 +75,11 @@ def lax(own_path, tmp_path_factory):
     return folder / AWKWARD
 
 
-def test_seen_test_tasks_are_retired_one_finding_at_a_time_or_all_at_once(lax, tmp_path, mend, capsys):
-    before = checks_of(lax, tmp_path / AWKWARD)
+def test_seen_test_tasks_are_retired_one_finding_at_a_time_or_all_at_once(lax, tmp_path, mend):
+    with redirect_stdout(io.StringIO()) as printed:
+        before = checks_of(lax, tmp_path / AWKWARD)
     assert statuses(before, "look_alikes", "published") == ["fail", "fail"]
-    assert f"        {before['published']['command']}\n" in capsys.readouterr().out
+    assert f"        {before['published']['command']}\n" in printed.getvalue()
     after = checks_of(mend(before["look_alikes"]["command"]), tmp_path / "after")
     assert statuses(after, "look_alikes", "published") == ["pass", "fail"]
     retire_all = json.loads((tmp_path / AWKWARD / "audit.json").read_text())["retire_all"]
