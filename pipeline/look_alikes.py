@@ -13,11 +13,10 @@ import numpy as np
 
 from rota.arrays import Floats32, Ints, Words
 from rota.progress import progress
+from rota.protocol import OUTLINE_RADIUS
 from rota.render.mesh import Mesh
 from rota.render.silhouette import Silhouettes
 from rota.search.polar import ROLLS, Signatures, iou_by_roll, rolled_poses, signatures, with_peak_allowance
-
-OUTLINE_RADIUS = 27.44
 
 _BANDS = 8
 _HARMONICS = 8

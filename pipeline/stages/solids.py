@@ -13,9 +13,8 @@ from pipeline.engine.stage import Passed, check, stage
 from pipeline.rejection import Rejection
 from pipeline.results import Outline, Solid
 from pipeline.svg import CANVAS
-from rota.protocol import SPHERE_RADIUS
+from rota.protocol import OUTLINE_RADIUS, SPHERE_RADIUS
 
-OUTLINE_RADIUS = 27.44
 PUBLISHED_CANVAS_SPAN = 59.52
 SPHERE_SEGMENTS = 64
 RADIUS_ALLOWANCE = 1e-4

@@ -1,6 +1,7 @@
 """The benchmark's fixed numbers. docs/protocol.md explains them."""
 
 SPHERE_RADIUS = 28.0
+OUTLINE_RADIUS = 27.44
 
 IMAGE_SIZE = 320
 IMAGE_CENTRE = 160

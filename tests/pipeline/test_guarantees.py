@@ -73,7 +73,16 @@ def assert_blocked(build, check, message):
 
 def test_every_check_has_a_planted_fault():
     tested_below = {"every_icon_is_accounted_for", "raycast_audit", "every_task_has_steps"}
-    assert {check for check, _, _ in FAULTS} | tested_below == set(GRAPH.checks)
+    tested_with_versions = {
+        "icons_could_fill_the_test_split",
+        "scrambles_could_fill_the_test_split",
+        "no_avoided_icon_goes_on",
+        "earlier_tasks_are_kept",
+        "no_look_alike_changes_side",
+        "rebuilt_tasks_are_the_same",
+        "retired_solids_are_remembered",
+    }
+    assert {check for check, _, _ in FAULTS} | tested_below | tested_with_versions == set(GRAPH.checks)
 
 
 @pytest.mark.parametrize(("check", "spoil", "message"), FAULTS)

@@ -32,6 +32,7 @@ def rebuild(tmp_path):
     assert misses(build_release(tmp_path, icons)) == dict.fromkeys(EACH_ICON, 4) | {
         "families": 1,
         "splits": 1,
+        "provenance": 1,
         "release": 1,
     }
     return lambda **settings: build_release(tmp_path, icons, **settings)
@@ -43,7 +44,7 @@ def test_a_second_build_computes_nothing(rebuild):
 
 def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V35H50V90H20Z"/>')
-    assert misses(rebuild()) == dict.fromkeys([*EACH_ICON, "families", "splits", "release"], 1)
+    assert misses(rebuild()) == dict.fromkeys([*EACH_ICON, "families", "splits", "provenance", "release"], 1)
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V45H50V90H20Z"/>')
     assert set(misses(rebuild()).values()) == {1}
 
