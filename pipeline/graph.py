@@ -31,6 +31,7 @@ GROUPS = {
     "release": (
         "pipeline.stages.families",
         "pipeline.stages.splits",
+        "pipeline.stages.split_checks",
         "pipeline.stages.split_warnings",
         "pipeline.stages.provenance",
         "pipeline.stages.release",

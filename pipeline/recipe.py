@@ -197,8 +197,10 @@ def make_recipe(config: Path | None = None, *, own_icons: bool = False, **flags:
 
 def recorded_recipe(manifest: Mapping[str, Any], folder: Path) -> Recipe:
     """The recipe that a release was built with."""
-    # A manifest that lacks `thicken` is from before the filter did that.
-    settings = manifest["recipe"] | {"filter": {"thicken": 0} | manifest["recipe"].get("filter", {})}
+    settings = dict(manifest["recipe"])
+    if settings.get("name") != "published":
+        # A manifest that lacks `thicken` is from before the filter did that.
+        settings["filter"] = {"thicken": 0} | settings.get("filter", {})
     return _validate(settings, f"The recipe of {folder}")
 
 
@@ -259,6 +261,8 @@ def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    if path.name == "manifest.json":
+        raise RotaError(f"{path} is a manifest, not a recipe. To build it again, use --from {path.parent}.")
     try:
         data = path.read_bytes()
         found = chardet.detect(

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import stage, warning
@@ -24,8 +24,14 @@ from pipeline.versions.inheritance import inherited_results
 from pipeline.versions.parent import Parent
 from pipeline.versions.rebuild import Original
 
+if TYPE_CHECKING:
+    from pipeline.recipe import FilterSettings
+
 _PICTURE_SIZE = 96
 _NAMED = 10
+
+# Reads those of the given icons that a function wants.
+Reader = Callable[[Callable[[Icon], bool]], Iterable[Icon]]
 
 
 def _picture(icons: bytes) -> bytes:
@@ -44,33 +50,30 @@ def icons(
     scramble_per_icon: int,
     parent: Parent | None,
     original: Original | None,
-    filter: Any,
+    filter: "FilterSettings",
     proof_enabled: bool,
     run: BuildRun,
 ) -> Iterator[tuple[Origin, bytes | Carried | Rejection]]:
     """The icons with their credits: the published roster's, or the user's own. Also the inherited tasks."""
 
-    def read(
-        is_wanted: Callable[[Icon], bool], most: int | None, say: Callable[[str], object]
-    ) -> Iterable[Icon]:
+    def read(is_wanted: Callable[[Icon], bool]) -> Iterable[Icon]:
+        # With --from the manifest tells the icons, and any others beside them are of no interest.
+        most, say = (None, lambda remark: None) if original and not roster else (limit, run.warn)
         if icon_paths:
-            options = {"pinned": source_names, "is_wanted": is_wanted, "limit": most}
-            return read_sources(icon_paths, author, license, say, **options)  # type: ignore[arg-type]
+            return read_sources(
+                icon_paths, author, license, say, pinned=source_names, is_wanted=is_wanted, limit=most
+            )
         return () if parent else _published_icons(roster, is_wanted, most)
 
     if original and not roster:
-        found = _found_again(original, lambda is_wanted: read(is_wanted, None, lambda remark: None))
+        found = _found_again(original, read)
     else:
-        found = _curated(
-            lambda is_wanted: read(is_wanted, limit, run.warn), icons_exclude, scramble_per_icon, parent, run
-        )
+        found = _curated(read, icons_exclude, scramble_per_icon, parent, run)
+        found = _not_yet_in(parent, found, run) if parent else found
+    for icon in found:
+        yield _origin_of(icon), icon.rejection or icon.data
     if parent:
         yield from inherited_results(parent, dict(filter), proof_enabled)
-    for icon in _not_yet_in(parent, found, run) if parent and not original else found:
-        yield _origin_of(icon), icon.rejection or icon.data
-
-
-Reader = Callable[[Callable[[Icon], bool]], Iterable[Icon]]
 
 
 def _published_icons(

@@ -11,6 +11,7 @@ from pipeline.versions.parent import Parent
 from pipeline.versions.profile import Profile, aimed_at, profile_named
 from pipeline.versions.rebuild import Original
 from rota.errors import RotaError
+from rota.release.reader import DEFAULT_RELEASE
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Request:
 
 def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
     """Read what the recipe names. Only manifests and small files are opened."""
+    if asked.extend == PUBLISHED and not Path(PUBLISHED).exists():
+        raise RotaError(
+            f"--extend takes a folder. `rota build` makes the published one in {DEFAULT_RELEASE}."
+        )
     if asked.from_release:
         return _again(asked, Path(asked.from_release), icon_paths)
     avoid = {recorded_name(name): None if name == PUBLISHED else Path(name) for name in asked.icons.avoid}
@@ -60,13 +65,8 @@ def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
     manifest = whole_manifest(folder, "--from")
     credits = {f"credits.{key}": value for key, value in asked.credits if value}
     recipe, original = with_settings(recorded_recipe(manifest, folder), credits), Original(folder, manifest)
-    if recipe.published:
-        # No icon of the published recipe is filtered, so an early release's `thicken` is of no account.
-        recipe = with_settings(recipe, {"filter.thicken": Recipe().filter.thicken})
-        if icon_paths:
-            raise RotaError(
-                f"{folder} has the published icons, which come with rota-bench. Leave --icons out."
-            )
+    if recipe.published and icon_paths:
+        raise RotaError(f"{folder} has the published icons, which come with rota-bench. Leave --icons out.")
     parent = None
     if asked.extend:
         earlier = whole_manifest(Path(asked.extend), "--extend")
