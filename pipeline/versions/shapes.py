@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pipeline.look_alikes import Gallery, full_size, packed
+from pipeline.sources.roster import SOURCE
 from pipeline.versions.parent import Parent
 from rota.arrays import Words
 from rota.progress import progress
@@ -37,11 +38,14 @@ def shape_from_png(png: bytes) -> Words:
 
 def release_shapes(release: Release, task_ids: Collection[str]) -> Iterator[KnownShape]:
     """The solids of these tasks, each once, in the order in which they are stored."""
-    tasks = {task.solid_id: task for task in map(release.__getitem__, sorted(task_ids, reverse=True))}
-    for name, task in sorted(tasks.items()):
-        described = f"{task.source}/{task.icon} ({task.split} task {task.task_id})"
-        target = partial(_stored_target, release, task.task_id)
-        yield KnownShape(name, task.source, task.icon, described, task.family, target)
+    columns = ["solid_id", "task_id", "source", "icon", "split", "family", "target_image"]
+    rows = release.table(columns).sort_by([("task_id", "descending")]).to_pylist()
+    for name, row in sorted({row["solid_id"]: row for row in rows if row["task_id"] in task_ids}.items()):
+        described = f"{row['source']}/{row['icon']} ({row['split']} task {row['task_id']})"
+        target: Callable[[], Words] = partial(shape_from_png, row["target_image"]["bytes"])
+        if row["source"] == SOURCE:  # only the published recipe leaves a solid small
+            target = partial(_enlarged_target, release, row["task_id"])
+        yield KnownShape(name, row["source"], row["icon"], described, row["family"], target)
 
 
 def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
@@ -50,7 +54,7 @@ def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
         family for family in parent.families if ("test" in parent.sides_of(family)) == (side == "test")
     )
     solids = {name for family in families for name in family}
-    kept = [task_id for task_id, task in parent.kept.items() if task.icon.id in solids]
+    kept = {task_id for task_id, task in parent.kept.items() if task.icon.id in solids}
     shapes = list(release_shapes(parent.release, kept))
     for row in (row for row in parent.retired if row["split"] == side):
         name, source, icon = row["solid_id"], row["source"], row["icon"]
@@ -59,5 +63,5 @@ def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
     return shapes
 
 
-def _stored_target(release: Release, task_id: str) -> Words:
+def _enlarged_target(release: Release, task_id: str) -> Words:
     return full_size(release[task_id].solid.views).target

@@ -1,13 +1,15 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rota
 from pipeline.release.verify import task_faults
-from pipeline.sources.roster import read_roster
+from pipeline.sources.roster import SOURCE, read_roster
 from rota import RotaError
-from tests.pipeline.helpers import files_of, rewrite
+from tests.pipeline.helpers import files_of, rewrite, with_fault
 from tests.pipeline.versions.building import (
     build,
     draw,
@@ -40,21 +42,14 @@ def test_a_published_release_of_format_1_gains_the_new_columns(release, release_
     assert task_faults(v2) == []
 
 
-def test_a_solid_that_was_left_small_is_compared_at_full_size(release):
-    from pipeline.look_alikes import full_size
+def test_a_solid_that_was_left_small_is_compared_at_full_size():
+    def shrunk(solid):
+        return replace(solid, vertices=solid.vertices * np.float32(0.7), scale=solid.scale * 0.7)
 
-    small = min(release.values(), key=lambda task: abs(task.vertices[:, :2]).max())
-    views = small.solid.views
-    assert full_size(views) is not views
-    Path("more").mkdir()
-    shutil.copy(read_roster()[small.icon].file, "more/copy.svg")
-    build(
-        "other",
-        stars("more", [1]),
-        avoid=[str(release.path)],
-        config=quick_recipe("filter.min_largest_piece = 0\n"),
-    )
-    assert rejects_of("other")["copy"][0] == "avoided"
+    build("small", stars("icons", [0]), source_name=[SOURCE], graph=with_fault("solids", shrunk))
+    draw("more/twin", 0, turn=90)
+    build("other", stars("more", [10]), avoid=["small"])
+    assert f"{SOURCE}/star-0" in rejects_of("other")["twin"][1]
 
 
 def test_a_family_that_was_on_both_sides_stays_so_and_takes_no_new_member(v1):
@@ -99,7 +94,7 @@ def test_an_icon_between_a_train_and_a_test_family_is_rejected():
     def between(share):
         return [radius + 6 * share * (corner % 3 - 1) for corner, radius in enumerate(radii_of(3))]
 
-    for name, share in (("icons/one", -0.4), ("icons/other", 0.4), ("more/bridge", 0)):
+    for name, share in (("icons/one", -0.13), ("icons/other", 0.13), ("more/bridge", 0)):
         draw(name, None, radii=between(share))
     build("all", "icons", "more", test_size=0)
     assert len({task.family for task in rota.load("all").values()}) == 1
@@ -115,9 +110,9 @@ def test_look_alikes_of_kept_and_retired_train_tasks_never_enter_the_test_split(
     draw("more/of-kept", kept, turn=50)
     draw("more/of-retired", retired, turn=50)
     with pytest.raises(RotaError, match="A test split of 5 is impossible: at most 4"):
-        build("v3", stars("more", [30]), extend="v2", test_size=5)
+        build("v3", stars("more", [10]), extend="v2", test_size=5)
     build("v3", "more", extend="v2", test_size=4)
-    assert {"of-kept": "train", "of-retired": "train", "star-30": "test"}.items() < sides_of("v3").items()
+    assert {"of-kept": "train", "of-retired": "train", "star-10": "test"}.items() < sides_of("v3").items()
     families = {task.icon: task.family for task in rota.load("v3").values()}
     assert families["of-kept"] == families[f"star-{kept}"]
 

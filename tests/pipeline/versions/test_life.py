@@ -10,7 +10,7 @@ import pytest
 
 import rota
 from rota_cli.main import main
-from tests.pipeline.helpers import files_of
+from tests.pipeline.helpers import InlineWorkers, files_of
 from tests.pipeline.versions.building import (
     build,
     draw,
@@ -25,13 +25,17 @@ from tests.pipeline.versions.building import (
 pytestmark = pytest.mark.slow
 
 
-def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys):
+def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("pipeline.settings.Workers", InlineWorkers)  # five builds would each start workers
+
     def rota_build(*arguments):
         assert main(["build", *arguments, "--workers", "1", "--author", "Ada", "--license", "MIT"]) == 0
         return capsys.readouterr().out
 
     first = ["--source-name", "acme", "--seed", "random", "--like", "published", "--test-size", "3"]
-    said = rota_build("--icons", stars("icons", range(9)), *first, "--config", quick_recipe(), "--out", "v1")
+    # Under any seed, a scramble this short has a path that the quick searches find.
+    recipe = quick_recipe("scramble.min_length = 2\nscramble.max_length = 3\n")
+    said = rota_build("--icons", stars("icons", range(9)), *first, "--config", recipe, "--out", "v1")
     assert "mean reference length" in said
     v1, (retired, twin, _) = tasks_of("v1"), shapes_in("v1", "test")
     shutil.rmtree("icons")
