@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import Field, fields
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
 import dagster as dg
 import pydantic
@@ -30,6 +31,8 @@ class _StartsRun(dg.ConfigurableResource[BuildRun]):
 def _config_field(option: Field[Any]) -> Any:
     text = option.metadata["help"]
     kind, default = (list[str], []) if option.default == () else (option.type, option.default)
+    if len(set(get_args(kind)) - {NoneType}) > 1:
+        kind = Any  # Dagster has no unions of scalars, so the recipe checks a seed that is a number or a word
     return kind, pydantic.Field(default, description=f"{text[0].upper()}{text[1:]}.")
 
 

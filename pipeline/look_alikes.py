@@ -88,7 +88,7 @@ def group_families(
     family, members = np.arange(count), {one: [one] for one in range(count)}
 
     def later_strangers(rows: Ints) -> Ints:
-        return rows[(rows > one) & (family[rows] != family[one])]
+        return rows.compress((rows > one) & (family[rows] != family[one]))
 
     for one in progress(range(count), "families"):
         near = rings.near(everyone.take([one]), later_strangers)

@@ -245,7 +245,7 @@ def _beside(config: Path, key: str, value: Any) -> Any:
 
 
 def _flattened(recipe: Recipe, exclude_unset: bool = False) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in recipe.model_dump(exclude_unset=exclude_unset).items():
         is_section = isinstance(value, dict)
         settings |= {f"{key}.{inner}": it for inner, it in value.items()} if is_section else {key: value}

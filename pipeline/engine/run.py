@@ -103,7 +103,7 @@ class BuildRun:
         self.store(self.materialize(name, inputs))
         self._made_ahead.add(name)
 
-    def _table_of(self, stage: Step, inputs: Mapping[str, Table]) -> Table:
+    def _table_of(self, stage: Step, inputs: dict[str, Table]) -> Table:
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
         label = stage.label or stage.name
         rows = dict(self._carried().get(stage.name, {})) if stage.inputs else {}

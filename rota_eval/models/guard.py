@@ -50,7 +50,7 @@ def guarded(model: Model, responses_api: bool | None = None) -> Model:
     """
     is_other_api = responses_api not in (None, internals.uses_responses_api(model))
     if is_other_api and ModelName(model).api in WITH_TWO_APIS:
-        arguments = model.model_args | {"responses_api": responses_api}
+        arguments: dict[str, Any] = model.model_args | {"responses_api": responses_api}
         address, key = model.api.base_url, model.api.api_key
         model = get_model(
             str(model), config=model.config, base_url=address, api_key=key, memoize=False, **arguments

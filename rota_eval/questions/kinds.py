@@ -126,7 +126,7 @@ def _rotation(w: float, x: float, y: float, z: float) -> Floats:
         [2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)],
         [2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z],
     ]
-    return np.array(rows) / (w * w + x * x + y * y + z * z)
+    return np.array(rows, np.float64) / (w * w + x * x + y * y + z * z)
 
 
 def _any_pose(rng: np.random.Generator, within_degrees: float = 180) -> Floats:

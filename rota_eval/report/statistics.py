@@ -67,7 +67,7 @@ def clustered_share(hits: Sequence[bool], task_ids: Sequence[str]) -> Interval:
     if not hits:
         return Interval(None)
     owners = np.unique(task_ids, return_inverse=True)[1]
-    totals = np.column_stack([np.bincount(owners, hits), np.bincount(owners)])
+    totals = np.column_stack([np.bincount(owners, hits), np.bincount(owners)]).astype(np.float64)
     share, tasks = sum(hits) / len(hits), len(totals)
     variance = float(_influence(totals).var(ddof=1)) / tasks if tasks > 1 else 0
     size = share * (1 - share) / variance if variance > 1e-12 else tasks

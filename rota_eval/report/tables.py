@@ -64,7 +64,7 @@ def success_by_distance(entries: Entries) -> ReportTable:
     rows: list[list[Any]] = []
     for series in distance_series(entries) if any(e.run.scramble_lengths for e in entries) else ():
         name = without_starts(series[0])
-        points = [
+        points: list[list[Any]] = [
             [
                 *(entry.label, name, len(entry.episodes)),
                 fmean(episode.reference_length for episode in entry.episodes),

@@ -84,6 +84,17 @@ def test_the_launchpad_takes_the_commands_options():
     assert set(BuildResource.to_config_schema().as_field().config_type.fields) == flags
 
 
+@pytest.mark.parametrize("seed", [7, "random"])
+def test_the_launchpads_seed_is_a_number_or_random(seed):
+    assert launch("icons", seed=seed).success
+    assert "`seed`" in failure_to_start(launch("icons", seed=1.5))
+
+
+def failure_to_start(result):
+    (event,) = (event for event in result.all_events if event.is_resource_init_failure)
+    return event.engine_event_data.error.to_string()
+
+
 def launch(*names, instance=None, **options):
     """Materialize some assets with their checks, as the UI does."""
     config = {

@@ -93,7 +93,7 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
     stands_alone = is_tile and _is_emblem(colours, marked, tile)
     is_next_tile = plain_part(filled(marked)) is not None and misses_edges(colours, marked)
     if is_paper or stands_alone or touched > _MOST_TOUCHED or is_next_tile:
-        return np.asarray(np.minimum(glyph, picture.getchannel("A")), np.uint8)
+        return np.asarray(np.minimum(glyph, np.asarray(picture.getchannel("A"))), np.uint8)
     # The tile holds the pieces of its glyph together, as a face holds its eyes.
     return np.asarray(np.minimum(cover, 255 - glyph), np.uint8)
 

@@ -33,7 +33,7 @@ class SmoothPaint:
             if error < FAINTEST_LEVEL / 3:
                 break
         # Noise is left over at every degree, and is no reason for a high one.
-        self._weights: Floats = next(fit for each, fit in fits if each <= 1.25 * error + 1)
+        self._weights = next(fit for each, fit in fits if each <= 1.25 * error + 1)
 
     def difference(self, colours: NDArray[np.integer]) -> Bytes:
         """Give each pixel's largest difference from this paint in a channel. The picture may be any size."""
