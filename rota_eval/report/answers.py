@@ -45,7 +45,9 @@ def accuracy_table(runs: NamedAnswers) -> ReportTable:
             chance = fmean(100 / answer.option_count for answer in answers)
             invalid = fmean(100 * (answer.given is None) for answer in answers)
             if accuracy.low is not None and accuracy.low <= max(chance, floor.value or 0):
-                marks[len(rows), 2] = f"not above {'chance' if accuracy.low <= chance else 'the floor'}"
+                marks[len(rows), 2] = (
+                    f"not clearly above {'chance' if accuracy.low <= chance else 'the floor'}"
+                )
             tasks = len({answer.task_id for answer in answers})
             rows.append([label, kind.name, accuracy, chance, floor, invalid, len(answers), tasks])
     columns = [
@@ -61,7 +63,10 @@ def accuracy_table(runs: NamedAnswers) -> ReportTable:
             "What the overlap of flat silhouettes gets on the same questions.",
         ),
         Column(
-            "invalid_reply_pct", "No letter %", 1, sentence="Three replies chose no option. That is wrong."
+            "invalid_reply_pct",
+            "No letter %",
+            1,
+            sentence="Three replies chose no option. That counts as wrong.",
         ),
         Column("questions", "Questions", 0),
         TASKS,

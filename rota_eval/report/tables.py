@@ -66,16 +66,17 @@ def success_by_distance(entries: Entries) -> ReportTable:
         name = without_starts(series[0])
         points: list[list[Any]] = [
             [
-                *(entry.label, name, len(entry.episodes)),
+                *(entry.label, len(entry.episodes)),
                 fmean(episode.reference_length for episode in entry.episodes),
                 *(entry.metrics[column.name] for column in (_SUCCESS, _SPL)),
+                name,
             ]
             for entry in series
         ]
-        rows += sorted(points, key=lambda point: point[3])
+        rows += sorted(points, key=lambda point: point[2])
     distance = Column("mean_reference_length", "Mean reference length", 1)
     return ReportTable(
-        "success_by_distance", [PLAYER, Column("series", "Series"), EPISODES, distance, _SUCCESS, _SPL], rows
+        "success_by_distance", [PLAYER, EPISODES, distance, _SUCCESS, _SPL, Column("series", "Series")], rows
     )
 
 

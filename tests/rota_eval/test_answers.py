@@ -82,7 +82,7 @@ def test_a_model_that_sees_but_cannot_choose_is_reported_so(
     assert cli("report", out, "--out", report).code == 0
     page = (report / "index.html").read_text(encoding="utf-8")
     assert (
-        "not above chance" in page
+        "not clearly above chance" in page
         and 'id="episodes"' not in page
         and (report / "figures/questions.png").is_file()
     )

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from rota_eval.report.comparison import Difference, compare
+from rota_eval.report.comparison import MetricComparison, compare
 from rota_eval.report.statistics import detectable_difference, metric_intervals, paired_difference
 from rota_eval.runs.metrics import DEFINITIONS
 from tests.rota_eval.made_up import entry, episodes
@@ -22,7 +22,7 @@ def means(values):
 
 
 def verdict(metric, first, second):
-    return Difference(metric, None, None, paired_difference(metric, first, second)).verdict
+    return MetricComparison(metric, None, None, paired_difference(metric, first, second)).verdict
 
 
 def disagreeing(wins, losses, tasks=100):
