@@ -25,9 +25,7 @@ _MOST_ADDED = 0.1  # of the outline's length
 _MOST_OF_BORDER = 0.6
 _MOST_MISSED = 0.06  # of a plain shape's own length
 _MOST_MISSED_BESIDE_HOLES = 0.35  # of the holes' length
-_WITHOUT_DENTS = 0.98
-_NEARLY_CONVEX = 0.945
-_NEARLY_SYMMETRIC = 0.93
+_PLAIN = ((0.98, 0), (0.945, 0.93), (0.91, 0.965))  # the more dents a shape has, the more regular it must be
 _PLAIN_SHARE = 0.85  # of the area, in plain pieces
 
 Colours = NDArray[np.int16]
@@ -148,7 +146,7 @@ def regularity(piece: Flags) -> tuple[float, float]:
 def _is_plain(piece: Flags) -> bool:
     """Whether it is nearly a rectangle, a disc or the like, or else has no dent at all, as a triangle."""
     convex, symmetric = regularity(piece)
-    return convex >= _WITHOUT_DENTS or (convex >= _NEARLY_CONVEX and symmetric >= _NEARLY_SYMMETRIC)
+    return any(convex >= least and symmetric >= symmetry for least, symmetry in _PLAIN)
 
 
 def filled(area: Flags) -> Flags:

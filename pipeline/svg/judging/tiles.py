@@ -141,7 +141,10 @@ def _faint_backdrop(colours: Colours, solid: Flags) -> int:
     is_in_lines = (strong & ~rim_of(strong, round(0.05 * max(last - first)))).sum() < 0.02 * strong.sum()
     outline = rim_of(solid, 1)
     is_loose = (outline & ~grown(strong, 2)).sum() > 0.04 * outline.sum()
-    is_lump = min(regularity(filled(solid))) > 0.92  # a disc with a few stubs tells no more than a disc
+    # A rectangle or a disc tells no more for having a few stubs.
+    whole, stub = filled(solid), round(0.05 * max(last - first))
+    body = grown(whole & ~rim_of(whole, stub), stub)
+    is_lump = body.sum() > 0.9 * whole.sum() and min(regularity(body)) > 0.93
     return (
         faint if is_in_lines and (is_loose or is_lump) and (end - start > 0.9 * (last - first)).all() else 0
     )
