@@ -48,7 +48,21 @@ def symbols_without_their_stroke(files: dict[str, bytes]) -> set[str]:
     unpainted = [name for name, data in files.items() if not _PAINT.search(data)]
     sample = unpainted[:: 1 + len(unpainted) // _SAMPLED]
     lines = sum(_is_drawn_in_lines(files[name]) for name in sample)
-    return set(unpainted) if lines > _LINE_SHARE * len(sample) else set()
+    if lines <= _LINE_SHARE * len(sample):
+        return set()
+    return {name for name, data in files.items() if not _PAINT.search(data) or _paints_only_a_part(data)}
+
+
+def _paints_only_a_part(data: bytes) -> bool:
+    """Whether some shapes state their paint, as a line icon's dots do, and the others get it from nowhere."""
+    try:
+        elements = list(parse_document(data).iter())
+    except Rejection:
+        return False
+    painted = [each for each in elements if _PAINT.search(to_bytes(Element("a", each.attrib)))]
+    if any(each.tag == "style" for each in elements) or any(each.tag not in SHAPES for each in painted):
+        return False
+    return len(painted) < sum(each.tag in SHAPES for each in elements)
 
 
 def _is_drawn_in_lines(data: bytes) -> bool:

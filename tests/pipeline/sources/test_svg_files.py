@@ -46,6 +46,7 @@ def test_a_sheet_of_lines_without_their_stroke_is_refused_with_its_closed_shapes
     bodies = {
         "line": '<path d="M2 2L9 9H2"/>',
         "ring": '<circle r="5"/>',
+        "dotted": '<circle r="5"/><circle r="1" fill="currentColor"/>',
         "own": '<path stroke="red" d="M2 2H9"/>',
     }
     sheet = "".join(
@@ -53,7 +54,7 @@ def test_a_sheet_of_lines_without_their_stroke_is_refused_with_its_closed_shapes
     )
     folder(tmp_path, [("sprite.svg", f"<svg>{sheet}</svg>".encode())])
     reasons = {icon.name: icon.rejection and icon.rejection.reason for icon in read_sources([tmp_path])}
-    assert reasons == {"sprite/line": "missing_stroke", "sprite/ring": "missing_stroke", "sprite/own": None}
+    assert reasons == {f"sprite/{name}": None if name == "own" else "missing_stroke" for name in bodies}
 
 
 def test_text_is_left_out_only_on_request():
