@@ -5,7 +5,9 @@ import io
 import json
 import re
 import shutil
+import sys
 
+import absl.logging
 import mlcroissant
 import numpy as np
 import pyarrow.parquet as pq
@@ -21,6 +23,9 @@ from rota.release.manifest import file_sha256
 from rota_cli.main import main
 from tests.conftest import DATA
 from tests.pipeline.helpers import PLAIN_ICONS, files_of, rewrite, write_svg
+
+# mlcroissant's log handler closes its stream when Dagster sets up logging, and that would be pytest's own.
+absl.logging.get_absl_handler().python_handler.stream = sys.__stderr__
 
 # mlcroissant, and rdflib under it, make calls that their libraries have deprecated.
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:::rdflib.*", "ignore:::mlcroissant.*")]
