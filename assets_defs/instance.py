@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 import yaml
@@ -16,7 +17,7 @@ _NO_LOG_CAPTURE = {
     "class": "NoOpComputeLogManager",
 }
 # These hold for a build's own process, in whatever folder. They are never written to a user's.
-_FOR_A_BUILD = {"telemetry": {"enabled": False}, "compute_logs": _NO_LOG_CAPTURE}
+_FOR_A_BUILD: dict[str, Any] = {"telemetry": {"enabled": False}, "compute_logs": _NO_LOG_CAPTURE}
 _FOR_OUR_FOLDER = {
     **_FOR_A_BUILD,
     "nux": {"enabled": False},  # no newsletter form over the first page
@@ -31,13 +32,29 @@ def open_instance() -> dg.DagsterInstance:
     try:
         home.mkdir(parents=True, exist_ok=True)
         with wait_for_folder(home / "history"):  # two first builds would both create the databases
-            if home.resolve() == OUR_HOME.resolve() and not (home / "dagster.yaml").exists():
-                write_durably(home / "dagster.yaml", yaml.safe_dump(_FOR_OUR_FOLDER).encode())
-            instance = dg.DagsterInstance.local_temp(str(home), overrides=_FOR_A_BUILD)
+            overrides = _FOR_A_BUILD | (_set_up_ours(home) if home.resolve() == OUR_HOME.resolve() else {})
+            instance = dg.DagsterInstance.local_temp(str(home), overrides=overrides)
             instance.get_runs(limit=1)
     except Exception as error:
         return without_history(home, error)
     return instance
+
+
+def _set_up_ours(home: Path) -> dict[str, Any]:
+    """Write our folder's settings if it has none. Choose the quicker event log, unless they name another."""
+    settings = home / "dagster.yaml"
+    if not settings.exists():
+        write_durably(settings, yaml.safe_dump(_FOR_OUR_FOLDER).encode())
+    if b"storage:" in settings.read_bytes():
+        return {}
+    config = {"base_dir": str(home / "history" / "runs")}
+    return {
+        "event_log_storage": {
+            "module": "assets_defs.event_log",
+            "class": "KeptOpenEventLog",
+            "config": config,
+        }
+    }
 
 
 def without_history(home: str | Path, error: BaseException) -> dg.DagsterInstance:
