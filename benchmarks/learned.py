@@ -10,6 +10,7 @@ Example:
 import argparse
 import csv
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 
@@ -17,7 +18,6 @@ import numpy as np
 import torch
 from measuring import print_table
 
-from rota_cli.main import main as rota_command
 from rota_eval import read_run
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples/learned"))
@@ -47,8 +47,9 @@ def train_one(name: str, release: Path, out: Path) -> None:
 def play(player: Path, release: Path, split: str, out: Path) -> tuple[float, str]:
     """Let `rota eval` play. Returns the share of the tasks solved, and the count as text."""
     options = ["--policy", f"{player}/player.py:Player", "--release", str(release), "--split", split]
-    if rota_command(["eval", *options, "--out", str(out)]):
-        sys.exit(f"{player} could not be played.")
+    # In a process of its own, which imports the folder's code and not the example's.
+    command = [sys.executable, "-m", "rota_cli", "eval", *options, "--out", str(out)]
+    subprocess.run(command, check=True, stdout=sys.stderr)
     solved = [episode.success for episode in read_run(out).episodes]
     return statistics.mean(solved), f"{sum(solved)} of {len(solved)}"
 
