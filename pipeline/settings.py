@@ -47,6 +47,8 @@ def settings_of(options: Options) -> dict[str, Any]:
         **vars(request),
         "recipe": recipe.model_dump(exclude={"from_release"}),
         "has_other_releases": bool(recipe.extend or recipe.icons.avoid),
+        # Without a parent, the icons do not depend on the filter or the proof.
+        "inherited_under": (dict(recipe.filter), recipe.proof.enabled) if request.parent else None,
         "published": recipe.published,
         "custom": not recipe.published,
         "roster": read_roster() if recipe.published else None,

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import stage, warning
@@ -23,9 +22,6 @@ from pipeline.versions.exclusions import Exclusions
 from pipeline.versions.inheritance import inherited_results
 from pipeline.versions.parent import Parent
 from pipeline.versions.rebuild import Original
-
-if TYPE_CHECKING:
-    from pipeline.recipe import FilterSettings
 
 _PICTURE_SIZE = 96
 _NAMED = 10
@@ -50,8 +46,7 @@ def icons(
     scramble_per_icon: int,
     parent: Parent | None,
     original: Original | None,
-    filter: "FilterSettings",
-    proof_enabled: bool,
+    inherited_under: tuple[dict[str, float], bool] | None,
     run: BuildRun,
 ) -> Iterator[tuple[Origin, bytes | Carried | Rejection]]:
     """The icons with their credits: the published roster's, or the user's own. Also the inherited tasks."""
@@ -72,8 +67,8 @@ def icons(
         found = _not_yet_in(parent, found, run) if parent else found
     for icon in found:
         yield _origin_of(icon), icon.rejection or icon.data
-    if parent:
-        yield from inherited_results(parent, dict(filter), proof_enabled)
+    if parent and inherited_under:
+        yield from inherited_results(parent, *inherited_under)
 
 
 def _published_icons(

@@ -98,7 +98,9 @@ def test_a_reject_blocks_the_published_release(tmp_path):
 
 def test_an_icon_that_goes_missing_is_blocked(tmp_path, monkeypatch):
     results = Calls.results
-    monkeypatch.setattr(Calls, "results", lambda calls: results(calls)[calls._step.name == "beam" :])
+    monkeypatch.setattr(
+        Calls, "results", lambda calls, *rest: results(calls, *rest)[calls._step.name == "beam" :]
+    )
     assert_blocked(
         open_build(tmp_path, limit=2), "every_icon_is_accounted_for", "neither a task nor a reject"
     )

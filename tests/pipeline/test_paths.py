@@ -33,7 +33,7 @@ def test_scrambles_follow_the_protocols_rule():
 def test_a_disc_is_too_round():
     with pytest.raises(Rejection, match="too round: 20 scrambles"):
         disc = build_solid(shapely.Point(0, 0).buffer(9), False)
-        scrambles(Draw((0, "a", "b", 0), (6, 16), 20, 0.9, (1, 48, 1)), disc, None)
+        scrambles(Draw((0, "a", "b", 0), (6, 16), 20, 0.9, (1, 48, 1)), disc, None, None)
 
 
 def test_bfs_equals_a_plain_breadth_first_search():
