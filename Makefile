@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The lock file pins versions; pyproject.toml says which packages each extra needs.
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.lock
-UV := $(BIN)/uv pip install --compile-bytecode --python $(BIN)/python --constraint requirements.lock
+UV := $(BIN)/uv pip install --python $(BIN)/python --constraint requirements.lock
 # uv is several times faster, but reads none of pip's settings. Behind a mirror, use `make INSTALLER=PIP`.
 INSTALLER ?= UV
 INSTALL := $($(INSTALLER))
+# uv leaves it to Python to compile the few modules that are used, so Python must be allowed to keep them.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: release prove test quick dev lint audit lock
 
