@@ -28,7 +28,7 @@ from rota.render.shading import shaded_view
 from rota_eval.players.geometry.locating import locate
 from rota_eval.players.geometry.replica import rebuild
 from rota_eval.questions.dataset import FILE, write_questions
-from rota_eval.questions.kinds import KINDS, LETTERS, Move
+from rota_eval.questions.kinds import KINDS, LETTERS, OptionMove
 from rota_eval.questions.nearness import degrees_to, goal_sets
 from rota_eval.questions.pictures import CAPTION_HEIGHT
 from rota_eval.turns import Frame, Turn
@@ -56,7 +56,7 @@ def solve(row: Row) -> str:
     moves = _MOVE.findall(question)
     if row["kind"] == "angle":
         moves = [(question.split("direction ")[1].split()[0], option.split()[0]) for option in row["options"]]
-    outcomes = np.array([Move(direction, int(degrees)).rotation @ pose for direction, degrees in moves])
+    outcomes = np.array([OptionMove(direction, int(degrees)).rotation @ pose for direction, degrees in moves])
     if row["kind"] in ("direction", "angle"):
         return LETTERS[degrees_to(goal_sets(replica.views, np.eye(3)[None])[1], outcomes).argmin()]
     drawn = np.array([shaded_view(replica.views.mesh, outcome) for outcome in outcomes], np.int16)
@@ -126,7 +126,7 @@ def with_opposite(row: Row) -> Row:
     """Plant a giveaway in a direction question: one wrong option becomes the opposite of the right one."""
     right, options = LETTERS.index(row["answer"]), list(row["options"])
     axis, sign = options[right].split()[0].split("_")
-    options[right - 1] = str(Move(f"{axis}_{'POS' if sign == 'NEG' else 'NEG'}", 10))
+    options[right - 1] = str(OptionMove(f"{axis}_{'POS' if sign == 'NEG' else 'NEG'}", 10))
     return row | {"options": options}
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 PICTURES_SHOWN = 4
 
 
-class Column(NamedTuple):
+class ResultColumn(NamedTuple):
     """A field of a result."""
 
     name: str
@@ -29,7 +29,7 @@ class Described:
     """The base of a stage's result that says what a page should show of it."""
 
     @classmethod
-    def columns(cls) -> list[Column]:
+    def columns(cls) -> list[ResultColumn]:
         """What each row holds."""
         return columns_of(cls)
 
@@ -39,16 +39,16 @@ class Described:
         return {}
 
 
-def columns_of(result: Any) -> list[Column]:
+def columns_of(result: Any) -> list[ResultColumn]:
     """List a type's fields, each with the text that `Annotated` gives it."""
     fields = {f.name: f.type for f in dataclasses.fields(result)} if dataclasses.is_dataclass(result) else {}
-    columns = [Column("id", "str", "The id of the solid or the task.")]
+    columns = [ResultColumn("id", "str", "The id of the solid or the task.")]
     for name, kind in (fields or {"value": result}).items():
         kind, text = typing.get_args(kind) if typing.get_origin(kind) is typing.Annotated else (kind, None)
         shown = (
             kind.__forward_arg__ if isinstance(kind, typing.ForwardRef) else getattr(kind, "__name__", kind)
         )
-        columns.append(Column(name, str(shown), text))
+        columns.append(ResultColumn(name, str(shown), text))
     return columns
 
 

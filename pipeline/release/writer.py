@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pipeline.engine.description import PICTURES_SHOWN, Column, Described, Pictures, path_figures
+from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, ResultColumn, path_figures
 from pipeline.engine.run import BuildRun
 from pipeline.release.contents import Contents
 from pipeline.release.folder import check_replaceable
@@ -30,8 +30,8 @@ class Written(Described):
     manifest: Annotated[dict[str, Any], "Its manifest.json."]
 
     @classmethod
-    def columns(cls) -> list[Column]:
-        return [Column(name, str(kind), meaning) for name, kind, meaning in schema.TASK_COLUMNS]
+    def columns(cls) -> list[ResultColumn]:
+        return [ResultColumn(name, str(kind), meaning) for name, kind, meaning in schema.TASK_COLUMNS]
 
     @classmethod
     def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from rota_cli.audit.likeness import check_likeness
 from rota_cli.audit.overlap import check_overlaps
 from rota_cli.audit.pictures import contact_sheet
 from rota_cli.audit.players import check_players
-from rota_cli.audit.remedies import CommandWriter, Remedy
+from rota_cli.audit.remedies import AuditRemedy, CommandWriter
 from rota_cli.audit.samples import draw_sample
 from rota_eval.report.charts import render_chart
 from rota_eval.report.layout import render_page
@@ -107,7 +107,7 @@ def _with_commands(findings: Mapping[str, Finding], writer: CommandWriter) -> Au
             mended[name] = replace(finding, verdict=f"{finding.verdict} {words}", command=command)
             lists += [finding.remedy.retire] if finding.remedy.retire else []
     task_ids = [task_id for each in lists for task_id in each]
-    everything = Remedy("To retire all the tasks named above with one command:", retire=task_ids)
+    everything = AuditRemedy("To retire all the tasks named above with one command:", retire=task_ids)
     return Audit(mended, writer.write("all", everything) if len(lists) > 1 else None)
 
 

@@ -15,7 +15,7 @@ from rota.arrays import Floats
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release
 from rota_cli.audit.findings import Finding, Status, counted
-from rota_cli.audit.remedies import ICONS, Remedy
+from rota_cli.audit.remedies import ICONS, AuditRemedy
 from rota_eval.report.charts import BLUE, ORANGE, Canvas
 from rota_eval.report.results import power_sentence
 from rota_eval.report.statistics import detectable_difference
@@ -31,10 +31,10 @@ _SPLIT, _TASKS = Column("split", "Split"), Column("tasks", "Tasks", 0)
 def check_files(release: Release) -> Finding:
     """Check that the release is the one that its manifest describes."""
     faults = file_faults(release.path) or table_faults(release)
-    remedy = Remedy("Copy the release again, or rebuild it:", ["--from", str(release.path)])
+    remedy = AuditRemedy("Copy the release again, or rebuild it:", ["--from", str(release.path)])
     if release.manifest["recipe"].get("name") != "published":
         words = f"Copy the release again, or rebuild it from its icons in {ICONS}:"
-        remedy = Remedy(words, [*remedy.options, "--icons", ICONS])
+        remedy = AuditRemedy(words, [*remedy.options, "--icons", ICONS])
     return Finding(
         "Files",
         "fail" if faults else "pass",
@@ -77,12 +77,12 @@ def check_size(release: Release) -> Finding:
     )
 
 
-def _enlarging(release: Release, tasks: int, families: int) -> Remedy:
+def _enlarging(release: Release, tasks: int, families: int) -> AuditRemedy:
     """Ask for a tenth more families than would pass, since some of the new icons may look alike."""
     enough = next(n for n in count(1) if (_lead(n, _RATES[-1]) or 100) <= LARGEST_USEFUL_LEAD)
     icons = enough + enough // 10 - families
     size = tasks + icons * release.manifest["recipe"].get("scramble", {}).get("per_icon", 1)
-    return Remedy(
+    return AuditRemedy(
         f"To add {counted(icons, 'icon')} to the test split, from a larger set of new ones in {ICONS}:",
         ["--extend", str(release.path), "--icons", ICONS, "--test-size", str(size)],
     )
@@ -164,7 +164,7 @@ def check_proofs(release: Release) -> Finding:
         "task undecided; a larger proof.work_budget in the recipe may decide it.",
         {"proved": proved, "undecided": undecided},
         [ReportTable("splits", columns, rows)],
-        remedy=Remedy("To retire the undecided test tasks:", retire=retire) if retire else None,
+        remedy=AuditRemedy("To retire the undecided test tasks:", retire=retire) if retire else None,
     )
 
 

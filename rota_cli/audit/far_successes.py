@@ -20,7 +20,7 @@ from rota.search.polar import rolled_poses
 from rota.task import Task
 from rota_cli.audit.findings import Card, Finding, Status
 from rota_cli.audit.pictures import MOST_CARDS, side_by_side
-from rota_cli.audit.remedies import Remedy
+from rota_cli.audit.remedies import AuditRemedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.table import Column, ReportTable
 
@@ -86,7 +86,9 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
         {"sample": sample.as_data(), "reference_ends_far": ending_far, "can_succeed_far": len(rows)},
         [ReportTable("tasks", _COLUMNS, rows)],
         cards=cards,
-        remedy=Remedy("To retire the tasks whose path ends far:", retire=misjudged) if misjudged else None,
+        remedy=AuditRemedy("To retire the tasks whose path ends far:", retire=misjudged)
+        if misjudged
+        else None,
     )
 
 

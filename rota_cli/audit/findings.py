@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from matplotlib.figure import Figure
 
-from rota_cli.audit.remedies import Remedy
+from rota_cli.audit.remedies import AuditRemedy
 from rota_eval.report.charts import Canvas
 from rota_eval.report.statistics import Interval
 from rota_eval.report.table import ReportTable
@@ -39,7 +39,7 @@ class Finding:
     tables: Sequence[ReportTable] = ()
     charts: Mapping[str, Callable[[Canvas], Figure | None]] = field(default_factory=dict)
     cards: Sequence[Card] = ()
-    remedy: Remedy | None = None
+    remedy: AuditRemedy | None = None
     command: str | None = None
 
     def as_data(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from pipeline.versions.profile import (
 )
 from rota.release import Release
 from rota_cli.audit.findings import Finding
-from rota_cli.audit.remedies import ICONS, OTHER_RELEASE, Remedy
+from rota_cli.audit.remedies import ICONS, OTHER_RELEASE, AuditRemedy
 from rota_eval.report.table import Column, ReportTable
 
 _COLUMNS = (Column("measure", "Measure"), Column("test", "This test split", 0), Column("aim", "Aimed at", 0))
@@ -32,7 +32,7 @@ def check_likeness(release: Release) -> dict[str, Finding]:
         f"mean starting IoU of {got.initial_iou:.3f} against {aim.initial_iou:.3f}."
     )
     lacks, like = shortfalls(got, aim), PUBLISHED if name == PUBLISHED else OTHER_RELEASE
-    remedy = Remedy(
+    remedy = AuditRemedy(
         f"To choose a new test split from a larger set of icons in {ICONS}:",
         ["--icons", ICONS, "--like", like, "--test-size", str(got.tasks), "--seed", "random"],
     )

@@ -7,7 +7,7 @@ from rota.release import Release
 from rota.render.silhouette import unpack
 from rota_cli.audit.findings import Card, Finding, Status, counted
 from rota_cli.audit.pictures import MOST_CARDS, side_by_side
-from rota_cli.audit.remedies import FRESH_BUILD, Remedy
+from rota_cli.audit.remedies import FRESH_BUILD, AuditRemedy
 from rota_cli.audit.shapes import (
     LOOK_ALIKE_IOU,
     Match,
@@ -89,7 +89,7 @@ def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str
             f"{test:,} of {counted(test_tasks, 'test task')} {_match(test)} {what}: {same_file:,} as the "
             f"same file, and {test - same_file:,} by shape."
         )
-        retiring = Remedy("To retire those test tasks:", retire=_task_ids(seen))
+        retiring = AuditRemedy("To retire those test tasks:", retire=_task_ids(seen))
         remedy = retiring if test < test_tasks else FRESH_BUILD
     elif test_tasks:
         verdict = f"No test task matches {what}."
@@ -149,7 +149,7 @@ def _judge_leaks(
         figures,
         [_table("leaks", leaks), _table("matches", matches)],
         cards=list(map(_card, _to_picture(leaks))),
-        remedy=Remedy("To retire the tasks that leaked:", retire=_task_ids(leaked)) if leaks else None,
+        remedy=AuditRemedy("To retire the tasks that leaked:", retire=_task_ids(leaked)) if leaks else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 from rota.release import Release
 from rota_cli.audit.findings import Finding, Status
-from rota_cli.audit.remedies import FRESH_BUILD, Remedy
+from rota_cli.audit.remedies import FRESH_BUILD, AuditRemedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.floor import FLOOR_POLICIES, play_baselines
 from rota_eval.report.statistics import metric_intervals
@@ -68,6 +68,6 @@ def check_players(release: Release, sample: Sample) -> Finding:
     if blind > MOST_FOR_BLIND or probe > MOST_FOR_PROBE:
         remedy = FRESH_BUILD
     elif doubts:
-        remedy = Remedy("To retire them:", retire=[row[0] for row in missed.rows])
+        remedy = AuditRemedy("To retire them:", retire=[row[0] for row in missed.rows])
     verdict, figures = " ".join([verdict, *doubts]), {"sample": sample.as_data()}
     return Finding(title, status, verdict, method, figures, [scores, missed], remedy=remedy)

@@ -15,7 +15,7 @@ _MOST_IDS_IN_A_COMMAND = 4
 
 
 @dataclass(frozen=True)
-class Remedy:
+class AuditRemedy:
     """The words that lead up to a command, and either its options for `rota build` or the tasks to retire."""
 
     words: str
@@ -23,7 +23,7 @@ class Remedy:
     retire: Sequence[str] = ()
 
 
-FRESH_BUILD = Remedy(
+FRESH_BUILD = AuditRemedy(
     f"To build a private set of the paper's difficulty, from your own icons in {ICONS}:",
     ["--icons", ICONS, "--like", "published", "--avoid", "published", "--seed", "random"],
 )
@@ -38,7 +38,7 @@ class CommandWriter:
         names = (f"{path.name}-mended{f'-{number}' if number > 1 else ''}" for number in count(1))
         self._out = next(out for out in map(path.with_name, names) if not out.exists())
 
-    def write(self, name: str, remedy: Remedy) -> tuple[str, str]:
+    def write(self, name: str, remedy: AuditRemedy) -> tuple[str, str]:
         """Return the words and the command, quoted for a POSIX shell. `name` is for its list of tasks."""
         if "held_out" in self._release.manifest:
             words = "This is a public copy without its test split. To audit the whole release:"

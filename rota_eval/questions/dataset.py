@@ -21,7 +21,7 @@ from rota.release.schema import Column, described
 from rota.render.images import to_png
 from rota_eval.game import seeded
 from rota_eval.prompting.prompts import describe_panel_and_axes
-from rota_eval.questions.kinds import KINDS, LETTERS, Choice, Kind, Subject, shuffled
+from rota_eval.questions.kinds import KINDS, LETTERS, QuestionChoice, QuestionKind, Subject, shuffled
 from rota_eval.runs.evaluation import Plan
 
 FILE = "questions.parquet"
@@ -60,13 +60,13 @@ def draw_questions(release: Release, split: str, count: int, seed: int) -> Itera
 
 
 def _draw(
-    kind: Kind, number: int, name: str, subject: Callable[[int], Subject], tasks: int
+    kind: QuestionKind, number: int, name: str, subject: Callable[[int], Subject], tasks: int
 ) -> dict[str, Any]:
     # Each letter is right once in every round of as many questions as there are options.
     lap, place = divmod(number, kind.option_count)
     right = shuffled(range(kind.option_count), seeded(f"{name}:letters:{lap}"))[place]
     rng = seeded(f"{name}:{number}")
-    choice = Choice(shuffled(kind.draw_moves(rng), rng), right)
+    choice = QuestionChoice(shuffled(kind.draw_moves(rng), rng), right)
     # If a solid is too symmetric for this answer, the next one gets it. Another answer would tip the balance.
     for turn in range(number, number + tasks):
         asked = subject(turn % tasks)

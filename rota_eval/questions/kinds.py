@@ -38,7 +38,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Move:
+class OptionMove:
     """A turn in one of the six directions, by a multiple of 10 degrees."""
 
     direction: str
@@ -56,10 +56,10 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Choice:
+class QuestionChoice:
     """The moves behind a question's options, in their order, and the place of the right one."""
 
-    moves: Sequence[Move]
+    moves: Sequence[OptionMove]
     right: int
 
     @cached_property
@@ -69,7 +69,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Scene:
+class QuestionScene:
     """What a question shows and says. `overlaps` scores each option by flat overlap alone."""
 
     pose: Floats
@@ -101,13 +101,13 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Kind:
+class QuestionKind:
     """A kind of question. `try_pose` draws one pose, and returns None if the answer is not clear there."""
 
     name: str
     option_count: int
-    draw_moves: Callable[[np.random.Generator], list[Move]]
-    try_pose: Callable[[Subject, Choice, np.random.Generator], Scene | None]
+    draw_moves: Callable[[np.random.Generator], list[OptionMove]]
+    try_pose: Callable[[Subject, QuestionChoice, np.random.Generator], QuestionScene | None]
 
 
 def shuffled(items: Iterable[_T], rng: np.random.Generator) -> list[_T]:
@@ -138,18 +138,18 @@ def _any_pose(rng: np.random.Generator, within_degrees: float = 180) -> Floats:
             return _rotation(w, x, y, z)
 
 
-def _all_directions(rng: np.random.Generator) -> list[Move]:
-    return [Move(direction, _SHOWN_DEGREES) for direction in DIRECTIONS]
+def _all_directions(rng: np.random.Generator) -> list[OptionMove]:
+    return [OptionMove(direction, _SHOWN_DEGREES) for direction in DIRECTIONS]
 
 
-def _one_way_an_axis(rng: np.random.Generator) -> list[Move]:
+def _one_way_an_axis(rng: np.random.Generator) -> list[OptionMove]:
     """No option is the opposite of another, since one of two opposites nearly always helps."""
-    return [Move(DIRECTIONS[2 * axis + below(rng, 2)], _NUDGE_DEGREES) for axis in range(3)]
+    return [OptionMove(DIRECTIONS[2 * axis + below(rng, 2)], _NUDGE_DEGREES) for axis in range(3)]
 
 
-def _all_turns(rng: np.random.Generator) -> list[Move]:
+def _all_turns(rng: np.random.Generator) -> list[OptionMove]:
     direction = DIRECTIONS[below(rng, len(DIRECTIONS))]
-    return [Move(direction, degrees) for degrees in TURNS]
+    return [OptionMove(direction, degrees) for degrees in TURNS]
 
 
 def _distinct_views(task: Task, poses: Floats) -> list[Bytes] | None:
@@ -158,7 +158,7 @@ def _distinct_views(task: Task, poses: Floats) -> list[Bytes] | None:
     return views if all(changed_share(*pair) >= VIEW_MARGIN for pair in combinations(views, 2)) else None
 
 
-def _seeing(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene | None:
+def _seeing(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
     task, pose = subject.task, _any_pose(rng)
     outcomes = compose(choice.rotations, pose)
     if _distinct_views(task, outcomes) is None:
@@ -166,7 +166,7 @@ def _seeing(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene
     after = outcomes[choice.right]
     rows = [captioned(panel_at(task, pose), ["BEFORE"]), captioned(panel_at(task, after), ["AFTER"])]
     old, new = task.silhouette(pose), task.silhouette(after)
-    return Scene(
+    return QuestionScene(
         pose,
         np.vstack(rows),
         "The picture shows the panel BEFORE one move, and under it the panel AFTER it. Which move was it?",
@@ -175,14 +175,14 @@ def _seeing(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene
     )
 
 
-def _foreseeing(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene | None:
+def _foreseeing(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
     task, pose = subject.task, _any_pose(rng)
     outcomes = compose(choice.rotations, pose)
     if (views := _distinct_views(task, outcomes)) is None:
         return None
     rows = [captioned(side_by_side(views[at : at + 3]), LETTERS[at : at + 3]) for at in (0, 3)]
     old, rotation = task.silhouette(pose), choice.rotations[choice.right]
-    return Scene(
+    return QuestionScene(
         pose,
         np.vstack([captioned(panel_at(task, pose), ["NOW"]), *rows]),
         "The picture shows the panel NOW, and under it six SHADED views, A to F. "
@@ -192,7 +192,7 @@ def _foreseeing(subject: Subject, choice: Choice, rng: np.random.Generator) -> S
     )
 
 
-def _direction(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene | None:
+def _direction(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
     pose = _any_pose(rng, _FARTHEST_DEGREES)
     poses, now = np.concatenate([compose(choice.rotations, pose), pose[None]]), len(choice.moves)
     wrong = [place for place in range(now) if place != choice.right]
@@ -202,7 +202,7 @@ def _direction(subject: Subject, choice: Choice, rng: np.random.Generator) -> Sc
     return _on_the_panel(subject, choice, pose, question, [str(move) for move in choice.moves])
 
 
-def _angle(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene | None:
+def _angle(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
     direction = choice.moves[0].direction
     aside = [_ASIDE[1] * _signed_unit(rng) for _ in range(3)]
     aside[DIRECTIONS.index(direction) // 2] = 0
@@ -225,20 +225,20 @@ def _angle(subject: Subject, choice: Choice, rng: np.random.Generator) -> Scene 
 
 
 def _on_the_panel(
-    subject: Subject, choice: Choice, pose: Floats, question: str, options: list[str]
-) -> Scene | None:
+    subject: Subject, choice: QuestionChoice, pose: Floats, question: str, options: list[str]
+) -> QuestionScene | None:
     if not subject.is_unsolved(pose):
         return None
     current, target = subject.task.silhouette(pose), subject.task.silhouette(np.eye(3))
     overlaps = [flat_overlap(current, rotation, target) for rotation in choice.rotations]
-    return Scene(
+    return QuestionScene(
         pose, panel_at(subject.task, pose), f"The picture shows the panel. {question}", options, overlaps
     )
 
 
 KINDS = (
-    Kind("seeing", 6, _all_directions, _seeing),
-    Kind("foreseeing", 6, _all_directions, _foreseeing),
-    Kind("direction", 3, _one_way_an_axis, _direction),
-    Kind("angle", len(TURNS), _all_turns, _angle),
+    QuestionKind("seeing", 6, _all_directions, _seeing),
+    QuestionKind("foreseeing", 6, _all_directions, _foreseeing),
+    QuestionKind("direction", 3, _one_way_an_axis, _direction),
+    QuestionKind("angle", len(TURNS), _all_turns, _angle),
 )

@@ -16,7 +16,7 @@ from rota.render.images import from_png
 from rota_cli.main import main
 from rota_eval.prompting.prompts import EFFECTS, system_prompt
 from rota_eval.questions.dataset import COLUMNS
-from rota_eval.questions.kinds import Choice, Move, Subject
+from rota_eval.questions.kinds import OptionMove, QuestionChoice, Subject
 from rota_eval.questions.letters import read_letter
 from rota_eval.questions.nearness import degrees_to
 from rota_eval.turns import Visibility
@@ -114,10 +114,12 @@ def test_only_the_right_move_comes_nearer_to_a_symmetry_and_to_any_success(rows,
 def test_a_success_far_from_any_symmetry_can_rule_a_question_out():
     """The bar matches its target after a half turn, which this task does not list as a symmetry."""
     subject = Subject(box_task("ROLL_POS:30"))
-    poses = Choice([Move("ROLL_POS", 140), Move("ROLL_POS", 150)], 0).rotations
+    poses = QuestionChoice([OptionMove("ROLL_POS", 140), OptionMove("ROLL_POS", 150)], 0).rotations
     assert np.allclose(degrees_to(subject.goals[0], poses), [140, 150])
     assert not subject.leads(poses, [0], [1]) and not subject.leads(poses, [1], [0])
-    assert subject.leads(Choice([Move("ROLL_POS", 40), Move("ROLL_POS", 50)], 0).rotations, [0], [1])
+    assert subject.leads(
+        QuestionChoice([OptionMove("ROLL_POS", 40), OptionMove("ROLL_POS", 50)], 0).rotations, [0], [1]
+    )
 
 
 def test_letters_are_balanced_and_no_direction_has_its_opposite_beside_it(rows):
