@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ _SINGLE_FILES = (schema.ICONS_FILE, schema.REJECTS_FILE, schema.RETIRED_FILE, sc
 RELEASE_FILE = re.compile(
     "|".join([*(rf"{folder}/[\w-]+\.parquet" for folder in schema.FOLDERS), *map(re.escape, _SINGLE_FILES)])
 )
+
+# Each guess costs one hash against a train scramble. Trying all shorter seeds would take a GPU over a year.
+_LEAST_SEED_DIGITS = 19
+_LEAST_DIGIT_PAIRS = 11
 
 PROTOCOL_SETTINGS = {
     "sphere_radius": protocol.SPHERE_RADIUS,
@@ -68,6 +73,21 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         if not RELEASE_FILE.fullmatch(name):
             raise damaged(path, f"it lists {name!r}, which is no file of a release")
     return manifest
+
+
+def recipes_of(manifest: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """Yield the release's recipe, and then that of each release that it extends."""
+    entry: Any = manifest
+    while entry:
+        yield entry["recipe"]
+        entry = entry.get("parent")
+
+
+def is_secret(seed: int | str | None) -> bool:
+    """Whether nobody could find this seed by trying seeds against the train scrambles."""
+    digits = str(seed).lstrip("-")
+    # Few different pairs of digits mean a pattern, such as 1111... or 12345678901234...
+    return len(digits) >= _LEAST_SEED_DIGITS and len(set(pairwise(digits))) >= _LEAST_DIGIT_PAIRS
 
 
 def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: Mapping[str, Any]) -> str:

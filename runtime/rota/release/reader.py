@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rota.release import schema
-from rota.release.manifest import damaged, read_manifest
+from rota.release.manifest import damaged, is_secret, read_manifest, recipes_of
 from rota.release.parquet import read_columns, reading
 from rota.release.solid_store import SolidStore
 from rota.task import Task
@@ -44,6 +44,11 @@ class Release(Mapping[str, Task]):
     def digest(self) -> str:
         """The portable hash of what defines the tasks."""
         return str(self.manifest["digest"])
+
+    @property
+    def private(self) -> bool:
+        """Whether it has a secret seed, so that its test split must stay out of what is handed on."""
+        return any(is_secret(recipe.get("seed")) for recipe in recipes_of(self.manifest))
 
     def task_ids(self, split: str | None = None) -> list[str]:
         """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""
