@@ -7,6 +7,7 @@ from typing import Any
 
 from pipeline.options import Options
 from pipeline.recipe import setting_names
+from pipeline.seeds import shown_seed
 from rota.errors import RotaError
 
 
@@ -19,8 +20,8 @@ class UserChoices:
 
     def as_dict(self) -> dict[str, Any]:
         """The options, by their names in the Launchpad."""
-        options = asdict(self.options).items()
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in options}
+        options = asdict(self.options) | {"seed": shown_seed(self.options.seed)}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in options.items()}
 
     def changes_since(self, earlier: Mapping[str, Any], settings: Collection[str]) -> str:
         """Name the options that give these settings other values than `earlier` did."""

@@ -44,6 +44,9 @@ class Options:
         str, "RELEASE", "build that release again, from its manifest and icons"
     )
     out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")
+    replace: bool | None = _option(
+        bool, "", "replace the release in --out even if its tasks or seed are lost"
+    )
     cache: str | None = _option(str, "DIR", f"the cache folder (default: {DEFAULT_CACHE})")
     workers: int | None = _option(int, "N", "local processes (default: one for each core)", 1)
     scheduler: str | None = _option(str, "ADDRESS", "run on this Dask cluster instead (the cluster extra)")

@@ -1,13 +1,22 @@
 """Every setting that shapes a release, and the TOML file that sets them."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import chardet
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from pipeline.proof import WORK_BUDGET
 from rota import scramble
@@ -20,6 +29,7 @@ Count = Annotated[int, Field(ge=1)]
 Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
 _HARD_ENOUGH_TO_TEST = 4
+_LONG_NUMBER = re.compile(r"-?[0-9]{16,1000}")
 _PINNED = ("seed", "filter", "scramble", "reference", "icons", "extend")
 _NAMED_ONLY_IF_SET = ("thicken", "reference", "icons", "exclude", "avoid", "source_names", "like", "extend")
 # The settings that describe one build, or its icons, and that the next version does not take over.
@@ -154,6 +164,16 @@ class Recipe(Section):
     credits: CreditSettings = Field(default=CreditSettings(), repr=False)
     dataset: DatasetSettings = Field(default=DatasetSettings(), repr=False)
 
+    @field_serializer("seed")
+    def _seed_as_text(self, seed: int | str) -> int | str:
+        """Readers of JSON round a number of over 15 digits."""
+        return str(seed) if _LONG_NUMBER.fullmatch(str(seed)) else seed
+
+    @field_validator("seed", mode="before")
+    @classmethod
+    def _seed_from_text(cls, seed: object) -> object:
+        return int(seed) if isinstance(seed, str) and _LONG_NUMBER.fullmatch(seed) else seed
+
     @property
     def published(self) -> bool:
         """Whether the roster pins the icons, scrambles and split."""
@@ -213,6 +233,12 @@ def inherited_recipe(earlier: Recipe, asked: Recipe) -> Recipe:
     }
     settings = _overridden(kept, _flattened(asked, exclude_unset=True))
     return _validate(_nested(settings), "The earlier release's recipe, with this build's options")
+
+
+def asks_nothing_new(earlier: Recipe, asked: Recipe) -> bool:
+    """Whether a release was built with every setting that is now asked of its next version."""
+    then = _flattened(earlier)
+    return _overridden(then, _flattened(asked, exclude_unset=True)) | {"extend": earlier.extend} == then
 
 
 def with_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Recipe:

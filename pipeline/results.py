@@ -160,5 +160,8 @@ class Walk(Pictured):
 class Provenance:
     """Where a release comes from."""
 
-    entries: Annotated[dict[str, Any], "The manifest's `inputs`, `like` and `parent`, where they apply."]
+    entries: Annotated[dict[str, Any], "The manifest's `inputs` and `like`, where they apply."]
+    version: Annotated[int, "1, or one more than that of the release which this one extends."]
+    added_in: Annotated[dict[str, int | None], "The version that added each inherited task."]
+    avoided: Annotated[list[dict[str, Any]], "The rows of avoided.parquet."]
     retired: Annotated[list[dict[str, Any]], "The rows of retired.parquet."]

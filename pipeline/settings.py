@@ -3,27 +3,24 @@
 import hashlib
 import os
 import re
-import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pipeline.choices import UserChoices
-from pipeline.engine.cache import Cache, pack, unpack
-from pipeline.engine.calls import fingerprint
+from pipeline.engine.cache import Cache
 from pipeline.engine.cluster import ClusterWorkers
 from pipeline.engine.graph import Graph
 from pipeline.engine.run import BuildRun
 from pipeline.engine.workers import Workers
 from pipeline.options import DEFAULT_CACHE, Options
-from pipeline.recipe import FLAGS, Recipe, Section, make_recipe
-from pipeline.release.folder import check_replaceable
+from pipeline.recipe import FLAGS, Recipe, Section, make_recipe, with_settings
+from pipeline.release.replacing import Destination
+from pipeline.seeds import hold_seed, random_seed
 from pipeline.sources.roster import read_roster
 from pipeline.versions.request import resolve
 from rota.errors import RotaError
 from rota.release.reader import DEFAULT_RELEASE
-
-_SEED_BITS = 128
 
 
 def settings_of(options: Options) -> dict[str, Any]:
@@ -35,11 +32,13 @@ def settings_of(options: Options) -> dict[str, Any]:
         with suppress(ValueError):
             flags["seed"] = int(options.seed)
     config, icon_paths = Path(options.config) if options.config else None, sorted(map(Path, options.icons))
-    request = resolve(make_recipe(config, own_icons=bool(icon_paths), **flags), icon_paths)
+    asked = make_recipe(config, own_icons=bool(icon_paths), **flags)
+    request = resolve(asked, icon_paths)
+    folder = Path(options.out) if options.out else _default_folder(request.recipe, options)
+    if is_random := asked.seed == "random":
+        seed = random_seed(folder, _cache_of(options), bool(options.replace))
+        request = resolve(with_settings(asked, {"seed": seed}), icon_paths)
     recipe = request.recipe
-    folder = Path(options.out) if options.out else _default_folder(recipe, options)
-    if recipe.seed == "random":
-        recipe = recipe.model_copy(update={"seed": _secret_seed(folder, _cache_of(options))})
     sections = {name: section for name, section in recipe if isinstance(section, Section)}
     return {
         **dict(recipe),
@@ -56,18 +55,13 @@ def settings_of(options: Options) -> dict[str, Any]:
         "author": recipe.credits.author,
         "license": recipe.credits.license,
         "folder": folder,
+        "destination": Destination(folder, bool(options.replace)),
+        "seed_is_random": is_random,
     }
 
 
 def _cache_of(options: Options) -> Cache:
     return Cache(Path(options.cache or DEFAULT_CACHE))
-
-
-def _secret_seed(folder: Path, cache: Cache) -> int:
-    """Draw one seed for each release folder. The cache keeps it for a build that takes several runs."""
-    place = "latest", f"seed-{fingerprint(os.path.realpath(folder))}"
-    drawn = 1 << _SEED_BITS | secrets.randbits(_SEED_BITS)
-    return int(unpack(cache.read(*place) or cache.write(*place, pack(drawn))))
 
 
 def _default_folder(recipe: Recipe, options: Options) -> Path:
@@ -86,8 +80,10 @@ def _default_folder(recipe: Recipe, options: Options) -> Path:
 def start_run(graph: Graph, options: Options) -> BuildRun:
     """Check the options, and above all the release's folder, before any work. Close the run when done."""
     settings, cache = settings_of(options), Path(options.cache or DEFAULT_CACHE)
-    check_replaceable(settings["folder"])
+    settings["destination"].check_recipe(settings["recipe"])
     if Path(os.path.realpath(cache)).is_relative_to(settings["folder"].resolve()):
         raise RotaError(f"The cache {cache} is inside the release folder. Choose another --out or --cache.")
+    if settings["seed_is_random"]:
+        hold_seed(settings["seed"], settings["folder"], Cache(cache))
     workers = ClusterWorkers(options.scheduler) if options.scheduler else Workers(options.workers)
     return BuildRun(graph, settings, Cache(cache), workers, UserChoices(options, settings_of))

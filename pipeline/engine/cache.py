@@ -77,6 +77,10 @@ class Cache:
                 raise
         return packed
 
+    def remove(self, section: str, key: str) -> None:
+        """Delete an entry, if it is there."""
+        self._path(section, key).unlink(missing_ok=True)
+
     def marks(self, section: str, key: str) -> set[str]:
         """The hashes that `add_marks` has listed under this key."""
         return set(self._bytes(section, key).decode(errors="replace").split())

@@ -89,7 +89,9 @@ class Calls:
     def faults(self) -> list[str]:
         """A check's faults. An item that has passed it before is not looked at again."""
         if self._step.whole:
-            return list(_call(self._step.function, self._own | self._all_items()[0] | {"run": self._run}))
+            return list(
+                _call(self._step.function, self._own | self._all_items()[0] | {"run": self._run}) or ()
+            )
         ledger, faults = (self._step.name, self._identity), []
         passed = self._cache.marks(*ledger)
         calls = {item: call for item, call in self._joined() if call.key[:_MARK_LENGTH] not in passed}

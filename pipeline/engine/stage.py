@@ -113,6 +113,14 @@ def warning() -> Callable[[Function], Function]:
     return check(blocking=False)
 
 
+def refusal() -> Callable[[Function], Function]:
+    """Mark a function that runs when a warning would, and may stop the build by raising `RotaError`.
+
+    It is for what lies outside the cache, where a check's recorded verdict would go stale.
+    """
+    return check(blocking=False)
+
+
 @cache
 def parameters_of(function: Callable[..., Any]) -> tuple[str, ...]:
     """The names of a function's parameters."""

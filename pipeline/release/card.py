@@ -21,6 +21,10 @@ Rows = list[dict[str, Any]]
 
 _TWIN_IOU = 0.9
 _BAR_WIDTH = 40
+_PRIVATE = (
+    "**This release is private.** It holds the test split's answers, and its manifest holds the only copy of "
+    "its secret seed. `rota publish` writes the copy to hand over."
+)
 _COLUMNS = ("split", "solid_id", "family", "source", "author", "license", "reference_length")
 
 
@@ -100,7 +104,7 @@ def _opening(release: Release, about: About, icons: int) -> str:
     elif "parent" in release.manifest:
         origin = "These tasks extend an earlier release."
     else:
-        drawn = f", drawn with seed {recipe['seed']}" if "seed" in recipe else ""
+        drawn = f", drawn with seed {recipe['seed']}" if "seed" in recipe and not release.private else ""
         origin = f"These are new tasks, not the paper's{drawn}."
     rejects = Counter(row["reason"] for row in release.rejects())
     reasons = ", ".join(f"{count} `{reason}`" for reason, count in sorted(rejects.items())) or "none"
@@ -116,6 +120,7 @@ def _opening(release: Release, about: About, icons: int) -> str:
         f"{SUMMARY} The benchmark is from *{PAPER}* (Ma et al., arXiv 2610.17665). This release was built by "
         "rota-bench, an independent implementation.",
         origin,
+        _PRIVATE if release.private else "",
         _bullets(facts),
     )
 

@@ -12,7 +12,7 @@ from rota.release import Release, schema
 from rota.release.manifest import damaged
 
 # A change to one of these changes what a player sees, or how it is scored. The rest describe a task.
-_PLAYED_COLUMNS = frozenset(
+PLAYED_COLUMNS = frozenset(
     {
         "solid_id",
         "icon_sha256",
@@ -104,7 +104,7 @@ def compare(old: Release, new: Release) -> Changes:
         retired=by_split[1],
         moved=by_split[2],
         changed=sum(names != ["split"] for names in columns.values()),
-        changed_in_play=sum(not _PLAYED_COLUMNS.isdisjoint(names) for names in columns.values()),
+        changed_in_play=sum(not PLAYED_COLUMNS.isdisjoint(names) for names in columns.values()),
         same_protocol=old.manifest["protocol"] == new.manifest["protocol"],
     )
     return Changes(added, retired, columns, totals)

@@ -117,6 +117,7 @@ class Contents:
             "reference_pose_error": last_error,
             "reference_ends_far": last_error > schema.FAR_DEGREES,
             "other_names": list(icon.other_names),
+            "added_in": self.provenance.added_in.get(task_id, self.provenance.version),
         }
 
     def step_rows(self, task_id: str) -> pa.Table:

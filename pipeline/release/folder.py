@@ -29,6 +29,8 @@ def check_replaceable(folder: Path) -> None:
             pass
     except OSError as error:
         raise RotaError(f"Cannot write the release to {folder}: {error.strerror}. {advice}") from None
+    if outer := next((above for above in real.parents if _identify(above)[0]), None):
+        raise RotaError(f"{folder} is inside the release {outer}. Nothing was changed. Choose another --out.")
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -47,6 +49,16 @@ def check_replaceable(folder: Path) -> None:
             raise RotaError(
                 f"{folder} holds {name}, which is no part of the release and would be lost. {advice}"
             )
+
+
+def holds_a_release(folder: Path) -> bool:
+    """Whether a folder that has passed `check_replaceable` has a release in it, be it a damaged one."""
+    return any((folder / name).exists() for name in _ALWAYS_OURS)
+
+
+def is_published_copy(folder: Path) -> bool:
+    """Whether `rota publish` wrote the release here."""
+    return (folder / schema.CROISSANT).exists() or schema.CROISSANT in _identify(folder)[1]
 
 
 def _identify(folder: Path) -> tuple[int | None, set[str]]:

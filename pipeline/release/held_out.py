@@ -8,7 +8,6 @@ import hashlib
 import hmac
 import json
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,7 @@ from pipeline.release.shards import write_table
 from pipeline.release.stored import stored_batches, stored_files
 from rota.errors import RotaError
 from rota.release import Release, schema
-from rota.release.manifest import task_digest
-
-# Each guess costs one hash against a train scramble. Trying all shorter seeds would take a GPU over a year.
-LEAST_SEED_DIGITS = 19
-_LEAST_DIGIT_PAIRS = 11
+from rota.release.manifest import digest_of_rows, is_secret, recipes_of, version_of
 
 _PUBLIC_ENTRIES = ("format", "format_version", "protocol", "libraries")
 _PUBLIC_SETTINGS = (
@@ -47,23 +42,15 @@ _PUBLIC_TABLES = {
 _COMMITTED_COLUMNS = ("task_id", "solid_id", "icon_sha256", "scramble", "reference_path")
 
 
-def recipes_of(release: Release) -> Iterator[Mapping[str, Any]]:
-    """Yield the release's recipe, and then that of each release that it extends."""
-    entry: Any = release.manifest
-    while entry:
-        yield entry["recipe"]
-        entry = entry.get("parent")
-
-
 def why_guessable(release: Release) -> str | None:
     """Say how the test tasks could be worked out from a copy without them, or return None if they cannot."""
-    for number, recipe in enumerate(recipes_of(release)):
+    for number, recipe in enumerate(recipes_of(release.manifest)):
         whose = "The release that it extends" if number else "It"
         if recipe.get("name") == "published":
             return f"{whose} has the paper's tasks, which are public."
-        digits = str(abs(recipe["seed"]))
-        # Few different pairs of digits mean a pattern, such as 1111... or 12345678901234...
-        if len(digits) < LEAST_SEED_DIGITS or len(set(pairwise(digits))) < _LEAST_DIGIT_PAIRS:
+        if "seed" not in recipe:
+            return f"{whose} is a published copy with all its tasks."
+        if not is_secret(recipe["seed"]):
             return (
                 f"{whose} has the seed {recipe['seed']}, which can be found by trying seeds against the "
                 "train scrambles. The seed then gives every test scramble."
@@ -71,19 +58,23 @@ def why_guessable(release: Release) -> str | None:
     return None
 
 
-def commitment(release: Release) -> str:
+def commitments(release: Release) -> Iterator[str]:
     """Hash the test tasks with their solids and reference paths, and the protocol.
 
-    The seed is the key, so that nobody without it can test a guess at the tasks.
+    The seed is the key, so that nobody without it can test a guess at the tasks. After the release's own hash
+    comes that of each earlier version, which holds as long as none of its test tasks was retired.
     """
-    table = release.table([*_COMMITTED_COLUMNS, "split"]).filter(pc.field("split") == "test")
-    solids = _solid_hashes(release, set(table["solid_id"].to_pylist()))
-    key = str(release.manifest["recipe"].get("seed")).encode()
-    code = hmac.new(key, json.dumps(release.manifest["protocol"], sort_keys=True).encode(), hashlib.sha256)
-    for task in table.sort_by("task_id").to_pylist():
-        task["solid"] = solids[task["solid_id"]]
-        code.update(b"\n" + json.dumps(task, sort_keys=True).encode())
-    return code.hexdigest()
+    table = release.table([*_COMMITTED_COLUMNS, "split", "added_in"]).filter(pc.field("split") == "test")
+    solids, tasks = _solid_hashes(release, set(table["solid_id"].to_pylist())), table.sort_by("task_id")
+    protocol = json.dumps(release.manifest["protocol"], sort_keys=True).encode()
+    for back, recipe in enumerate(recipes_of(release.manifest)):
+        code = hmac.new(str(recipe.get("seed")).encode(), protocol, hashlib.sha256)
+        for task in tasks.to_pylist():
+            if (task.pop("added_in") or 1) <= version_of(release.manifest) - back:
+                code.update(
+                    b"\n" + json.dumps(task | {"solid": solids[task["solid_id"]]}, sort_keys=True).encode()
+                )
+        yield code.hexdigest()
 
 
 def _solid_hashes(release: Release, solid_ids: set[str]) -> dict[str, list[str]]:
@@ -113,17 +104,17 @@ def write_train_only(release: Release, folder: Path) -> dict[str, Any]:
             prefix = "part" if table == schema.MESHES_FOLDER else "train"
             write_table(folder, table, _train_rows(release, table, train, families), prefix)
     write_table(folder, schema.REJECTS_FILE, [])
-    definitions = (
-        (task["task_id"], task["icon_sha256"], task["split"], schema.decode_path(task["scramble"]))
-        for task in train.to_pylist()
-    )
     manifest, solids = release.manifest, len(train["solid_id"].unique())
     return {
         **{key: manifest[key] for key in _PUBLIC_ENTRIES if key in manifest},
-        "digest": task_digest(definitions, manifest["protocol"]),
+        "digest": digest_of_rows(train.to_pylist(), manifest["protocol"]),
         "recipe": {key: value for key, value in manifest["recipe"].items() if key in _PUBLIC_SETTINGS},
         "counts": {"tasks": len(train), "train": len(train), "test": 0, "solids": solids, "rejects": 0},
-        "held_out": {"split": "test", "tasks": len(release) - len(train), "commitment": commitment(release)},
+        "held_out": {
+            "split": "test",
+            "tasks": len(release) - len(train),
+            "commitment": next(commitments(release)),
+        },
     }
 
 
@@ -140,25 +131,29 @@ def _train_rows(
         yield rows
 
 
-def refuse_secrets_in(text: str, release: Release) -> None:
-    """Raise if the maintainer's own words in the recipe give away a seed or a test solid."""
-    seeds = (str(recipe["seed"]) for recipe in recipes_of(release))
-    tasks = release.table(["split", "task_id", "solid_id", "icon_sha256"]).filter(pc.field("split") == "test")
-    names = (name for column in tasks.drop_columns("split").columns for name in column.to_pylist())
-    for secret in (*(seed for seed in seeds if len(seed) >= LEAST_SEED_DIGITS), *names):
+def refuse_secrets_in(text: str, release: Release, hold_out: bool) -> None:
+    """Raise if the maintainer's own words in the recipe give away a secret seed or a held-out solid."""
+    seeds = (recipe.get("seed") for recipe in recipes_of(release.manifest))
+    secrets = {str(seed): "a secret seed" for seed in seeds if is_secret(seed)}
+    if hold_out:
+        tasks = release.table(["split", "task_id", "solid_id", "icon_sha256"]).filter(
+            pc.field("split") == "test"
+        )
+        names = (name for column in tasks.drop_columns("split").columns for name in column.to_pylist())
+        secrets |= {name: f"{name}, which belongs to the held-out test split" for name in names}
+    for secret, described in secrets.items():
         if secret in text:
             raise RotaError(
-                f"The recipe's [dataset] holds {secret}, which belongs to the held-out test split. "
-                "Take it out, and give the recipe with --config."
+                f"The recipe's [dataset] holds {described}. Take it out, and give the recipe with --config."
             )
 
 
 def commitment_faults(public: Release, private: Release) -> list[str]:
-    """Check that `private` has the very test tasks that `public` committed to."""
+    """Check that `private` has the test tasks that `public` committed to. It may have later ones too."""
     held, tasks = public.manifest["held_out"], len(private.task_ids("test"))
-    if tasks != held["tasks"]:
+    if tasks < held["tasks"]:
         return [f"{private.path} has {tasks} test tasks, but {held['tasks']} were held out."]
-    if commitment(private) != held["commitment"]:
+    if held["commitment"] not in commitments(private):
         return [
             f"{private.path} does not have the test tasks, or the seed, that the public copy committed to."
         ]

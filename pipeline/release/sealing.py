@@ -10,7 +10,7 @@ from pipeline.release.card import dataset_card
 from pipeline.release.changes import compare
 from pipeline.release.croissant import describe_dataset
 from rota.release import Release, schema
-from rota.release.manifest import file_sha256
+from rota.release.manifest import file_sha256, is_private
 
 
 def seal_release(
@@ -21,7 +21,8 @@ def seal_release(
     `entries` is the manifest without its list of files. With `parent`, it gets the totals of the changes.
     """
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.parquet"))
-    entries, files = dict(entries), {name: file_sha256(folder / name) for name in names}
+    entries = {**entries, "private": is_private(entries)}
+    files = {name: file_sha256(folder / name) for name in names}
 
     def write_manifest() -> dict[str, Any]:
         manifest = entries | {"files": dict(sorted(files.items()))}

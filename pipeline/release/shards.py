@@ -27,6 +27,7 @@ SIZES = {
     schema.ICONS_FILE: Sizes(8192, None),
     schema.REJECTS_FILE: Sizes(1024, None),
     schema.RETIRED_FILE: Sizes(1024, None),
+    schema.AVOIDED_FILE: Sizes(1024, None),
 }
 
 

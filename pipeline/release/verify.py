@@ -17,7 +17,7 @@ from rota.errors import ReleaseError
 from rota.progress import progress
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release, schema
-from rota.release.manifest import file_sha256, read_manifest, task_digest
+from rota.release.manifest import digest_of_rows, file_sha256, read_manifest
 from rota.release.parquet import open_parquet, reading
 from rota.render.images import from_png, panel
 from rota.task import Task
@@ -65,10 +65,7 @@ def table_faults(release: Release) -> list[str]:
     ]
     with reading(release.path / schema.TASKS_FOLDER):
         rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())
-        definitions = (
-            (r["task_id"], r["icon_sha256"], r["split"], schema.decode_path(r["scramble"])) for r in rows
-        )
-        if task_digest(definitions, release.manifest["protocol"]) != release.digest:
+        if digest_of_rows(rows, release.manifest["protocol"]) != release.digest:
             faults.append("The tasks do not have the digest that the manifest gives.")
     recipe = release.manifest["recipe"]
     least = recipe.get("fidelity", {}).get("min_front_iou", 0)

@@ -10,16 +10,17 @@ from typing import Annotated, Any, Self
 from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, ResultColumn, path_figures
 from pipeline.engine.run import BuildRun
 from pipeline.release.contents import Contents
-from pipeline.release.folder import check_replaceable
+from pipeline.release.replacing import Destination
 from pipeline.release.sealing import seal_release
 from pipeline.release.shards import as_tables, write_table
 from pipeline.release.verify import file_faults, table_faults
+from pipeline.seeds import forget_seed
 from rota.code_version import library_version
 from rota.errors import RotaError
 from rota.files.swap import replacing
 from rota.progress import progress
 from rota.release import Release, schema
-from rota.release.manifest import PROTOCOL_SETTINGS, read_manifest, task_digest
+from rota.release.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,17 @@ class Written(Described):
     """A release that was put in place."""
 
     folder: Annotated[Path, "Where it is."]
-    manifest: Annotated[dict[str, Any], "Its manifest.json."]
+    sha256: Annotated[str, "The hash of its manifest.json, which itself may hold a secret seed."]
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        """Describe the release that is in a folder now."""
+        return cls(folder, file_sha256(folder / schema.MANIFEST))
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """Its manifest.json."""
+        return read_manifest(self.folder)
 
     @classmethod
     def columns(cls) -> list[ResultColumn]:
@@ -42,6 +53,7 @@ class Written(Described):
             "rows": len(release),
             "folder": written.folder.resolve(),
             "digest": release.digest,
+            "private": release.private,
             "counts": release.manifest["counts"],
             "pictures": Pictures({task_id: release.icon_png(task_id) for task_id in shown}),
             **path_figures(release.table(["reference_length"])["reference_length"].to_pylist()),
@@ -50,26 +62,42 @@ class Written(Described):
     def is_in_place(self) -> bool:
         """Whether the folder still holds this very release, whole, and this version would write the same."""
         try:
-            same = read_manifest(self.folder) == self.manifest | {"libraries": library_versions()}
+            same = self == self.at(self.folder) and self.manifest.get("libraries") == library_versions()
             return same and not file_faults(self.folder)
         except (OSError, RotaError):
             return False
 
 
-def write_release(contents: Contents, folder: Path, run: BuildRun, parent: Release | None = None) -> Written:
-    """Write a release, and swap it into `folder`. Refuse contents that are not what `run` has checked."""
+def write_release(
+    contents: Contents,
+    destination: Destination,
+    run: BuildRun,
+    lineage: Mapping[str, Any],
+    parent: Release | None,
+) -> Written:
+    """Write a release, and swap it into place. Refuse contents that are not what `run` has checked."""
     run.require_checked(vars(contents))
+    folder = destination.folder
+
+    def before_the_swap(place: Path) -> None:
+        destination.check_draft(Release(draft))
+        forget_seed(place, run.cache)
+
     try:
-        with replacing(folder, check_replaceable) as draft:
-            manifest = _write_files(contents, draft, run, parent)
+        with replacing(folder, before_the_swap) as draft:
+            # Even --replace does not ask to lose what another extension has added meanwhile.
+            if parent is not None and read_manifest(parent.path) != parent.manifest:
+                raise RotaError(f"{parent.path} was replaced during the build. Repeat the command.")
+            _write_files(contents, draft, run, lineage, parent)
             if faults := file_faults(draft) or table_faults(Release(draft)):
                 raise RotaError(f"The new release is faulty, so {folder} was left as it was: {faults[0]}")
+            written = Written(folder, Written.at(draft).sha256)
     except OSError as error:
         raise RotaError(
             f"Cannot write the release to {folder}: {error.strerror or error}. Any earlier release there is "
             "unchanged, and the same command carries on from the cache."
         ) from None
-    return Written(folder, manifest)
+    return written
 
 
 def library_versions() -> dict[str, str | None]:
@@ -78,8 +106,10 @@ def library_versions() -> dict[str, str | None]:
     return {name: library_version(name) for name in ["rota-bench", *names.split()]}
 
 
-def _write_files(contents: Contents, folder: Path, run: BuildRun, parent: Release | None) -> dict[str, Any]:
-    """Write everything, a row group at a time. Return the manifest."""
+def _write_files(
+    contents: Contents, folder: Path, run: BuildRun, lineage: Mapping[str, Any], parent: Release | None
+) -> None:
+    """Write everything, a row group at a time."""
     solid_ids, rejects = sorted(contents.references.table.icon_ids), contents.references.table.rejects
     pictures = run.pictures_of(reject.origin.id for reject in rejects)
     for split in schema.SPLITS:
@@ -91,8 +121,10 @@ def _write_files(contents: Contents, folder: Path, run: BuildRun, parent: Releas
     write_table(folder, schema.MESHES_FOLDER, map(contents.mesh_row, progress(solid_ids, "meshes")))
     write_table(folder, schema.ICONS_FILE, as_tables(schema.ICONS_FILE, contents.icon_rows()))
     write_table(folder, schema.REJECTS_FILE, as_tables(schema.REJECTS_FILE, contents.reject_rows(pictures)))
-    if retired := contents.provenance.retired:
-        write_table(folder, schema.RETIRED_FILE, as_tables(schema.RETIRED_FILE, retired))
+    provenance = contents.provenance
+    for table, rows in ((schema.RETIRED_FILE, provenance.retired), (schema.AVOIDED_FILE, provenance.avoided)):
+        if rows:
+            write_table(folder, table, as_tables(table, rows))
     definitions = (
         (task_id, contents.references.origin(task_id).sha256, split, contents.scrambles[task_id].path)
         for task_id, split in contents.splits.items()
@@ -113,4 +145,4 @@ def _write_files(contents: Contents, folder: Path, run: BuildRun, parent: Releas
         },
         "libraries": library_versions(),
     }
-    return seal_release(folder, entries | contents.provenance.entries, parent)
+    seal_release(folder, {**entries, **provenance.entries, **lineage}, parent)

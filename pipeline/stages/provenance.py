@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pipeline.engine.stage import check, stage
@@ -10,7 +11,9 @@ from pipeline.results import Provenance, Twins
 from pipeline.versions.parent import Parent
 from pipeline.versions.profile import Profile
 from pipeline.versions.rebuild import Original, icon_mark
+from pipeline.versions.shapes import avoided_rows
 from rota.release import schema
+from rota.release.manifest import version_of
 
 
 @stage(figures=lambda record: {"retired_solids": len(record.retired)})
@@ -18,6 +21,7 @@ def provenance(
     icons: Items[bytes],
     twins: Twins | None,
     custom: bool,
+    avoid: dict[str, Path | None],
     parent: Parent | None,
     original: Original | None,
     like: Profile | None,
@@ -34,11 +38,11 @@ def provenance(
         entries["inputs"] = {"icons": dict(marks), "avoided": avoided}
     if like and split_like:
         entries["like"] = like.as_entry(split_like)
-    if parent and original:
-        entries |= {name: original.manifest[name] for name in ("parent", "changes")}
-    elif parent:
-        entries["parent"] = parent.as_entry()
-    return Provenance(entries, parent.retired if parent else [])
+    shapes = [row for name, folder in avoid.items() if folder for row in avoided_rows(name, folder)]
+    if not parent:
+        return Provenance(entries, 1, {}, shapes, [])
+    version = version_of(original.manifest) if original else version_of(parent.manifest) + 1
+    return Provenance(entries, version, parent.added_in, shapes, parent.retired)
 
 
 @check()

@@ -1,13 +1,13 @@
 """The last stage, which writes the release."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pipeline.engine.run import BuildRun
-from pipeline.engine.stage import check, stage, warning
+from pipeline.engine.stage import check, refusal, stage, warning
 from pipeline.engine.tables import Items
 from pipeline.release.contents import Contents
+from pipeline.release.replacing import Destination
 from pipeline.release.verify import file_faults, table_faults
 from pipeline.release.writer import Written, write_release
 from pipeline.results import (
@@ -25,7 +25,7 @@ from pipeline.results import (
 )
 from pipeline.versions.parent import Parent
 from pipeline.versions.rebuild import Original
-from rota.release import Release
+from rota.release import Release, schema
 
 
 @stage(still_on_disk=Written.is_in_place)
@@ -45,10 +45,15 @@ def release(
     recipe: dict[str, Any],
     parent: Parent | None,
     original: Original | None,
-    folder: Path,
+    destination: Destination,
     run: BuildRun,
 ) -> Written:
     """The Parquet release, with its manifest, card and rejects. Its inputs must have passed all checks."""
+    extended = None if original else parent
+    if extended and extended.is_repeated_by(
+        destination.folder, splits, provenance.entries["inputs"]["icons"]
+    ):
+        return Written.at(destination.folder)
     contents = Contents(
         icons,
         filtered_outlines,
@@ -64,8 +69,26 @@ def release(
         provenance,
         recipe,
     )
-    # A release that is made again keeps the totals of the changes that it had.
-    return write_release(contents, folder, run, parent.release if parent and not original else None)
+    # These entries hold the earlier seeds, so no stage's result may carry them into the cache.
+    lineage = {"parent": extended.as_entry()} if extended else original.lineage if original else {}
+    return write_release(contents, destination, run, lineage, extended.release if extended else None)
+
+
+@refusal()
+def replaced_icons_stay(icons: Items[bytes], parent: Parent | None, destination: Destination) -> None:
+    """Each task of the release in the folder is inherited, or its icon is given again."""
+    given = {(icon.id, icon.sha256) for icon in map(icons.origin, icons)}
+    kept = parent.kept if parent else {}
+    destination.check_tasks(
+        lambda row: row["task_id"] in kept or (row["solid_id"], row["icon_sha256"]) in given
+    )
+
+
+@refusal()
+def replaced_scrambles_stay(scrambles: Items[Scramble], destination: Destination) -> None:
+    """Each task of the release in the folder has its scramble again."""
+    paths = {task_id: start.path for task_id, start in scrambles.items()}
+    destination.check_tasks(lambda row: paths.get(row["task_id"]) == schema.decode_path(row["scramble"]))
 
 
 @check()

@@ -2,18 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.engine.stage import warning
 from pipeline.engine.tables import Items
 from pipeline.results import Reference, Scramble, Splits, Target
-from pipeline.sources.icon import some_of
 from pipeline.stages.splits import traits_of, wanted_test_size
 from pipeline.versions.parent import Parent
 from pipeline.versions.profile import Profile, shortfalls
-from rota.errors import RotaError
-from rota.release import Release
 
 if TYPE_CHECKING:
     from pipeline.recipe import SplitSettings
@@ -57,34 +53,6 @@ def split_is_like_its_model(
     if like:
         test = (task_id for task_id, side in splits.items() if side == "test")
         yield from shortfalls(Profile.of(traits_of(test, targets, scrambles, references).values()), like)
-
-
-@warning()
-def replaced_test_tasks_stay_out_of_train(
-    splits: Splits, references: Items[Reference], folder: Path
-) -> Iterator[str]:
-    """No test icon of the release that this one replaces goes into train, under any name."""
-    try:
-        replaced = Release(folder).table(["split", "solid_id", "icon", "icon_sha256"]).to_pylist()
-    except (RotaError, OSError):
-        return
-    train = {
-        mark
-        for task_id, side in splits.items()
-        if side == "train"
-        for mark in (references.origin(task_id).id, references.origin(task_id).sha256)
-    }
-    train -= {row["icon_sha256"] for row in replaced if row["split"] == "train"}
-    moved = [
-        row["icon"]
-        for row in replaced
-        if row["split"] == "test" and {row["solid_id"], row["icon_sha256"]} & train
-    ]
-    if moved:
-        yield (
-            f"This build moves {len(moved)} test tasks of the release that was in {folder} into train: "
-            f"{some_of(sorted(set(moved)))}. To keep each task on its side, build with --extend."
-        )
 
 
 @warning()

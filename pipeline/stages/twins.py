@@ -8,7 +8,7 @@ from pathlib import Path
 from pipeline.engine.cache import pack, unpack
 from pipeline.engine.calls import fingerprint
 from pipeline.engine.run import BuildRun
-from pipeline.engine.stage import check, stage, warning
+from pipeline.engine.stage import check, stage
 from pipeline.engine.tables import Items, Origin
 from pipeline.rejection import Rejection
 from pipeline.results import Solid, Target, Twins
@@ -20,10 +20,16 @@ from pipeline.svg import read_outline
 from pipeline.versions.naming import PUBLISHED
 from pipeline.versions.parent import Parent
 from pipeline.versions.rebuild import Original
-from pipeline.versions.shapes import KnownShape, gallery_of, release_shapes, shape_from_png, shapes_on
+from pipeline.versions.shapes import (
+    KnownShape,
+    avoided_rows,
+    gallery_of,
+    recorded_shape,
+    shape_from_png,
+    shapes_on,
+)
 from rota.code_version import code_version
 from rota.progress import progress
-from rota.release import Release
 from rota.render import silhouette
 from rota.render.images import to_png
 
@@ -56,7 +62,7 @@ def twins(
         left = [icon for icon in new.values() if icon not in avoided and icon not in of_test]
         return look_alikes_among(shapes, left, solids, targets, family_iou)
 
-    for release, shapes in _avoided_shapes(avoid if new else {}, run):
+    for release, shapes in _avoided_shapes(avoid if new and not original else {}, run):
         for icon, alike in look_alikes(shapes):
             avoided[icon] = f"It looks like {alike[0].described} of {release}, which --avoid names."
     if parent and new:
@@ -107,8 +113,7 @@ def _avoided_shapes(
 ) -> Iterator[tuple[str, list[KnownShape]]]:
     for name, folder in avoid.items():
         if folder:
-            release = Release(folder)
-            yield f"the release {name[:12]}", list(release_shapes(release, release))
+            yield f"the release {name[:12]}", list(map(recorded_shape, avoided_rows(name, folder)))
         else:
             yield f"the {PUBLISHED} release", _published_shapes(run)
 
@@ -147,12 +152,3 @@ def no_avoided_icon_goes_on(
     for release, shapes in _avoided_shapes(avoid if left else {}, run):
         for icon, alike in look_alikes_among(shapes, left, solids, targets, family_iou):
             yield f"{icon.title} looks like {alike[0].described} of {release}, but is no reject."
-
-
-@warning()
-def earlier_releases_are_still_avoided(
-    twins: Twins | None, icons_avoid: list[str], avoid: dict[str, Path | None], original: Original | None
-) -> Iterator[str]:
-    """Each release that an earlier version avoided is given again, since a manifest holds no path."""
-    for name in (name for name in icons_avoid if name not in avoid and not original):
-        yield f"An earlier version avoided the release {name[:12]}. To go on, give it as --avoid again."

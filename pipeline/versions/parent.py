@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from pipeline.release.verify import file_faults
 from pipeline.versions.exclusions import Exclusions
 from rota.errors import RotaError
 from rota.release import Release, schema
-from rota.release.manifest import PROTOCOL_SETTINGS
+from rota.release.manifest import PROTOCOL_SETTINGS, is_secret, version_of
 from rota.render.images import to_png
 from rota.render.silhouette import unpack
 
@@ -40,10 +40,13 @@ class Parent:
     manifest: dict[str, Any]
     exclude: tuple[str, ...]
     own_icons: Mapping[str, Mapping[str, str]] | None = field(default=None)
+    has_the_asked_recipe: bool = False
 
     def __repr__(self) -> str:
         """Cache keys are made of this. The manifest has the hash of every file."""
-        content = json.dumps([self.manifest, self.exclude, self.own_icons]).encode()
+        content = json.dumps(
+            [self.manifest, self.exclude, self.own_icons, self.has_the_asked_recipe]
+        ).encode()
         return f"Parent({hashlib.sha256(content).hexdigest()})"
 
     @cached_property
@@ -86,6 +89,28 @@ class Parent:
         return {task.icon.id: task for task in self.kept.values()}
 
     @cached_property
+    def added_in(self) -> dict[str, int | None]:
+        """The version that added each task. A release without that column tells only what it added itself."""
+        version, own = version_of(self.manifest), self.manifest.get("inputs", {}).get("icons", {})
+        return {
+            row["task_id"]: row["added_in"]
+            or (version if row["icon"] in own.get(row["source"], ()) else 1 if version <= 2 else None)
+            for row in self.release.table(["task_id", "source", "icon", "added_in"]).to_pylist()
+        }
+
+    def is_repeated_by(
+        self, out: Path, task_ids: Iterable[str], icons: Mapping[str, Mapping[str, str]]
+    ) -> bool:
+        """Whether an extension with these tasks, which tried these icons, is in place and adds nothing."""
+        tried = self.manifest.get("inputs", {}).get("icons", {})
+        return (
+            self.has_the_asked_recipe
+            and self.folder.resolve() == out.resolve()
+            and self.tasks.keys() == set(task_ids)
+            and all(marks.items() <= tried.get(source, {}).items() for source, marks in icons.items())
+        )
+
+    @cached_property
     def test_size(self) -> int:
         """The number of test tasks that are kept."""
         return sum(task.split == "test" for task in self.kept.values())
@@ -119,13 +144,13 @@ class Parent:
     def as_entry(self) -> dict[str, Any]:
         """The manifest's `parent`."""
         split = [family[0] for family in self.families if len(self.sides_of(family)) > 1]
-        return _lineage(self.manifest) | {"split_families": split}
+        return lineage_of(self.manifest) | {"split_families": split}
 
 
-def _lineage(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    earlier = manifest.get("parent")
+def lineage_of(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    earlier, recipe = manifest.get("parent"), manifest["recipe"].items()
     return {
         "digest": manifest["digest"],
-        "recipe": manifest["recipe"],
-        "parent": earlier and _lineage(earlier),
+        "recipe": {key: str(it) if key == "seed" and is_secret(it) else it for key, it in recipe},
+        "parent": earlier and lineage_of(earlier),
     }

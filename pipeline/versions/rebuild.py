@@ -12,6 +12,7 @@ from typing import Any
 from pipeline.engine.tables import Origin
 from pipeline.release.writer import library_versions
 from pipeline.sources.icon import some_of
+from pipeline.versions.parent import lineage_of
 from rota.errors import RotaError
 from rota.release import Release, schema
 
@@ -51,6 +52,13 @@ class Original:
     def avoided(self) -> dict[str, str]:
         """Why `--avoid` rejected each icon that it did, so that the avoided releases are not needed."""
         return dict(self.manifest.get("inputs", {}).get("avoided", {}))
+
+    @property
+    def lineage(self) -> dict[str, Any]:
+        """The manifest's entries on the release that it extends, which a rebuild keeps."""
+        if not (parent := self.manifest.get("parent")):
+            return {}
+        return {"parent": parent | lineage_of(parent), "changes": self.manifest["changes"]}
 
     def source_names(self, given: Iterable[Origin]) -> dict[str, str]:
         """Tell by their icons what the given sources were called. Raise if an icon is missing or changed."""

@@ -1,16 +1,19 @@
 """From a recipe that names files and folders to one that a manifest can hold, and to what they contain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pipeline.recipe import Recipe, inherited_recipe, recorded_recipe, with_settings
+from pipeline.recipe import Recipe, asks_nothing_new, inherited_recipe, recorded_recipe, with_settings
 from pipeline.versions.exclusions import read_patterns
 from pipeline.versions.naming import PUBLISHED, recorded_name, whole_manifest
 from pipeline.versions.parent import Parent
 from pipeline.versions.profile import Profile, aimed_at, profile_named
 from pipeline.versions.rebuild import Original
 from rota.errors import RotaError
+from rota.release import schema
+from rota.release.parquet import read_columns
 from rota.release.reader import DEFAULT_RELEASE
 
 
@@ -55,14 +58,34 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
     if asked.extend:
         folder = Path(asked.extend)
         manifest = whole_manifest(folder, "--extend")
-        recipe = inherited_recipe(recorded_recipe(manifest, folder), recipe)
-        parent, like = Parent(folder, manifest, tuple(recipe.icons.exclude)), like or aimed_at(manifest)
-        avoid |= {PUBLISHED: None} if PUBLISHED in recipe.icons.avoid else {}
+        earlier, avoid = recorded_recipe(manifest, folder), _still_avoided(folder, manifest) | avoid
+        is_same, recipe = asks_nothing_new(earlier, recipe), inherited_recipe(earlier, recipe)
+        recipe = with_settings(recipe, {"icons.avoid": list(dict.fromkeys([*recipe.icons.avoid, *avoid]))})
+        if icon_paths and (unknown := [name for name in recipe.icons.avoid if name not in avoid]):
+            raise RotaError(
+                f"{folder} avoids the release {unknown[0][:12]}, but does not hold its shapes. Give that "
+                "release as --avoid once more, and later versions will. If it is gone for good, say so with "
+                "`icons.avoid = []` in a recipe."
+            )
+        parent = Parent(folder, manifest, tuple(recipe.icons.exclude), None, is_same)
+        like = like or aimed_at(manifest)
     return Request(recipe, parent, None, like, avoid, source_names)
+
+
+def _still_avoided(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path | None]:
+    """The releases that this one avoids and knows the shapes of. No later version can drop them."""
+    known: dict[str, Path | None] = {PUBLISHED: None}
+    if schema.AVOIDED_FILE in manifest["files"]:
+        known |= dict.fromkeys(read_columns(folder / schema.AVOIDED_FILE, ["release"])[0].to_pylist(), folder)
+    return {
+        name: known[name] for name in manifest["recipe"].get("icons", {}).get("avoid", ()) if name in known
+    }
 
 
 def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
     manifest = whole_manifest(folder, "--from")
+    if "seed" not in manifest["recipe"]:
+        raise RotaError(f"--from: {folder} is a public copy without its seed; give the private release.")
     credits = {f"credits.{key}": value for key, value in asked.credits if value}
     recipe, original = with_settings(recorded_recipe(manifest, folder), credits), Original(folder, manifest)
     if recipe.published and icon_paths:
@@ -75,7 +98,7 @@ def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
         parent = Parent(Path(asked.extend), earlier, tuple(recipe.icons.exclude))
     elif recipe.extend:
         parent = Parent(folder, manifest, (), original.icons)
-    return Request(recipe, parent, original, aimed_at(manifest))
+    return Request(recipe, parent, original, aimed_at(manifest), _still_avoided(folder, manifest))
 
 
 def _pinned(value: str, icon_paths: Sequence[Path]) -> tuple[Path, str]:

@@ -1,16 +1,20 @@
 """The shapes of another release, among which to look for a new icon's twins."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.compute as pc
 
 from pipeline.look_alikes import Gallery, full_size, packed
 from pipeline.sources.roster import SOURCE
 from pipeline.versions.parent import Parent
 from rota.arrays import Words
 from rota.progress import progress
-from rota.release import Release
-from rota.render.images import from_png
+from rota.release import Release, schema
+from rota.render.images import from_png, to_png
+from rota.render.silhouette import unpack
 from rota.search.polar import signatures
 
 
@@ -48,6 +52,29 @@ def release_shapes(release: Release, task_ids: Collection[str]) -> Iterator[Know
         yield KnownShape(name, row["source"], row["icon"], described, row["family"], target)
 
 
+def avoided_rows(digest: str, folder: Path) -> list[dict[str, Any]]:
+    """The rows of avoided.parquet for one release. `folder` has that release, or one that avoids it."""
+    release, columns = Release(folder), schema.TABLES[schema.AVOIDED_FILE].names
+    recorded = release.table(columns, schema.AVOIDED_FILE).filter(pc.field("release") == digest)
+    if len(recorded) or release.digest != digest:
+        return list(recorded.to_pylist())
+    return [
+        dict(zip(columns, (digest, shape.id, shape.source, shape.name, _image_of(shape)), strict=True))
+        for shape in release_shapes(release, release)
+    ]
+
+
+def _image_of(shape: KnownShape) -> dict[str, Any]:
+    return {"bytes": to_png(unpack(shape.target())), "path": f"{shape.id}.png"}
+
+
+def recorded_shape(row: Mapping[str, Any], remark: str = "") -> KnownShape:
+    """The shape of a row of retired.parquet or avoided.parquet."""
+    name, source, icon = row["solid_id"], row["source"], row["icon"]
+    target = partial(shape_from_png, row["target_image"]["bytes"])
+    return KnownShape(name, source, icon, f"{source}/{icon}{remark}", name, target)
+
+
 def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
     """The parent's kept and retired shapes of one side. A family that is on both counts as test."""
     families = (
@@ -55,12 +82,10 @@ def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
     )
     solids = {name for family in families for name in family}
     kept = {task_id for task_id, task in parent.kept.items() if task.icon.id in solids}
-    shapes = list(release_shapes(parent.release, kept))
-    for row in (row for row in parent.retired if row["split"] == side):
-        name, source, icon = row["solid_id"], row["source"], row["icon"]
-        target = partial(shape_from_png, row["target_image"]["bytes"])
-        shapes.append(KnownShape(name, source, icon, f"{source}/{icon} (retired from {side})", name, target))
-    return shapes
+    retired = (
+        recorded_shape(row, f" (retired from {side})") for row in parent.retired if row["split"] == side
+    )
+    return [*release_shapes(parent.release, kept), *retired]
 
 
 def _enlarged_target(release: Release, task_id: str) -> Words:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rota.files.writing import output_folder
 from rota.release import Release
+from rota.release.manifest import without_secret_seeds
 from rota_cli.audit.contents import check_difficulty, check_files, check_proofs, check_size
 from rota_cli.audit.far_successes import check_far_successes
 from rota_cli.audit.findings import Finding, counted
@@ -117,5 +118,6 @@ def _describe(release: Release) -> dict[str, Any]:
         "path": str(release.path),
         "digest": release.digest,
         **counts,
-        "recipe": release.manifest["recipe"],
+        "private": release.private,
+        "recipe": without_secret_seeds(release.manifest)["recipe"],
     }

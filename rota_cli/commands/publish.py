@@ -14,16 +14,19 @@ if TYPE_CHECKING:
 def add_command(commands: Commands) -> None:
     """Add `rota publish` and its options to the command line."""
     examples = [
-        "rota publish build/mine --out build/public",
-        "rota publish build/mine --out build/public --hold-out test     # keep the test split private",
+        "rota publish build/mine --out build/public                   # a private test split is held out",
+        "rota publish build/mine --out build/whole --hold-out none    # give all tasks",
     ]
     summary = "Write a copy of a release to hand over, with its card and croissant.json. Nothing is uploaded."
     add = new_command(commands, "publish", summary, examples, run).add_argument
     add("release", type=Path, metavar="RELEASE", help="the release's folder")
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier copy to replace")
     add(
-        "--hold-out", choices=["test"], help="leave out this split and the seed, and commit to them by a hash"
+        "--hold-out",
+        choices=["test", "none"],
+        help="leave out the test split and commit to it by a hash (default: test, if the release is private)",
     )
+    add("--replace", action="store_true", help="replace an earlier copy even if that gives test tasks away")
     add(
         "--allow-guessable-seed",
         action="store_true",
@@ -34,25 +37,27 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the copy, and say what it holds."""
+    from pipeline.publishing import PublishOptions, publish
     from pipeline.recipe import make_recipe
-    from pipeline.release.publishing import publish
     from rota.release import Release
 
     release, dataset = Release(arguments.release), {}
     if arguments.config:
         dataset = make_recipe(arguments.config).dataset.model_dump(exclude_unset=True)
-    copy = publish(release, arguments.out, dataset, bool(arguments.hold_out), arguments.allow_guessable_seed)
+    options = PublishOptions(arguments.hold_out, arguments.allow_guessable_seed, arguments.replace, dataset)
+    copy = publish(release, arguments.out, options)
+    is_held_out = len(copy) < len(release)
     counts = copy.manifest["counts"]
     print(f"Wrote {arguments.out}: {counts['train']:,} train and {counts['test']:,} test tasks.")
-    if arguments.hold_out:
+    if is_held_out:
         held = copy.manifest["held_out"]
         check = shlex.join(["rota", "verify", str(arguments.out), "--against", str(arguments.release)])
         print(f"Held out {held['tasks']:,} test tasks, under the commitment {held['commitment']}.")
-        print(f"Keep {arguments.release} private and unchanged. To check it against the copy:\n  {check}")
+        print(f"Keep {arguments.release} private. To check it against the copy:\n  {check}")
         print("If the icons are a public set, the copy shows which of them train lacks.")
     elif counts["test"]:
-        print("It holds the test split's answers and the seed. --hold-out test keeps them private.")
-    for warning in _warnings(release, copy, bool(arguments.hold_out)):
+        print("It holds the test split's answers.")
+    for warning in _warnings(release, copy, is_held_out):
         print(f"Warning: {warning}")
 
 

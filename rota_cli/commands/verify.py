@@ -108,4 +108,4 @@ def _check_private(public: "Release", folder: Path) -> tuple[str, list[str]]:
         return f"{folder} is faulty, so it cannot open the commitment.", faults
     if faults := commitment_faults(public, Release(folder)):
         return f"{folder} does not match the commitment.", faults
-    return f"{folder} matches the commitment: its test tasks are those that were held out.", []
+    return f"{folder} matches the commitment: it has the test tasks that were held out.", []

@@ -5,6 +5,7 @@ from typing import Any
 
 from pipeline.recipe import Recipe
 from pipeline.release.changes import Changes, changed_columns
+from pipeline.seeds import shown_seed
 from rota.release import Release, schema
 
 
@@ -36,8 +37,9 @@ def differences(old: Release, new: Release, changes: Changes) -> list[str]:
 def _settings_of(release: Release) -> dict[str, Any]:
     """A setting that the manifest lacks was at its default, except that the filter did not thicken."""
     stated, absent = dict(_flatten(release.manifest["recipe"])), dict(_flatten(Recipe().model_dump()))
-    if "held_out" in release.manifest:
-        absent["seed"] = "held out"
+    absent["seed"] = "held out"
+    if "seed" in stated:
+        stated["seed"] = shown_seed(stated["seed"])
     return absent | ({} if stated.get("name") == "published" else {"filter.thicken": 0.0}) | stated
 
 

@@ -37,7 +37,11 @@ def summarise(run: BuildRun, *notes: str) -> str:
         if refuted := sum(reference.method == "proof" for reference in references.values()):
             lines.append(f"The prover refuted {refuted} paths of the searches, and its own are stored.")
     lines += _against_other_releases(run)
-    return "\n".join([*lines, *chain(*run.warnings.values()), *notes, f"Release: {run.settings['folder']}"])
+    if Release(folder := run.settings["folder"]).private:
+        lines.append(
+            f"This release is private. Back up {folder}: its manifest holds the only copy of the secret seed."
+        )
+    return "\n".join([*lines, *chain(*run.warnings.values()), *notes, f"Release: {folder}"])
 
 
 def _against_other_releases(run: BuildRun) -> Iterator[str]:
@@ -47,7 +51,9 @@ def _against_other_releases(run: BuildRun) -> Iterator[str]:
     written = run.items("release")[WHOLE.id]
     if original and not original.other_files(written.manifest):
         yield f"Every file has the same bytes as in {original.folder}."
-    if parent and not original:
+    if parent and not original and written.manifest == parent.manifest:
+        yield f"{parent.folder} has all of this already, so it was left as it is."
+    elif parent and not original:
         yield f"{len(parent.kept):,} tasks are inherited from {parent.folder}."
         yield from (f"  {line}" for line in Totals(**written.manifest["changes"]).lines())
     if like and written.manifest["counts"]["test"]:

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.graph import GRAPH
 from pipeline.options import Options
 from pipeline.recipe import make_recipe
-from pipeline.settings import settings_of
+from pipeline.settings import settings_of, start_run
 from rota import RotaError
 
 
@@ -62,8 +63,10 @@ def test_only_the_published_recipe_proves_unless_told_otherwise():
     assert make_recipe(seed=1, prove=True).proof.enabled
 
 
-def test_a_random_seed_is_large_and_stays_with_its_release_folder():
-    first, again, other = (settings_of(Options(seed="random", out=out))["recipe"]["seed"] for out in "aab")
+def test_a_random_seed_is_large_and_stays_with_an_unfinished_build():
+    first, again, other = (
+        start_run(GRAPH, Options(seed="random", out=out)).settings["seed"] for out in "aab"
+    )
     assert first == again != other
     assert min(first, other) > 2**127
     assert settings_of(Options(seed=str(first)))["seed"] == first

@@ -31,6 +31,7 @@ absl.logging.get_absl_handler().python_handler.stream = sys.__stderr__
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:::rdflib.*", "ignore:::mlcroissant.*")]
 
 SEEDS = 270415963807214659038172645091837465021, 91827364550918273645019283746501928374
+WHOLE = "--hold-out", "none"
 LICENCES = ("cc0", "proprietary", "GPL-2.0-or-later", "CC BY 4.0", "MIT")
 RECIPE = """
 [dataset]
@@ -99,7 +100,7 @@ def everything_in(folder):
 
 
 def secrets_of(*releases):
-    secrets = {str(seed).encode() for seed in SEEDS}
+    secrets = set()
     for release in releases:
         columns = ["task_id", "solid_id", "icon", "icon_sha256", "author", "initial_panel", "initial_image"]
         for row in release.table([*columns, "split"]).to_pylist():
@@ -115,10 +116,12 @@ def test_the_public_copy_has_nothing_of_the_test_split_or_the_seeds(versions, pu
     assert {b"sliver", b"twin"} <= secrets
     # The control: the same search finds each of them in a whole copy of one version or the other.
     for release in versions:
-        assert rota_command("publish", release.path, "--out", tmp_path / release.path.name) == 0
+        assert rota_command("publish", release.path, "--out", tmp_path / release.path.name, *WHOLE) == 0
     whole, held_out = everything_in(tmp_path), everything_in(public.path)
     assert [secret[:80] for secret in secrets if secret not in whole] == []
     assert [secret[:80] for secret in secrets if secret in held_out] == []
+    for seed in (str(seed).encode() for seed in SEEDS):
+        assert seed in everything_in(versions[1].path) and seed not in whole + held_out
 
 
 def test_the_public_copy_is_the_whole_train_split(versions, public, tmp_path, capsys):
@@ -134,7 +137,7 @@ def test_the_public_copy_is_the_whole_train_split(versions, public, tmp_path, ca
 
 
 def test_publishing_twice_gives_the_same_bytes(versions, public, tmp_path):
-    for options in ([], ["--hold-out", "test"]):  # the second replaces the first, and its test split
+    for options in (WHOLE, ["--replace"], []):  # the second replaces the first, and its test split
         assert rota_command("publish", versions[1].path, "--out", tmp_path / "again", *options) == 0
     assert files_of(tmp_path / "again") == files_of(public.path)
 
@@ -157,7 +160,7 @@ def test_the_commitment_covers_the_seed_and_the_solids(versions, public, tmp_pat
     private = shutil.copytree(versions[1].path, tmp_path / "private")
     manifest = json.loads((private / "manifest.json").read_text())
     if changed == "seed":
-        manifest["recipe"]["seed"] += 1
+        manifest["recipe"]["seed"] += "1"
     else:
         name, solid_id = "meshes/part-00000.parquet", versions[1][versions[1].task_ids("test")[0]].solid_id
         table = pq.read_table(private / name)
@@ -174,10 +177,11 @@ def test_the_commitment_covers_the_seed_and_the_solids(versions, public, tmp_pat
 
 def test_the_card_has_the_recipes_words_as_text(versions, tmp_path, capsys):
     v1, v2 = versions
-    assert rota_command("publish", v2.path, "--out", tmp_path / "whole") == 0
+    assert rota_command("publish", v2.path, "--out", tmp_path / "whole", *WHOLE) == 0
     assert "no id for 'proprietary'" in capsys.readouterr().out
     text = (tmp_path / "whole/README.md").read_text(encoding="utf-8")
-    assert text == (v2.path / "README.md").read_text(encoding="utf-8")
+    assert "This release is private" in (v2.path / "README.md").read_text(encoding="utf-8")
+    assert "This release is private" not in text
     card = DatasetCard(text)
     assert card.data.pretty_name == 'Knots: "hard" <b>& 100%'
     assert card.data.license == ["cc-by-4.0", "cc0-1.0", "gpl-2.0", "mit", "other"]
@@ -256,11 +260,12 @@ def test_a_guessable_seed_is_refused_in_any_version(versions, tmp_path, capsys, 
 
 
 def test_a_secret_in_the_description_is_refused(versions, tmp_path, capsys):
-    for secret in (SEEDS[0], versions[1].task_ids("test")[0]):
+    task_id = versions[1].task_ids("test")[0]
+    for secret, described in ((SEEDS[0], "a secret seed."), (task_id, task_id)):
         (tmp_path / "about.toml").write_text(f'dataset.description = "See {secret}."')
         options = "--hold-out", "test", "--config", tmp_path / "about.toml"
         assert rota_command("publish", versions[1].path, "--out", tmp_path / "public", *options) == 1
-        assert f"holds {secret}" in capsys.readouterr().err
+        assert f"holds {described}" in capsys.readouterr().err
 
 
 def test_no_release_and_no_file_of_the_users_is_replaced(release_path, public, tmp_path, capsys):

@@ -13,7 +13,11 @@ from rota.actions import format_path
 from rota.errors import ReleaseError
 from rota.release import schema
 
-_SINGLE_FILES = (schema.ICONS_FILE, schema.REJECTS_FILE, schema.RETIRED_FILE, schema.CARD, schema.CROISSANT)
+_SINGLE_FILES = (
+    *(table for table in schema.TABLES if table not in schema.FOLDERS),
+    schema.CARD,
+    schema.CROISSANT,
+)
 RELEASE_FILE = re.compile(
     "|".join([*(rf"{folder}/[\w-]+\.parquet" for folder in schema.FOLDERS), *map(re.escape, _SINGLE_FILES)])
 )
@@ -21,6 +25,8 @@ RELEASE_FILE = re.compile(
 # Each guess costs one hash against a train scramble. Trying all shorter seeds would take a GPU over a year.
 _LEAST_SEED_DIGITS = 19
 _LEAST_DIGIT_PAIRS = 11
+
+DEFINING_COLUMNS = ("task_id", "icon_sha256", "split", "scramble")
 
 PROTOCOL_SETTINGS = {
     "sphere_radius": protocol.SPHERE_RADIUS,
@@ -83,11 +89,28 @@ def recipes_of(manifest: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         entry = entry.get("parent")
 
 
+def version_of(manifest: Mapping[str, Any]) -> int:
+    """1 for a first version, and one more for each extension since."""
+    return len(list(recipes_of(manifest)))
+
+
 def is_secret(seed: int | str | None) -> bool:
     """Whether nobody could find this seed by trying seeds against the train scrambles."""
     digits = str(seed).lstrip("-")
     # Few different pairs of digits mean a pattern, such as 1111... or 12345678901234...
     return len(digits) >= _LEAST_SEED_DIGITS and len(set(pairwise(digits))) >= _LEAST_DIGIT_PAIRS
+
+
+def is_private(manifest: Mapping[str, Any]) -> bool:
+    """Whether the release, or one that it extends, has a secret seed."""
+    return any(is_secret(recipe.get("seed")) for recipe in recipes_of(manifest))
+
+
+def without_secret_seeds(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """The manifest as it may be shown to others."""
+    recipe = {key: it for key, it in manifest["recipe"].items() if not (key == "seed" and is_secret(it))}
+    parent = {"parent": without_secret_seeds(manifest["parent"])} if manifest.get("parent") else {}
+    return {**manifest, "recipe": recipe, **parent}
 
 
 def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: Mapping[str, Any]) -> str:
@@ -99,6 +122,12 @@ def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: 
     for line in sorted(lines):
         digest.update(line.encode())
     return digest.hexdigest()
+
+
+def digest_of_rows(rows: Iterable[Mapping[str, Any]], settings: Mapping[str, Any]) -> str:
+    """The digest of stored rows of `tasks/`, which have at least the `DEFINING_COLUMNS`."""
+    tasks = ((r["task_id"], r["icon_sha256"], r["split"], schema.decode_path(r["scramble"])) for r in rows)
+    return task_digest(tasks, settings)
 
 
 def file_sha256(path: Path) -> str:

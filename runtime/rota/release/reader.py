@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rota.release import schema
-from rota.release.manifest import damaged, is_secret, read_manifest, recipes_of
+from rota.release.manifest import damaged, is_private, read_manifest
 from rota.release.parquet import read_columns, reading
 from rota.release.solid_store import SolidStore
 from rota.task import Task
@@ -48,7 +48,7 @@ class Release(Mapping[str, Task]):
     @property
     def private(self) -> bool:
         """Whether it has a secret seed, so that its test split must stay out of what is handed on."""
-        return any(is_secret(recipe.get("seed")) for recipe in recipes_of(self.manifest))
+        return is_private(self.manifest)
 
     def task_ids(self, split: str | None = None) -> list[str]:
         """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 from rota.actions import ANGLES, action_index, action_parts
 
 FORMAT_NAME = "rota-release"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SPLITS = ("train", "test")
 
 MANIFEST = "manifest.json"
@@ -17,6 +17,7 @@ CROISSANT = "croissant.json"
 ICONS_FILE = "icons.parquet"
 REJECTS_FILE = "rejects.parquet"
 RETIRED_FILE = "retired.parquet"
+AVOIDED_FILE = "avoided.parquet"
 TASKS_FOLDER = "tasks"
 STEPS_FOLDER = "steps"
 MESHES_FOLDER = "meshes"
@@ -67,6 +68,7 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("reference_pose_error", pa.float64(), "Degrees to the nearest symmetry at the end of `reference_path`."),
     ("reference_ends_far", pa.bool_(), f"Whether that is over {FAR_DEGREES}, so that pose errors mislead."),
     _OTHER_NAMES,
+    ("added_in", pa.int32(), "The version that added the task, counted from 1; null if that is not known."),
 )
 
 STEP_COLUMNS: tuple[Column, ...] = (
@@ -122,6 +124,14 @@ RETIRED_COLUMNS: tuple[Column, ...] = (
     ("target_image", IMAGE, "The target silhouette at full size, a 320x320 PNG."),
 )
 
+AVOIDED_COLUMNS: tuple[Column, ...] = (
+    ("release", pa.string(), "The digest of the release that `--avoid` named."),
+    ("solid_id", pa.string(), "The solid's id in that release."),
+    _SOURCE,
+    _ICON,
+    ("target_image", IMAGE, "The target silhouette at full size, a 320x320 PNG."),
+)
+
 # Every table, under the name of its folder or of its one file.
 COLUMNS = {
     TASKS_FOLDER: TASK_COLUMNS,
@@ -130,6 +140,7 @@ COLUMNS = {
     ICONS_FILE: ICON_COLUMNS,
     REJECTS_FILE: REJECT_COLUMNS,
     RETIRED_FILE: RETIRED_COLUMNS,  # only in a release that has retired a solid
+    AVOIDED_FILE: AVOIDED_COLUMNS,  # only in one that avoids a release other than the published one
 }
 FOLDERS = tuple(table for table in COLUMNS if not table.endswith(".parquet"))
 
@@ -142,6 +153,7 @@ OPTIONAL = (
     "reference_ends_far",
     "other_names",
     "picture",
+    "added_in",
 )
 
 

@@ -10,9 +10,11 @@ from pipeline.graph import GRAPH
 from pipeline.options import Options
 from pipeline.settings import start_run
 from rota_cli.tools.summary import summarise
-from tests.pipeline.helpers import InlineWorkers, run_stages, write_svg
+from tests.pipeline.helpers import InlineWorkers, files_of, run_stages, write_svg
 
 QUICK = "[search]\npose_budget = 0\nbeam_width = 1\n[split]\nmin_length = 1\n"
+# Under any seed, a scramble this short has a path that the quick searches find.
+ANY_SEED = "scramble.min_length = 2\nscramble.max_length = 3\n"
 
 
 def radii_of(shape):
@@ -54,6 +56,18 @@ def tasks_of(folder):
         name: (task.split, task.solid_id, task.scramble, task.vertices.tobytes(), task.reference_path)
         for name, task in rota.load(folder).items()
     }
+
+
+def seed_of(folder):
+    return rota.load(folder).manifest["recipe"].get("seed")
+
+
+def holders_of(secret, folder="."):
+    """The files that have this text. A number is also sought as a pickle would hold it."""
+    forms = [str(secret).encode()]
+    if str(secret).isdecimal():
+        forms.append(int(secret).to_bytes(32, "little").rstrip(b"\0"))
+    return sorted(name for name, data in files_of(Path(folder)).items() if any(it in data for it in forms))
 
 
 def shapes_in(folder, split):

@@ -64,7 +64,6 @@ def test_a_recipe_holds_every_option_and_a_manifest_no_path(v1, tmp_path):
     assert "others/star-11" in rejects_of("v2")["star-11"][1]
     assert aimed_at(v2.manifest) == profile_of(rota.load(v1))
     assert not any(mark in json.dumps(v2.manifest) for mark in (str(tmp_path), "../", "drop.txt"))
-    assert "give it as --avoid again" in build("v3", extend="v2")
     Path("other").rename("gone")
     build("again", "more", from_release="v2")
     assert files_of(Path("again")) == files_of(Path("v2"))

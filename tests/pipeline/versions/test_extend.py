@@ -138,11 +138,3 @@ def test_what_cannot_be_extended_is_refused(v1):
     Path(v1, "meshes/part-00000.parquet").write_bytes(b"")
     with pytest.raises(RotaError, match="v1 is damaged"):
         build("v2", extend=v1)
-
-
-def test_a_plain_build_warns_when_it_moves_the_replaced_test_tasks_into_train(v1):
-    assert "--extend" not in build(v1, "icons", test_size=3)
-    Path("icons").rename("renamed")
-    said = build(v1, "renamed", test_size=0)
-    assert "moves 3 test tasks" in said
-    assert "--extend" in said

@@ -12,6 +12,7 @@ import rota
 from rota_cli.main import main
 from tests.pipeline.helpers import InlineWorkers, files_of
 from tests.pipeline.versions.building import (
+    ANY_SEED,
     build,
     draw,
     quick_recipe,
@@ -33,8 +34,7 @@ def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys, monkeypatch):
         return capsys.readouterr().out
 
     first = ["--source-name", "acme", "--seed", "random", "--like", "published", "--test-size", "3"]
-    # Under any seed, a scramble this short has a path that the quick searches find.
-    recipe = quick_recipe("scramble.min_length = 2\nscramble.max_length = 3\n")
+    recipe = quick_recipe(ANY_SEED)
     said = rota_build("--icons", stars("icons", range(9)), *first, "--config", recipe, "--out", "v1")
     assert "mean reference length" in said
     v1, (retired, twin, _) = tasks_of("v1"), shapes_in("v1", "test")
@@ -105,7 +105,7 @@ def test_over_ten_rounds_no_task_changes_side_and_no_family_is_split(v1):
         shapes += (new := [10 * number, 10 * number + 1])
         gone = chance.sample(sorted(earlier), 2)
         size = len(set(earlier.task_ids("test")) - set(gone)) + number % 2
-        build(v1, stars(f"round{number}", new), extend=v1, exclude=gone, test_size=size)
+        build(v1, stars(f"round{number}", new), extend=v1, exclude=gone, test_size=size, replace=True)
 
         now, families = tasks_of(v1), defaultdict(set)
         assert set(earlier) - set(now) == set(gone)
