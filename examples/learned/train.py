@@ -38,7 +38,7 @@ CHECKPOINT, LOCK = "checkpoint.pt", ".lock"
 
 def hold_out(release: rota.Release) -> tuple[list[str], list[str]]:
     """Divide the train split into tasks to learn from and tasks to measure on. Look-alikes stay together."""
-    task_ids = release.task_ids("train")
+    task_ids = release.training_ids()
     families = sorted({release[task_id].family for task_id in task_ids})
     if len(families) < 2:
         raise rota.RotaError(f"{release.path} needs train tasks of at least two families, to hold one out.")

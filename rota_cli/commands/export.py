@@ -1,6 +1,7 @@
 """`rota export`: conversations for supervised fine-tuning."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -72,9 +73,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise RotaError(
             "Without --mistakes or --scramble-lengths, --repeats would only write the same rows again."
         )
-    plan = read_plan(arguments)
+    plan = replace(read_plan(arguments), for_training=True)
     system = system_prompt(plan.visibility, arguments.prompt)
     lessons = Lessons(system, arguments.mistakes, arguments.cot == "template", lengths)
     counts = export_conversations(plan, lessons, arguments.out, arguments.format)
     rows = " and ".join(f"{count:,} {split}" for split, count in counts.items())
     print(f"Wrote {rows} rows. {how_to_train(arguments.format, str(arguments.out), counts)}")
+    if plan.has_private_tasks():
+        print("They are private, as they show a private release's test split, and have no card for the Hub.")

@@ -49,8 +49,10 @@ def run(arguments: argparse.Namespace) -> None:
     from rota_eval.questions.dataset import write_questions
 
     release, out = rota.load(arguments.release), arguments.out
-    tasks = write_questions(release, arguments.split, arguments.count, arguments.seed, out)
+    tasks, private = write_questions(release, arguments.split, arguments.count, arguments.seed, out)
     print(f"Wrote {arguments.count:,} questions of each kind, on {tasks:,} solids, to {out}.")
+    if private:
+        print("They are private, as they show a private release's test split, and have no card for the Hub.")
     print(f"Next: rota eval --questions {shlex.quote(str(out))} --model NAME --out build/runs/answers")
 
 
@@ -99,7 +101,8 @@ def _print_scores(run: "AnswerRun") -> None:
     from rota_eval.report.answers import accuracy_table
 
     planned, table = run.notes["planned_questions"], accuracy_table({run.player: run})
-    print(f"{run.player}: {len(run.scored):,} of {planned:,} questions scored, in {run.path}\n")
+    print(f"{run.player}: {len(run.scored):,} of {planned:,} questions scored, in {run.path}")
+    print("They are private, as they are on a private release's test split.\n" if run.private else "")
     print(f"  {'':<12}{'right %':>8}  {'95% interval':<15}{'chance':>7}{'floor':>7}{'no letter':>11}")
     for row in table.records():
         right, low, high = row["accuracy_pct"]

@@ -32,12 +32,12 @@ def choose_practice(release: Release) -> list[str]:
 
     They come from the easier half of the train split. None shares a family with a test task or with another.
     """
-    rows = release.table(["task_id", "split", "family", "reference_length", "initial_iou"]).to_pylist()
+    rows = release.table(["task_id", "family", "reference_length", "initial_iou"]).to_pylist()
     rows.sort(key=lambda row: (row["reference_length"], -row["initial_iou"], row["task_id"]))
-    taken = {row["family"] for row in rows if row["split"] == "test"}
+    allowed, taken = set(release.training_ids()), set()
     candidates = []
     for row in rows:
-        if row["family"] not in taken:
+        if row["task_id"] in allowed and row["family"] not in taken:
             taken.add(row["family"])
             candidates.append(row["task_id"])
     stride = max(1, len(candidates) // (2 * PRACTICE_TASKS))

@@ -64,7 +64,10 @@ class Answer:
 
 @dataclass
 class AnswerRun:
-    """One model's answers, by question id. A resume compares `settings`, not `notes`."""
+    """One model's answers, by question id. A resume compares `settings`, not `notes`.
+
+    They are `private` if their questions are on the test split of a private release.
+    """
 
     path: Path
     player: str
@@ -72,6 +75,7 @@ class AnswerRun:
     settings: dict[str, Any]
     notes: dict[str, Any] = field(default_factory=dict)
     answers: dict[str, Answer] = field(default_factory=dict)
+    private: bool = False
 
     @property
     def scored(self) -> list[Answer]:
@@ -99,7 +103,8 @@ class AnswerRun:
         """Write the table, with the settings in its metadata, and clear the journal."""
         for key, answer in self.answers.items():
             self.answers[key] = replace(answer, cost_usd=cost_of(Usage.of(answer), self.notes))
-        about = {name: getattr(self, name) for name in ("player", "release_digest", "settings", "notes")}
+        names = ("player", "release_digest", "settings", "notes", "private")
+        about = {name: getattr(self, name) for name in names}
         schema, sink = described(COLUMNS, format=FORMAT, run=json.dumps(about)), pa.BufferOutputStream()
         table = pa.Table.from_pylist([asdict(self.answers[key]) for key in sorted(self.answers)], schema)
         pq.write_table(table, sink, compression="zstd", write_page_checksum=True)

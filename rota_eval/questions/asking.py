@@ -53,6 +53,7 @@ def ask_questions(
     model = connect(setup, resolve_address(setup.model, setup.base_url))
     with own_folder(folder, "eval", check):
         run = open_answers(folder, questions, setup, limit, seed)
+        run.private |= questions.private
         run.notes["planned_questions"] = len(questions.first(limit))
         if setup.prices is not None:
             run.notes["usd_per_million_tokens"] = setup.billed_prices()

@@ -1,4 +1,4 @@
-"""A set of questions as a folder: one Parquet file, and a card that `datasets` reads."""
+"""A set of questions as a folder: one Parquet file and, unless it is private, a card that `datasets` reads."""
 
 import hashlib
 import json
@@ -46,17 +46,17 @@ _POSE_DRAWS = 300
 _ROWS_A_GROUP = 100
 
 
-def draw_questions(release: Release, split: str, count: int, seed: int) -> Iterator[dict[str, Any]]:
-    """Yield `count` rows of each kind, spread evenly over the split's tasks, and task by task.
+def draw_questions(plan: Plan, count: int, seed: int) -> Iterator[dict[str, Any]]:
+    """Yield `count` rows of each kind, spread evenly over the plan's tasks, and task by task.
 
     A question depends on its number alone, so a larger count keeps the questions of a smaller one.
     """
-    task_ids = [task_id for task_id, _ in Plan(release, split).episodes()]
-    subject = lru_cache(8)(lambda place: Subject(release[task_ids[place]]))
+    task_ids = [task_id for task_id, _ in plan.episodes()]
+    subject = lru_cache(8)(lambda place: Subject(plan.release[task_ids[place]]))
     for first in range(min(count, len(task_ids))):
         for number in range(first, count, len(task_ids)):
             for kind in KINDS:
-                yield _draw(kind, number, f"{seed}:{split}:{kind.name}", subject, len(task_ids))
+                yield _draw(kind, number, f"{seed}:{plan.split}:{kind.name}", subject, len(task_ids))
 
 
 def _draw(
@@ -93,19 +93,28 @@ def _draw(
     )
 
 
-def write_questions(release: Release, split: str, count: int, seed: int, folder: Path) -> int:
-    """Write the questions and their card into a folder, and return the number of tasks that they show."""
+def write_questions(release: Release, split: str, count: int, seed: int, folder: Path) -> tuple[int, bool]:
+    """Write the questions into a folder. Return how many tasks they show, and whether they are private."""
+    plan = Plan(release, split, for_training=split == "train")
+    private = plan.has_private_tasks()
     features = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
-    schema = described(COLUMNS, format=FORMAT, release_digest=release.digest, huggingface=features)
-    rows = iter(progress(draw_questions(release, split, count, seed), "questions", count * len(KINDS)))
+    schema = described(
+        COLUMNS,
+        format=FORMAT,
+        release_digest=release.digest,
+        private=json.dumps(private),
+        huggingface=features,
+    )
+    rows = iter(progress(draw_questions(plan, count, seed), "questions", count * len(KINDS)))
     shown: set[str] = set()
     with output_folder(folder, "questions") as staging:
         with pq.ParquetWriter(staging / FILE, schema, compression="zstd", write_page_checksum=True) as writer:
             while group := list(islice(rows, _ROWS_A_GROUP)):
                 writer.write_table(pa.Table.from_pylist(group, schema))
                 shown |= {row["task_id"] for row in group}
-        (staging / "README.md").write_bytes(_card(release, split, count, seed, shown).encode())
-    return len(shown)
+        if not private:
+            (staging / "README.md").write_bytes(_card(release, split, count, seed, shown).encode())
+    return len(shown), private
 
 
 def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) -> str:
@@ -135,7 +144,10 @@ def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) 
 
 
 class QuestionSet:
-    """A folder from `rota questions`. `rows` holds all but the pictures, which are read on demand."""
+    """A folder from `rota questions`. `rows` holds all but the pictures, which are read on demand.
+
+    The set is `private` if it is on the test split of a private release.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.path = folder if folder.name == FILE else folder / FILE
@@ -149,6 +161,7 @@ class QuestionSet:
             if notes.get(b"format") != FORMAT.encode():
                 raise ValueError(f"it is not marked as {FORMAT}")
             self.release_digest: str = notes[b"release_digest"].decode()
+            self.private: bool = notes.get(b"private") == b"true"
             self.rows: list[dict[str, Any]] = []
             digest = hashlib.sha256()
             for row in self._read():

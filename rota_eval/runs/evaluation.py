@@ -33,7 +33,8 @@ class Plan:
     """Which episodes a run or an export has, and what their player sees. A `split` of "all" takes both.
 
     With `scramble_lengths`, each episode starts from a fresh scramble. That depends on the task, the repeat
-    and the lengths alone, so every player meets the same starts, whatever its seed.
+    and the lengths alone, so every player meets the same starts, whatever its seed. A plan
+    `for_training` has only those train tasks that are among the release's `training_ids`.
     """
 
     release: Release
@@ -43,11 +44,15 @@ class Plan:
     seed: int | None = 42
     visibility: Visibility = field(default_factory=Visibility)
     scramble_lengths: tuple[int, int] | None = None
+    for_training: bool = False
 
     def episodes(self) -> list[tuple[str, int]]:
         """Return the task id and repeat of each episode. Every task comes once before any comes twice."""
-        task_ids = self.release.task_ids(None if self.split == "all" else self.split)[: self.limit]
-        if not task_ids:
+        task_ids = self.release.task_ids(self.split)
+        if self.for_training:
+            allowed = {*self.release.training_ids(), *self.release.task_ids("test")}
+            task_ids = [task_id for task_id in task_ids if task_id in allowed]
+        if not (task_ids := task_ids[: self.limit]):
             raise RotaError(f"{self.release.path} has no {self.split} tasks. Give another --split.")
         episodes = [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
         episodes = [episode for episode in episodes if self.has_start(*episode)]
@@ -56,6 +61,11 @@ class Plan:
                 "These solids are so round that such scrambles leave them solved. Give more tasks."
             )
         return episodes
+
+    def has_private_tasks(self) -> bool:
+        """Say whether it has a test task of a private release."""
+        splits = (self.release[task_id].split for task_id, _ in self.episodes())
+        return self.release.private and "test" in splits
 
     def settings(self) -> dict[str, Any]:
         """Return the plan as a run records it."""

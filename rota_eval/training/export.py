@@ -64,7 +64,8 @@ def export_conversations(
                 counts[split] = shards.rows
         if not counts:
             raise RotaError("No fresh scramble gave an episode to learn from. Try other --scramble-lengths.")
-        (staging / "README.md").write_text(_card(plan, lessons, format_name, counts), encoding="utf-8")
+        if not plan.has_private_tasks():
+            (staging / "README.md").write_text(_card(plan, lessons, format_name, counts), encoding="utf-8")
         if format_name == LLAMA_FACTORY:
             (staging / "dataset_info.json").write_text(json.dumps(dataset_info(counts), indent=2) + "\n")
     if left_out:

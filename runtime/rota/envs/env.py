@@ -13,7 +13,7 @@ from rota.actions import STOP
 from rota.arrays import Bytes
 from rota.envs.guidance import teacher_actions
 from rota.envs.observations import Layout, ObservationPainter
-from rota.envs.starts import DEFAULT_SPLIT, Starts
+from rota.envs.starts import Starts
 from rota.episode import Episode
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
@@ -46,8 +46,8 @@ class AlignEnv(gym.Env[Any, int]):
 
     Arguments:
         release: a release folder, or what `rota.load` returned.
-        split: `train`, `test`, or `all` (or None). `reset` draws from it with the env's generator. The
-            default is `test`, and fresh scrambles from it give a warning unless you name it.
+        split: `train`, `test`, or `all` (or None). `reset` draws from it with the env's generator.
+            `train`, the default, leaves out the tasks that share a family with a test task.
         scramble_lengths: (shortest, longest). If given, each reset draws a fresh scramble of that many
             30-degree rotations, in place of the task's own.
         render_mode: `rgb_array` renders the full-size panel.
@@ -63,7 +63,7 @@ class AlignEnv(gym.Env[Any, int]):
     def __init__(
         self,
         release: str | os.PathLike[str] | Release = DEFAULT_RELEASE,
-        split: str | None = DEFAULT_SPLIT,
+        split: str | None = "train",
         scramble_lengths: tuple[int, int] | None = None,
         render_mode: str | None = None,
         *,

@@ -1,7 +1,6 @@
 """How an env chooses the task and the pose that an episode starts with."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,13 +15,6 @@ from rota.scramble import draw_scramble
 from rota.task import Task
 
 _TASK_DRAWS = 100
-
-
-class _UnnamedSplit(str):
-    """The default of `split`. It equals "test", and its class shows that the user did not choose it."""
-
-
-DEFAULT_SPLIT = _UnnamedSplit("test")
 
 
 class StartRequest(NamedTuple):
@@ -45,7 +37,7 @@ class Starts:
     ) -> None:
         self.release = release if isinstance(release, Release) else Release(release)
         self.usual = StartRequest(None, _checked_lengths(scramble_lengths))
-        self._task_ids = self.release.task_ids(split)
+        self._task_ids = self.release.training_ids() if split == "train" else self.release.task_ids(split)
         if task_ids is not None:
             if isinstance(task_ids, str) or not len(task_ids):
                 raise ValueError(f"task_ids is a list of one or more task ids, not {task_ids!r}")
@@ -54,30 +46,14 @@ class Starts:
             raise RotaError(
                 f"{self.release.path} has no {split} tasks. Pass split='all' to use all its tasks."
             )
-        self._is_test_by_default = isinstance(split, _UnnamedSplit) and task_ids is None
-        if scramble_lengths is not None:
-            self.warn_if_no_split_is_named()
-
-    def warn_if_no_split_is_named(self) -> None:
-        """Warn, once, that what looks like training would draw from the test split."""
-        if self._is_test_by_default:
-            self._is_test_by_default = False
-            warnings.warn(
-                "No split was named, so this env draws from the test split. Pass split='train' to train, or "
-                "split='test' if you mean it.",
-                stacklevel=2,
-            )
 
     def read_options(self, options: Mapping[str, Any] | None) -> StartRequest:
         """Check the `options` of a reset, and fill in what they leave out."""
         chosen = self.usual._asdict() | dict(options or {})
         if unknown := sorted(set(chosen) - set(StartRequest._fields)):
             raise ValueError(f"unknown reset options {unknown}; there are task_id, scramble_lengths and pose")
-        asks_for_scramble = (options or {}).get("scramble_lengths") is not None
-        if asks_for_scramble and chosen["pose"] is not None:
+        if (options or {}).get("scramble_lengths") is not None and chosen["pose"] is not None:
             raise ValueError("a reset takes a pose or scramble_lengths, not both")
-        if asks_for_scramble and chosen["task_id"] is None:
-            self.warn_if_no_split_is_named()
         pose = None if chosen["pose"] is None else nearest_rotations(chosen["pose"])
         return StartRequest(chosen["task_id"], _checked_lengths(chosen["scramble_lengths"]), pose)
 

@@ -18,7 +18,7 @@ from rota.envs.batch import Batch
 from rota.envs.env import AlignEnv, checked_render_mode, rgb_panel
 from rota.envs.guidance import Measure, checked_measure, pose_errors, teacher_actions
 from rota.envs.observations import Layout
-from rota.envs.starts import DEFAULT_SPLIT, StartRequest, Starts
+from rota.envs.starts import StartRequest, Starts
 from rota.episode import BUDGET, END_REASONS, PLAYING, SUCCESS, Episode
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
@@ -53,7 +53,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         *,
         release: str | os.PathLike[str] | Release = DEFAULT_RELEASE,
-        split: str | None = DEFAULT_SPLIT,
+        split: str | None = "train",
         scramble_lengths: tuple[int, int] | None = None,
         render_mode: str | None = None,
         task_ids: Sequence[str] | None = None,
@@ -74,7 +74,6 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         self._shaping_weight, self._teacher = float(shaping_weight), teacher
         self._layout = Layout(size, views, stack)
         self._starts = Starts(release, split, task_ids, scramble_lengths)
-        self._starts.warn_if_no_split_is_named()
         self.release = self._starts.release
         self.single_observation_space = self._layout.space()
         self.single_action_space = gym.spaces.Discrete(STOP + 1)

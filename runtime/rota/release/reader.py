@@ -57,6 +57,12 @@ class Release(Mapping[str, Task]):
         splits = self._table["split"].to_pylist()
         return [task_id for task_id, row in self._rows.items() if split in (None, "all", splits[row])]
 
+    def training_ids(self) -> list[str]:
+        """List the tasks to train on, in order: those of `train` that share no family with a test task."""
+        splits, families = (self._table[name].to_pylist() for name in ("split", "family"))
+        tested = {family for split, family in zip(splits, families, strict=True) if split == "test"}
+        return [task_id for task_id, row in self._rows.items() if families[row] not in tested]
+
     def table(self, columns: Sequence[str], name: str = schema.TASKS_FOLDER) -> pa.Table:
         """These columns of `tasks/`, or of the table `name`, such as "steps", in the files' order.
 
