@@ -9,7 +9,7 @@ INSTALL := $($(INSTALLER))
 # uv leaves it to Python to compile the few modules that are used, so Python must be allowed to keep them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: release prove test quick dev lint audit lock
+.PHONY: release prove test test-extras quick dev lint audit lock
 
 release: .venv/.core
 	$(BIN)/rota build
@@ -18,6 +18,9 @@ prove: release
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+test-extras: .venv/.dev .venv/.audit .venv/.train
+	ROTA_TESTS_REQUIRE=extras OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -m extras
 
 quick: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m "not slow" --ignore tests/examples

@@ -1,10 +1,18 @@
+import shutil
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import rota
 
 DATA = Path(__file__).parent / "data"
+
+
+def pytest_ignore_collect(collection_path):
+    """Helpers have no doctests, and looking for some would import the extras that they use."""
+    return (collection_path.suffix == ".py" and not collection_path.name.startswith("test_")) or None
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +24,14 @@ def release_path():
 @pytest.fixture(scope="session")
 def release(release_path):
     return rota.load(release_path)
+
+
+@pytest.fixture(scope="session")
+def leaky_release(release, tmp_path_factory):
+    """`release` with its first train task in a test task's family, as 44 of the published tasks are."""
+    folder = shutil.copytree(release.path, tmp_path_factory.mktemp("leaky") / "release")
+    table = pq.read_table(path := folder / "tasks/train-00000.parquet")
+    rows = sorted(table.to_pylist(), key=lambda row: row["task_id"])
+    rows[0]["family"] = release[release.task_ids("test")[0]].family
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), path)
+    return rota.load(folder)

@@ -180,6 +180,7 @@ class RangeHandler(BaseHTTPRequestHandler):
         self.wfile.write(self.server.data[first : last + 1])
 
 
+@pytest.mark.extras
 def test_over_http_the_pictures_are_not_fetched(clone, release):
     python = os.environ.get("HTTPFS_PYTHON")
     with ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as server:

@@ -1,5 +1,6 @@
-"""Programs that some tests need, and that a developer's machine may lack."""
+"""Programs and extras that some tests need, and that a developer's machine may lack."""
 
+import importlib
 import os
 import shutil
 from contextlib import contextmanager
@@ -29,15 +30,29 @@ _QUIET_FIREFOX = {
 }
 
 
-def skip_unless_in_ci(reason):
-    (pytest.fail if "CI" in os.environ else pytest.skip)(reason)
+def missing(kind, reason):
+    """Skip for want of `browsers` or `extras`, or fail if ROTA_TESTS_REQUIRE names that kind.
+
+    CI=1 does not tell: any CI service sets it, with nothing of ours installed.
+    """
+    if kind in os.environ.get("ROTA_TESTS_REQUIRE", ""):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
+
+
+def import_extra(module, extra):
+    """Import a module that an extra installs. Mark its tests `extras`, for `make test-extras`."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        missing("extras", f"These tests need the `{extra}` extra: {error}")
 
 
 def launch(playwright, name):
     """Start the system's own Chromium or Firefox, with its background networking off."""
     path = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if path is None:
-        skip_unless_in_ci(f"These browser tests need one of {', '.join(_PROGRAMS[name])} on PATH.")
+        missing("browsers", f"These browser tests need one of {', '.join(_PROGRAMS[name])} on PATH.")
     if name == "chromium":
         return playwright.chromium.launch(executable_path=path, args=_QUIET_CHROMIUM)
     # This channel speaks WebDriver BiDi, so it needs no patched Firefox and no driver.

@@ -1,4 +1,4 @@
-"""A set of questions as a folder: one Parquet file and, unless it is private, a card that `datasets` reads."""
+"""A set of questions as a folder: one Parquet file, and a card for the Hub unless the set is private."""
 
 import hashlib
 import json

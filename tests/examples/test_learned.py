@@ -15,9 +15,10 @@ from scipy.spatial.transform import Rotation
 
 from rota.actions import ROTATIONS
 from rota_eval import read_run
+from tests.tools import import_extra
 
-torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.slow
+torch = import_extra("torch", "train")
+pytestmark = [pytest.mark.slow, pytest.mark.extras]
 
 FOLDER = Path(__file__).parents[2] / "examples/learned"
 EARLIER = Path(__file__).parents[1] / "data/learned_player"
@@ -67,10 +68,11 @@ def test_the_labelled_roll_and_tilt_are_those_that_made_the_pose(example, is_bac
     assert right.tilt[0].tolist() == pytest.approx([0.5, 0], abs=1e-6)
 
 
-def test_only_train_tasks_are_used_and_no_family_is_on_both_sides(example, release):
+def test_only_train_tasks_are_used_and_no_family_is_on_both_sides(example, leaky_release):
+    release = leaky_release
     learned, held = example("train").hold_out(release)
     assert held
-    assert sorted(learned + held) == release.task_ids("train")
+    assert sorted(learned + held) == release.task_ids("train")[1:]
     assert not {release[name].family for name in learned} & {release[name].family for name in held}
 
 

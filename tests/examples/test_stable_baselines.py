@@ -6,9 +6,10 @@ from pathlib import Path
 import gymnasium as gym
 import pytest
 
-torch = pytest.importorskip("torch")
-env_checker = pytest.importorskip("stable_baselines3.common.env_checker")
-pytestmark = pytest.mark.slow
+from tests.tools import import_extra
+
+env_checker = import_extra("stable_baselines3.common.env_checker", "train")
+pytestmark = [pytest.mark.slow, pytest.mark.extras]
 
 
 def test_its_checker_has_no_complaint(release):

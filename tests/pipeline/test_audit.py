@@ -11,17 +11,18 @@ from pipeline.stages.solids import build_solid
 from pipeline.stages.views import views_of
 from rota_cli.main import main
 from tests.pipeline.helpers import files_of
-from tests.tools import skip_unless_in_ci
+from tests.tools import missing
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
+# The parameter passes its mark on to every test that uses the fixture.
+@pytest.fixture(params=[pytest.param("open3d", marks=pytest.mark.extras)])
 def open3d():
     try:
         return audit.import_open3d()
     except rota.RotaError as error:
-        skip_unless_in_ci(str(error))
+        missing("extras", str(error))
 
 
 def test_the_audit_without_open3d_says_what_to_install(release_path, monkeypatch, capsys):

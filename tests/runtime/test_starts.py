@@ -7,26 +7,32 @@ import pytest
 import rota
 from rota.actions import ROTATIONS
 
-NO_SPLIT = "No split was named.*split='train'"
+
+def drawn(kind, release, **settings):
+    """The tasks that many episodes start on."""
+    settings |= {"release": release.path, "size": 24, "views": ["current"]}
+    if kind == "single":
+        env = gym.make("rota/Align-v0", **settings)
+        return {env.reset(seed=seed)[1]["task_id"] for seed in range(100)}
+    envs = gym.make_vec(kind, 10, **settings)
+    return {task_id for seed in range(0, 100, 10) for task_id in envs.reset(seed=seed)[1]["task_id"]}
 
 
-def test_what_looks_like_training_warns_when_no_split_is_named(release):
-    with pytest.warns(UserWarning, match=NO_SPLIT):
-        envs = gym.make_vec("rota/AlignVec-v0", 8, release=release, size=32)
-    assert set(envs.reset(seed=0)[1]["task_id"]) <= set(release.task_ids("test"))
-    with pytest.warns(UserWarning, match=NO_SPLIT):
-        gym.make("rota/Align-v0", release=release, scramble_lengths=(1, 3))
-    env = gym.make("rota/Align-v0", release=release)
-    env.reset()
-    with pytest.warns(UserWarning, match=NO_SPLIT):
-        env.reset(options={"scramble_lengths": (1, 3)})
+@pytest.mark.parametrize("kind", ["single", "rota/Align-v0", "rota/AlignVec-v0"])
+def test_training_meets_no_test_task_nor_its_family_unless_they_are_named(kind, leaky_release):
+    alike, *others = leaky_release.task_ids("train")
+    assert leaky_release.training_ids() == others
+    for settings in ({}, {"split": "train"}, {"scramble_lengths": (1, 3)}):
+        assert drawn(kind, leaky_release, **settings) == set(others)
+    assert drawn(kind, leaky_release, task_ids=[alike]) == {alike}
+    assert drawn(kind, leaky_release, split="test") == set(leaky_release.task_ids("test"))
+    assert drawn(kind, leaky_release, split="all") == set(leaky_release)
 
 
-def test_a_named_split_or_named_tasks_give_no_warning(release, recwarn):
-    for chosen in ({"split": "test"}, {"split": None}, {"task_ids": release.task_ids("train")}):
-        gym.make_vec("rota/AlignVec-v0", 2, release=release, **chosen)
-        gym.make("rota/Align-v0", release=release, scramble_lengths=(1, 3), **chosen)
-    assert not recwarn
+def test_a_reset_plays_any_task_that_it_names(leaky_release):
+    env = gym.make("rota/Align-v0", release=leaky_release)
+    for task_id in leaky_release:
+        assert env.reset(options={"task_id": task_id})[1]["task_id"] == task_id
 
 
 def test_an_episode_starts_at_a_given_pose(release):

@@ -11,16 +11,18 @@ from rota.actions import ROTATION_COUNT
 from rota_cli.main import main
 from rota_eval import Conversation
 from rota_eval.prompting.prompts import format_reply
+from tests.tools import import_extra
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.extras,
     pytest.mark.filterwarnings("ignore:You are using 'rollout_func'"),
 ]
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    pytest.importorskip("trl", reason="needs the `finetune` extra")
+    import_extra("trl", "finetune")
     from tests.examples.finetuning.tiny import save_tiny_model
 
     return save_tiny_model(tmp_path_factory.mktemp("tiny"))
