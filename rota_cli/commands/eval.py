@@ -162,13 +162,13 @@ def run(arguments: argparse.Namespace) -> int:
     from rota_eval.runs.store import SUMMARY, read_run
 
     plan, out = replace(read_plan(arguments), scramble_lengths=lengths and tuple(lengths)), arguments.out
-    if arguments.policy is not None:
-        return print_result(evaluate_policy(arguments.policy, plan, out))
     earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
+    if arguments.policy is not None:
+        return print_result(evaluate_policy(arguments.policy, plan, out), earlier)
     setup = _read_setup(arguments.model, given, plan.visibility).with_usable_arguments(earlier)
     if "dry_run" in given:
         return print_estimate(setup, plan, earlier)
-    return print_result(evaluate_model(setup, plan, out))
+    return print_result(evaluate_model(setup, plan, out), earlier)
 
 
 def _ask(arguments: argparse.Namespace, given: dict[str, Any]) -> int:

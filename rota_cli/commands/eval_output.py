@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from rota_eval.runs.evaluation import Plan
     from rota_eval.runs.store import Run
 
+NOTHING_LEFT = "Nothing was left to play: these are the stored scores. To play anew, give --out a new folder."
+
 
 def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> int:
     """Print what it would take to play the episodes that the `earlier` run lacks."""
@@ -45,14 +47,18 @@ def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> 
     return 0
 
 
-def print_result(run: "Run") -> int:
+def print_result(run: "Run", earlier: "Run | None") -> int:
     """Print a run's scores. Raises `RotaError`, with the commonest causes, if episodes are unscored."""
     from rota.errors import RotaError
     from rota_eval.runs.metrics import summarise
-    from rota_eval.runs.store import summary_of
+    from rota_eval.runs.store import PRIVATE_RUN, summary_of
 
     summary, planned = summary_of(run), run.notes["planned_episodes"]
+    if earlier is not None and len(earlier.scored) == planned:
+        print(NOTHING_LEFT)
     print(f"{run.player}: {summary['episodes']:,} of {planned:,} episodes scored, in {run.path}")
+    if run.private:
+        print(PRIVATE_RUN)
     if run.protocol is not None:
         print("\n".join(["", *_caveats(run), ""]))
     for name in (*summarise([]), "requests", "input_tokens", "output_tokens", "cost_usd"):

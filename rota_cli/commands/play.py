@@ -72,4 +72,4 @@ def _run(arguments: argparse.Namespace) -> None:
     from rota_eval.play.server import serve
 
     options = ServerOptions(**{name: getattr(arguments, name) for name in ServerOptions.__dataclass_fields__})
-    serve(options, arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    serve(options, arguments.port, open_browser=not arguments.no_browser)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+from rota_cli.commands.eval_output import NOTHING_LEFT
 
 if TYPE_CHECKING:
     from rota_eval.models.setup import ModelSetup
@@ -63,14 +64,15 @@ def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool)
     questions = QuestionSet(arguments.questions)
     for sentence in setup.warnings():
         print(f"Warning: {sentence}", file=sys.stderr)
+    earlier = open_answers(arguments.out, questions, setup, arguments.limit, arguments.seed)
     if dry_run:
-        _print_estimate(
-            open_answers(arguments.out, questions, setup, arguments.limit, arguments.seed), questions, setup
-        )
+        _print_estimate(earlier, questions, setup)
         return 0
     prepare_inspect()
     from rota_eval.questions.asking import ask_questions
 
+    if not earlier.unanswered(questions):
+        print(NOTHING_LEFT)
     _print_scores(ask_questions(arguments.out, questions, setup, arguments.limit, arguments.seed))
     return 0
 

@@ -56,6 +56,11 @@ def add_command(commands: Commands) -> None:
         help="times that the blind and probe baselines play each task, as the floor; 0 leaves it out "
         "(default: 2, or 1 if there are over 200 tasks)",
     )
+    add(
+        "--show-test-tasks",
+        action="store_true",
+        help="also give the names, pictures and moves of a private release's test tasks",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -70,6 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
     answers = [read_answers(path) for path in arguments.runs if holds_answers(path)]
     for path in (path for path in arguments.runs if not holds_answers(path)):
         runs += [read_inspect_log(log, releases) for log in find_inspect_logs(path)] or [read_run(path)]
-    for notice in write_report(runs, arguments.out, releases, arguments.pictures, arguments.floor, answers):
+    options = arguments.pictures, arguments.floor, answers, arguments.show_test_tasks
+    for notice in write_report(runs, arguments.out, releases, *options):
         print(f"rota: note: {notice}", file=sys.stderr)
     print(f"Wrote {arguments.out / 'index.html'}, with tables/ and figures/ beside it.")

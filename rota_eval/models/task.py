@@ -105,6 +105,7 @@ def make_task(
         metadata={
             "release_digest": games.plan.release.digest,
             "release_path": str(games.plan.release.path.resolve()),
+            "private": games.plan.release.private,
             "settings": games.plan.settings() | setup.settings(),
         },
     )

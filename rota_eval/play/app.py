@@ -1,5 +1,6 @@
 """The parts of `rota play`, put together as one web application."""
 
+import ipaddress
 import mimetypes
 import sys
 from collections.abc import Iterator, Sequence
@@ -19,18 +20,18 @@ from rota_eval.play.free_routes import free_routes
 from rota_eval.play.gallery import gallery_routes
 from rota_eval.play.game_routes import game_routes
 from rota_eval.play.games import FreePlay, HumanGames
-from rota_eval.play.guard import Guard, host_name
+from rota_eval.play.guard import LOOPBACK_NAMES, Guard, host_name
 from rota_eval.play.recording import Recording, open_recording
 from rota_eval.play.replays import open_replay, replay_routes
 from rota_eval.play.routing import Nothing, api, hello, static_folder
 from rota_eval.play.study import Study
 from rota_eval.play.study_routes import study_routes
-from rota_eval.runs.store import Run
+from rota_eval.runs.store import PRIVATE_RUN, Run
 
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """The flags of `rota play` that say what is served."""
+    """The flags of `rota play` that say what is served, and to whom."""
 
     release: Path
     out: Path | None = None
@@ -40,6 +41,7 @@ class ServerOptions:
     replay: Sequence[Path] = ()
     allow_host: Sequence[str] = ()
     codes_column: str | None = None
+    host: str = "127.0.0.1"
 
 
 @contextmanager
@@ -51,6 +53,13 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
     _check_flags(options)
     host_names = [_allowed_name(name) for name in options.allow_host]
     release = Release(options.release)
+    local_only = release.private and not options.study
+    if local_only and (not ipaddress.ip_address(options.host).is_loopback or {*host_names} - LOOPBACK_NAMES):
+        raise RotaError(
+            f"{options.release} is private, and the gallery shows its test tasks with their answers, so it "
+            "opens only on this machine. Leave out --host and --allow-host, or serve a copy from "
+            "`rota publish`. To have people play the test split, add --study."
+        )
     if options.study and not release.task_ids("test"):
         raise RotaError(f"{options.release} has no test tasks, so there is nothing for a study to play.")
     codes = read_codes(options.codes, options.codes_column) if options.codes else None
@@ -74,6 +83,8 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
             routes = _explore_routes(games, runs, recording)
         if recording:
             recording.carry_on(games.results)
+            if recording.run.private:
+                print(PRIVATE_RUN)
         if codes:
             _describe_codes(list(dict.fromkeys(codes.values())))
         routes += [
@@ -81,7 +92,7 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
             api("GET", "/hello", Nothing, hello),
             static_folder("common"),
         ]
-        yield Guard(Starlette(routes=routes), host_names)
+        yield Guard(Starlette(routes=routes), host_names, local_only)
         if recording:
             recording.save(games.results)
 

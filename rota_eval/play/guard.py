@@ -7,7 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -35,11 +36,12 @@ class Guard:
     """Wraps an application, so that it refuses other origins and unknown host names.
 
     Another site could point a name of its own at this address. Every response also gets the security headers.
+    With `local_only`, it also refuses what a proxy passes on, whose Host header may name this machine.
     """
 
-    def __init__(self, app: ASGIApp, host_names: Iterable[str]) -> None:
-        self._app = app
-        self._host_names = {*_LOOPBACK_NAMES, *(name.lower() for name in host_names)}
+    def __init__(self, app: ASGIApp, host_names: Iterable[str], local_only: bool = False) -> None:
+        self._app, self._local_only = app, local_only
+        self._host_names = {*LOOPBACK_NAMES, *(name.lower() for name in host_names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -55,7 +57,10 @@ class Guard:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
         own_address = scope["server"][0]
-        if host_name(host) not in {own_address, *self._host_names}:
+        is_known = host_name(host) in {own_address, *self._host_names}
+        if self._local_only and (not is_known or any(name in headers for name in _PROXY_HEADERS)):
+            return "This release is private, so its gallery opens only on the server's own machine."
+        if not is_known:
             return "This server does not answer to that host name. Start it with --allow-host NAME."
         follows_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")

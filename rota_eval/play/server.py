@@ -17,10 +17,10 @@ from rota_eval.play.app import ServerOptions, open_app
 from rota_eval.play.routing import new_secret
 
 
-def serve(options: ServerOptions, host: str, port: int, open_browser: bool) -> None:
+def serve(options: ServerOptions, port: int, open_browser: bool) -> None:
     """Start the server, print its addresses, and run until Ctrl-C."""
     organiser_key = new_secret()
-    with _listen(host, port) as listener, open_app(options, organiser_key) as app:
+    with _listen(options.host, port) as listener, open_app(options, organiser_key) as app:
         config = uvicorn.Config(
             app,
             log_level="warning",

@@ -1,7 +1,9 @@
 """The baselines, and the loading of a user's own player."""
 
+import hashlib
 import importlib
 import operator
+import os
 import sys
 import time
 import traceback
@@ -12,13 +14,19 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from rota.actions import COARSE_ACTIONS, ROTATION_COUNT, ROTATIONS, STOP, compose, inverse_action
+from rota.code_version import own_code_version
 from rota.errors import RotaError
+from rota.release.manifest import file_sha256
 from rota_eval.game import Game
 from rota_eval.players.probe import Probe, draw
 from rota_eval.records import Decision
 from rota_eval.turns import Player
 
 Policy = Callable[[Game], Decision]
+
+_OUR_PACKAGES = ("rota", "rota_cli", "rota_eval", "rota_files")
+# Other files, such as a log or a cache of replies, may change while the player stays the same.
+_WEIGHTS = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".npy", ".npz", ".joblib", ".zip")
 
 
 def _random(game: Game) -> Decision:
@@ -94,11 +102,37 @@ def load_policy(name: str) -> Policy:
         except Exception as error:
             raise RotaError(
                 f"{name} failed on turn {turn.frame.number} of {game.task.task_id}: {_located(error)}. "
-                "Finished episodes are kept; the same command carries on."
+                "Finished episodes are kept. The same command carries on, if the player is unchanged."
             ) from error
         return replace(_checked(answer, name), seconds=time.perf_counter() - start)
 
     return decide
+
+
+def load_and_hash(name: str) -> tuple[Policy, str]:
+    """Load a user's player, and hash the user's code in it and the weights that it opens as it loads."""
+    weights: set[Path] = set()
+    is_loading = True
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if is_loading and event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            path = Path(str(arguments[0]))
+            if path.suffix in _WEIGHTS and not {"site-packages", "dist-packages"} & set(path.parts):
+                weights.add(path.absolute())
+
+    sys.addaudithook(note)  # a hook cannot be removed, only silenced
+    try:
+        policy = load_policy(name)
+    finally:
+        is_loading = False
+    code = own_code_version(_module_of(name), _OUR_PACKAGES)
+    hashes = sorted({file_sha256(path) for path in weights if path.is_file()})
+    return policy, hashlib.sha256(" ".join([code, *hashes]).encode()).hexdigest()
+
+
+def _module_of(name: str) -> str:
+    source = name.rpartition(":")[0]
+    return Path(source).stem if source.endswith(".py") else source
 
 
 def _load_player(name: str) -> Player:
@@ -113,7 +147,10 @@ def _load_player(name: str) -> Player:
     # An installed command, unlike `python`, does not look in the working folder.
     sys.path.insert(0, str(Path(source).resolve().parent if is_file else Path.cwd()))
     try:
-        found = getattr(importlib.import_module(Path(source).stem if is_file else source), attribute)
+        module = importlib.import_module(_module_of(name))
+        if is_file and Path(getattr(module, "__file__", None) or "").resolve() != Path(source).resolve():
+            raise ImportError(f"Python takes that name for {module}, so rename the file")
+        found = getattr(module, attribute)
         player: Player = found() if isinstance(found, type) else found
     except Exception as error:
         raise RotaError(f"Cannot load the player {name}: {_located(error)}.") from error

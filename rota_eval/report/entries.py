@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rota.arrays import Floats
+from rota.release import Release
 from rota_eval.records import EpisodeRecord
+from rota_eval.report import paper
 from rota_eval.report.statistics import Interval, metric_intervals, totals_by_task
 from rota_eval.runs.store import Run
 
@@ -69,6 +71,15 @@ class NamedRun:
         """Return this entry with the episodes of these tasks alone."""
         episodes = [episode for episode in self.run.episodes if episode.task_id in task_ids]
         return NamedRun(self.label, replace(self.run, episodes=episodes))
+
+    def without_secrets(self, release: Release | None) -> "NamedRun":
+        """Return this entry less each episode that may be of a private test task."""
+        if release is not None:
+            is_private = self.run.private or release.private
+            return self.on(set(release.task_ids("train"))) if is_private else self
+        # What cannot be told is taken to be private.
+        is_public = self.run.private is False or self.run.release_digest == paper.RELEASE_DIGEST
+        return self if is_public or self.run.settings.get("split") == "train" else self.on(set())
 
 
 def _switches(run: Run) -> str:

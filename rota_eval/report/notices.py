@@ -18,6 +18,17 @@ def all_notices(releases: Mapping[NamedRun, Release | None], groups: Sequence[Ru
     return [*notices, *_between_runs([entry for entry in releases if entry.episodes])]
 
 
+def privacy_notices(shown: Mapping[NamedRun, NamedRun]) -> Iterator[str]:
+    """Say which runs have episodes that are left out. `shown` gives what is left of each."""
+    for entry, left in shown.items():
+        if hidden := len(entry.run.episodes) - len(left.run.episodes):
+            yield (
+                f"{entry.label}: {hidden:,} of its {len(entry.run.episodes):,} episodes count in every total "
+                "and chart but are not shown, so that no private test task is given away. "
+                "--show-test-tasks shows them."
+            )
+
+
 def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:
     episodes, notes = entry.run.episodes, entry.run.notes
     if any(episode.end_reason in ("invalid_reply", "error") for episode in episodes):

@@ -19,8 +19,8 @@ from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.floor import play_floors
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.layout import asset, render_page
-from rota_eval.report.notices import all_notices
-from rota_eval.report.tables import METRIC_COLUMNS, all_tables, floor_tables, with_floor
+from rota_eval.report.notices import all_notices, privacy_notices
+from rota_eval.report.tables import METRIC_COLUMNS, all_tables, episode_table, floor_tables, with_floor
 from rota_eval.runs.store import Run, find_release
 
 
@@ -31,18 +31,22 @@ def write_report(
     pictures: int | None = None,
     floor_repeats: int | None = None,
     answers: Sequence[AnswerRun] = (),
+    show_test_tasks: bool = False,
 ) -> list[str]:
     """Write the report of these runs to a folder, and return the notices that head its page.
 
     `pictures` is the number of episodes a run that get pictures, and `floor_repeats` the number of times that
     the floor plays each task. Either may be 0, and None chooses by the size of the runs. `answers` are
-    the runs of `rota eval --questions`.
+    the runs of `rota eval --questions`. A private test task counts only in totals, unless `show_test_tasks`.
     """
     entries = make_entries(runs)
     found = _find_releases(entries, releases)
     groups = group_by_tasks(found)
     named_answers = name_answers(answers)
-    notices = [*all_notices(found, groups), *answer_notices(named_answers)]
+    # Whatever names a task, or shows an episode, must be made from these.
+    left = {entry: entry if show_test_tasks else entry.without_secrets(found[entry]) for entry in entries}
+    listed = {left[entry]: found[entry] for entry in entries if left[entry].run.episodes}
+    notices = [*privacy_notices(left), *all_notices(found, groups), *answer_notices(named_answers)]
     with output_folder(folder, "report") as staging:
         floors = play_floors(found, floor_repeats)
         standings = [results.make_standing(group, floors) for group in groups]
@@ -61,6 +65,7 @@ def write_report(
             results.comparisons_table("comparisons", comparisons),
             results.comparisons_table("floor_comparisons", against_floor),
             *tables.values(),
+            episode_table(list(listed)),
             *under.values(),
             *asked.values(),
         ):
@@ -76,9 +81,10 @@ def write_report(
             figures["questions"] = chart
         page = render_page(
             asset("page.html"),
-            asset("filmstrips.js") if entries else "",
+            asset("filmstrips.js") if listed else "",
             title="RoTA-Bench report",
             entries=entries,
+            listed=listed,
             notices=notices,
             overview=overview,
             standings=standings,
@@ -92,10 +98,10 @@ def write_report(
             figures=figures,
             formats=FORMATS,
             most_matched_bars=MOST_MATCHED_BARS,
-            strips=[filmstrips(entry, found[entry], pictures) for entry in entries],
+            strips=[filmstrips(entry, release, pictures) for entry, release in listed.items()],
             paper_credit=paper.CREDIT,
-            icon_credits=_icon_credits(found),
-            pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
+            icon_credits=_icon_credits(listed),
+            settings_of=_settings_of,
         )
         (staging / "index.html").write_bytes(page)
     return notices
@@ -115,6 +121,13 @@ def _find_releases(entries: Sequence[NamedRun], given: Sequence[Release]) -> dic
     # A release that a later run led to serves an earlier run too.
     by_digest = {release.digest: release for release in found.values() if release is not None}
     return {entry: by_digest.get(entry.run.release_digest) for entry in entries}
+
+
+def _settings_of(run: Run | AnswerRun) -> str:
+    # That note names tasks, and only a resume needs it.
+    notes = {name: note for name, note in run.notes.items() if name != "cut_requests"}
+    about = {"release_digest": run.release_digest, "settings": run.settings, "notes": notes}
+    return json.dumps(about, indent=2, ensure_ascii=False)
 
 
 def _icon_credits(found: Mapping[NamedRun, Release | None]) -> list[str]:

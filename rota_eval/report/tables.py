@@ -242,8 +242,8 @@ _WITH_A_FLOOR = (
 
 
 def all_tables(entries: Entries) -> dict[str, ReportTable]:
-    """Make each table of this module, by name."""
-    makers = (*_WITH_A_FLOOR, matched_states, ablations, costs, episode_table)
+    """Make each table of totals, by name. None of them names a task."""
+    makers = (*_WITH_A_FLOOR, matched_states, ablations, costs)
     return {table.name: table for table in (make(entries) for make in makers)}
 
 

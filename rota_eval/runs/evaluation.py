@@ -17,13 +17,14 @@ from rota.progress import progress
 from rota.release import Release
 from rota.task import Task
 from rota_eval.game import Game, Usage, decisions_key, seeded
-from rota_eval.players.policies import BASELINES, load_policy
+from rota_eval.players.policies import BASELINES, load_and_hash
 from rota_eval.records import Decision, EpisodeRecord, episode_id
 from rota_eval.runs.starts import can_rescramble, rescramble
 from rota_eval.runs.store import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
 from rota_eval.turns import Visibility
 
 _JOURNAL = "unfinished"
+_PLAYER_HASH = "player_hash"
 _SECONDS_BETWEEN_COMMITS = 2
 _GROWTH_BETWEEN_COMMITS = 0.25
 
@@ -242,13 +243,31 @@ def _is_false_start(run: Run, plan: Plan, player: str) -> bool:
     )
 
 
+def _of_same_player(run: Run, settings: Mapping[str, str]) -> Run:
+    """Refuse a run that other code has played in. A player that has finished no episode may be mended."""
+    was, now = run.settings.get(_PLAYER_HASH), settings.get(_PLAYER_HASH)
+    if was == now or run.player != settings["policy"]:
+        return run
+    if run.episodes or (run.path / _JOURNAL).exists():
+        cause = (
+            "whose code or weights have changed since" if was else "with no record of its code at the time"
+        )
+        raise RunError(
+            f"{run.path} holds scores of {run.player}, {cause}. "
+            "Give --out a new folder. `rota report` still reads this one."
+        )
+    return replace(run, settings=run.settings | {_PLAYER_HASH: now})
+
+
 def evaluate_policy(name: str, plan: Plan, folder: Path) -> Run:
     """Let a baseline or a user's player play the episodes that the run in `folder` lacks, and return it.
 
     An episode that was cut short starts again on resume, because a user's player may keep state.
     """
-    decide = load_policy(name)
-    with evaluating(folder, plan, name, {"policy": name}) as evaluation:
+    settings = {"policy": name}
+    if (decide := BASELINES.get(name)) is None:
+        decide, settings[_PLAYER_HASH] = load_and_hash(name)
+    with evaluating(folder, plan, name, settings, lambda run: _of_same_player(run, settings)) as evaluation:
         for task_id, repeat in evaluation.pending:
             game = evaluation.game(task_id, repeat)
             while not game.over:

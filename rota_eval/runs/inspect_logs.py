@@ -76,7 +76,8 @@ def _as_run(path: Path, log: Any, known: Sequence[Release]) -> Run:
         for name, value in sample.store.get(NOTES_KEY, {}).items():
             notes[name] = max(notes.get(name, value), value, key=len)
     episodes.sort(key=lambda episode: (episode.task_id, episode.repeat))
-    return replace(run, release_hint=release_hint(release, path), notes=notes, episodes=episodes)
+    hint, private = release_hint(release, path), metadata.get("private") or release.private
+    return replace(run, release_hint=hint, notes=notes, episodes=episodes, private=private)
 
 
 def _settings(log: Any) -> dict[str, Any]:

@@ -25,6 +25,7 @@ FORMAT_NAME = "rota-run"
 # Only a run with fresh starts is written in format 2, so that older versions refuse it and misread nothing.
 FORMAT_VERSION = 2
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
+PRIVATE_RUN = "The release is private, and so is this run. Hand on its report, which shows no test task."
 
 _ID_LENGTH = 12
 
@@ -38,6 +39,7 @@ class Run:
     """The episodes of one player on one release, with the settings that they were played under.
 
     `release_hint` is where the release lay, relative to the run. A resume compares `settings`, not `notes`.
+    `private` is the release's, and None for a run that was stored without it.
     """
 
     path: Path
@@ -48,6 +50,7 @@ class Run:
     notes: dict[str, Any]
     episodes: list[EpisodeRecord]
     run_id: str = field(default_factory=lambda: secrets.token_hex(_ID_LENGTH // 2), compare=False)
+    private: bool | None = None
 
     @property
     def scored(self) -> list[EpisodeRecord]:
@@ -100,10 +103,12 @@ def open_run(
     hint = release_hint(release, folder)
     if not (folder / SUMMARY).exists():
         folder.mkdir(parents=True, exist_ok=True)
-        return write_run(Run(folder, player, release.digest, hint, dict(settings), {}, []))
+        run = Run(folder, player, release.digest, hint, dict(settings), {}, [], private=release.private)
+        return write_run(run)
     run = carry_on(read_run(folder))
     check_same_run(run, release, player, settings)
-    return replace(run, release_hint=hint)
+    # A whole copy has the digest of its private release, but no seed to tell it by.
+    return replace(run, release_hint=hint, private=run.private or release.private)
 
 
 def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:
@@ -171,6 +176,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "player": run.player,
         "release_digest": run.release_digest,
         "release_hint": run.release_hint,
+        "private": run.private,
         "episodes": len(run.scored),
         "errors": len(run.episodes) - len(run.scored),
         "invalid_reply_pct": end_share(run.episodes, "invalid_reply"),
@@ -209,7 +215,8 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
     names = ("player", "release_digest", "release_hint", "settings", "notes")
     # A run that was stored without an id gets the same one at each reading, and keeps it once it is written.
     run_id = str(summary.get("run_id") or _sha256(json.dumps(summary).encode())[:_ID_LENGTH])
-    return Run(path=folder, episodes=episodes, run_id=run_id, **{name: summary[name] for name in names})
+    fields = {name: summary[name] for name in names}
+    return Run(path=folder, episodes=episodes, run_id=run_id, private=summary.get("private"), **fields)
 
 
 def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:

@@ -3,7 +3,8 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -34,6 +35,27 @@ def code_version(*modules: str) -> str:
     return hashlib.sha256(repr(sorted(versions.items())).encode()).hexdigest()
 
 
+def own_code_version(module: str, leaving_out: Collection[str]) -> str:
+    """Hash the text of a user's module, and of the user's other modules that it imports, at any depth.
+
+    Its own package counts even if it is installed. Libraries and the packages in `leaving_out` do not.
+    """
+    for cached in (_find, _is_ours):  # loading a user's module changes the search path
+        cached.cache_clear()
+
+    def counts(top: str) -> bool:
+        return top == module.partition(".")[0] or (top not in leaving_out and _is_ours(top))
+
+    sources, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) and name not in sources and counts(name.partition(".")[0]):
+            sources[name] = _source(name)
+            waiting.append(name.rpartition(".")[0])
+            with suppress(SyntaxError):  # in a module that is imported late, or never
+                waiting += _imports(ast.parse(sources[name]), _package_of(name), counts)
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
+
+
 @cache
 def library_version(name: str) -> str | None:
     """The version of the distribution of this name, or of the one that holds this package."""
@@ -51,26 +73,32 @@ def _inspect(module: str) -> tuple[str | None, list[str]]:
         return None, []
     if not _is_ours(top):
         return (library_version(top), []) if module == top else (None, [top])
-    is_package = getattr(_find(module), "submodule_search_locations", None)
-    imports = list(_imports(ast.parse(_source(module)), module if is_package else module.rpartition(".")[0]))
+    imports = list(_imports(ast.parse(_source(module)), _package_of(module), _is_ours))
     # The packages above it run too, but what they import is only there for others to use.
     above = [_source(module[:end]) for end, letter in enumerate(module) if letter == "."]
     return hashlib.sha256(b"".join([*above, _source(module)])).hexdigest(), imports
 
 
-def _imports(parent: ast.AST, package: str) -> Iterator[str]:
+def _package_of(module: str) -> str:
+    return module if getattr(_find(module), "submodule_search_locations", None) else module.rpartition(".")[0]
+
+
+def _imports(parent: ast.AST, package: str, by_text: Callable[[str], bool]) -> Iterator[str]:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), package)
+            try:
+                base = resolve_name("." * node.level + (node.module or ""), package)
+            except ImportError:  # a script may try a relative import, and fall back on a plain one
+                continue
             for name in (f"{base}.{alias.name}" for alias in node.names):
                 # `from package import module` depends on that module alone.
-                yield name if _is_ours(base.partition(".")[0]) and _find(name) else base
+                yield name if by_text(base.partition(".")[0]) and _find(name) else base
         elif isinstance(node, ast.If) and ast.unparse(node.test).removeprefix("typing.") == "TYPE_CHECKING":
-            yield from _imports(ast.Module(node.orelse, []), package)
+            yield from _imports(ast.Module(node.orelse, []), package, by_text)
         elif isinstance(node, ast.stmt | ast.excepthandler | ast.match_case):
-            yield from _imports(node, package)
+            yield from _imports(node, package, by_text)
 
 
 @cache

@@ -47,6 +47,12 @@ def ask(cli, server, questions, out):
     )
 
 
+def test_the_first_line_says_when_no_question_was_left(ask, server):
+    server.script = lambda request: "Answer: A"
+    assert "Nothing was left" not in ask("--limit", 1).out
+    assert ask("--limit", 1).out.startswith("Nothing was left")
+
+
 def test_a_model_that_sees_but_cannot_choose_is_reported_so(
     ask, asked, cli, server, run_model, out, tmp_path
 ):
