@@ -53,12 +53,12 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
     _check_flags(options)
     host_names = [_allowed_name(name) for name in options.allow_host]
     release = Release(options.release)
-    local_only = release.private and not options.study
+    local_only = release.private and not options.codes
     if local_only and (not ipaddress.ip_address(options.host).is_loopback or {*host_names} - LOOPBACK_NAMES):
         raise RotaError(
-            f"{options.release} is private, and the gallery shows its test tasks with their answers, so it "
+            f"{options.release} is private, and anyone who reached this page would see its test tasks, so it "
             "opens only on this machine. Leave out --host and --allow-host, or serve a copy from "
-            "`rota publish`. To have people play the test split, add --study."
+            "`rota publish`. To have people elsewhere play the test split, use --study with --codes."
         )
     if options.study and not release.task_ids("test"):
         raise RotaError(f"{options.release} has no test tasks, so there is nothing for a study to play.")

@@ -59,7 +59,7 @@ class Guard:
         own_address = scope["server"][0]
         is_known = host_name(host) in {own_address, *self._host_names}
         if self._local_only and (not is_known or any(name in headers for name in _PROXY_HEADERS)):
-            return "This release is private, so its gallery opens only on the server's own machine."
+            return "This release is private, so this page opens only on the server's own machine."
         if not is_known:
             return "This server does not answer to that host name. Start it with --allow-host NAME."
         follows_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"

@@ -109,7 +109,9 @@ def test_a_report_of_answers_names_no_task(cli, report, server, private, out, tm
     assert result.code == 0 and not leaks(report(out), private)
 
 
-@pytest.mark.parametrize("flags", [("--host", "0.0.0.0"), ("--allow-host", "lab.example.org")])
+@pytest.mark.parametrize(
+    "flags", [("--host", "0.0.0.0"), ("--allow-host", "lab.example.org"), ("--study", "--allow-host", "lab")]
+)
 def test_the_gallery_is_refused_beyond_loopback(cli, private, out, flags):
     result = cli("play", "--release", private.path, "--port", 0, "--out", out, *flags)
     assert result.code == 1 and "is private" in result.err and not out.exists()
@@ -127,7 +129,8 @@ def status(server, **headers):
 def test_a_proxy_reaches_a_study_but_not_the_gallery(private, tmp_path):
     with Server("--release", private.path, "--out", tmp_path / "free") as server:
         assert (status(server), status(server, Via="1.1 proxy")) == (200, 403)
-    flags = "--study", "--allow-host", "lab.example.org", "--out", tmp_path / "study"
+    (codes := tmp_path / "codes.txt").write_text("K7\n")
+    flags = "--study", "--codes", codes, "--allow-host", "lab.example.org", "--out", tmp_path / "study"
     with Server("--release", private.path, *flags) as server:
         assert status(server, Via="1.1 proxy", Host="lab.example.org") == 200
     assert read_run(tmp_path / "free").private and read_run(tmp_path / "study").private
