@@ -11,7 +11,7 @@ from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import Reject, Table
 from pipeline.rejection import explain_remedies
-from pipeline.release.card import length_histogram, markdown_text
+from pipeline.release.write.card import length_histogram, markdown_text
 from rota.render.images import data_url
 
 # The history stores each picture in every run, so a long list would swell it.

@@ -10,11 +10,11 @@ import dagster as dg
 import pydantic
 
 from assets_defs.failures import plain_failures
+from pipeline.config.options import Options
+from pipeline.config.settings import start_run
 from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import Table
 from pipeline.graph import GRAPH
-from pipeline.options import Options
-from pipeline.settings import start_run
 
 
 class _StartsRun(dg.ConfigurableResource[BuildRun]):

@@ -22,7 +22,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 import rota
-from pipeline.stages.raycast_audit import make_rays, make_scene, pixel_centres
+from pipeline.stages.paths.raycast import make_rays, make_scene, pixel_centres
 
 AUTHORS_POSES = 3_321_957
 POSES, CASTS, STEPS = 200, 3, 50

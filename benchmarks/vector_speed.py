@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import trange
 
 import rota
-from pipeline.stages.raycast_audit import make_rays, make_scene, pixel_centres
+from pipeline.stages.paths.raycast import make_rays, make_scene, pixel_centres
 
 ENVS, STEPS, WARM_STEPS = 256, 5, 15
 # In a run the envs take this many short turns each, because a shared machine's speed drifts within seconds.

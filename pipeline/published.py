@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pipeline.recipe import Recipe
+from pipeline.config.recipe import Recipe
 from pipeline.versions.profile import PUBLISHED_PROFILE, profile_of
 from rota.release import Release
 

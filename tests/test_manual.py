@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from pipeline.recipe import Recipe, make_recipe, setting_names
+from pipeline.config.recipe import Recipe, make_recipe, setting_names
 from rota.release import schema
 from rota_cli.main import main, make_parser
 

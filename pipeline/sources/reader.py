@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.rejection import Rejection
-from pipeline.sources.credits import CREDITS_FILE, Credits
+from pipeline.sources.credits.matching import CREDITS_FILE, Credits
 from pipeline.sources.files import (
     MAX_TABLE_BYTES,
     File,
@@ -23,8 +23,8 @@ from pipeline.sources.files import (
     name_of,
 )
 from pipeline.sources.icon import Credit, Drawing, Icon, some_of, text_of
-from pipeline.sources.iconify import credit_of, read_object
 from pipeline.sources.kinds import KINDS, kind_of
+from pipeline.sources.kinds.iconify import credit_of, read_object
 from pipeline.sources.listing import Entry, Listing
 from pipeline.sources.source_names import name_sources
 from rota.errors import RotaError

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.engine.tables import Carried, Origin
-from pipeline.look_alikes import packed
+from pipeline.look_alikes.by_shape import packed
 from pipeline.release.stored import stored_batches
 from pipeline.results import (
     METHODS,

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pipeline.engine.tables import Origin
-from pipeline.look_alikes import full_size
-from pipeline.release.verify import file_faults
+from pipeline.look_alikes.by_shape import full_size
+from pipeline.release.verify.tasks import file_faults
 from pipeline.versions.exclusions import Exclusions
 from rota.errors import RotaError
 from rota.release import Release, schema

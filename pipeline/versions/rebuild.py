@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.engine.tables import Origin
-from pipeline.release.writer import library_versions
+from pipeline.release.write.writer import library_versions
 from pipeline.sources.icon import some_of
 from pipeline.versions.parent import lineage_of
 from rota.errors import RotaError

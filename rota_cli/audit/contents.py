@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pipeline.release.verify import file_faults, table_faults
+from pipeline.release.verify.tasks import file_faults, table_faults
 from rota.arrays import Floats
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release

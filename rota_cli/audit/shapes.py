@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from pipeline.look_alikes import Gallery, full_size
-from pipeline.recipe import FamilySettings
+from pipeline.config.recipe import FamilySettings
+from pipeline.geometry.views import views_of
+from pipeline.look_alikes.by_shape import Gallery, full_size
 from pipeline.sources.roster import PublishedTask, read_roster
-from pipeline.stages.solids import build_solid
-from pipeline.stages.views import views_of
+from pipeline.stages.shapes.solids import build_solid
 from pipeline.svg import read_outline
 from rota.progress import progress
 from rota.release import Release

@@ -7,7 +7,7 @@ from dataclasses import fields
 from functools import partial
 from typing import Any
 
-from pipeline.options import Options
+from pipeline.config.options import Options
 from rota_cli.arguments import Commands, at_least, new_command
 
 
@@ -41,9 +41,9 @@ def add_command(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     # Importing Dagster makes a million lasting objects, and the collector would keep going over them.
     gc.set_threshold(100_000)
+    from pipeline.config.settings import start_run
     from pipeline.engine.workers import run_aside
     from pipeline.graph import GRAPH
-    from pipeline.settings import start_run
     from pipeline.stages.paths.warm_up import compile_kernels
     from rota_cli.tools.summary import summarise
 

@@ -37,8 +37,8 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the copy, and say what it holds."""
-    from pipeline.publishing import PublishOptions, publish
-    from pipeline.recipe import make_recipe
+    from pipeline.config.recipe import make_recipe
+    from pipeline.release.publish.publishing import PublishOptions, publish
     from rota.release import Release
 
     release, dataset = Release(arguments.release), {}
@@ -62,8 +62,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _warnings(release: "Release", copy: "Release", held_out: bool) -> list[str]:
-    from pipeline.release.held_out import why_guessable
-    from pipeline.release.licences import hub_ids
+    from pipeline.release.publish.held_out import why_guessable
+    from pipeline.release.write.licences import hub_ids
 
     warnings = []
     if held_out and (cause := why_guessable(release)):

@@ -43,7 +43,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from pipeline.published import compare_with_published
-    from pipeline.stages.raycast_audit import import_open3d
+    from pipeline.stages.paths.raycast import import_open3d
     from rota.release import Release
     from rota_cli.tools.examine import audit_release, prove_release
 
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _faults_of(folder: Path) -> list[str]:
-    from pipeline.release.verify import file_faults, table_faults, task_faults
+    from pipeline.release.verify.tasks import file_faults, table_faults, task_faults
     from rota.release import Release
 
     if faults := file_faults(folder):
@@ -101,7 +101,7 @@ def _check_roles(public: Path, private: Path) -> None:
 
 
 def _check_private(public: "Release", folder: Path) -> tuple[str, list[str]]:
-    from pipeline.release.held_out import commitment_faults
+    from pipeline.release.publish.held_out import commitment_faults
     from rota.release import Release
 
     if faults := _faults_of(folder):

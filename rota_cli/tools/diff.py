@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pipeline.recipe import Recipe
+from pipeline.config.recipe import Recipe
 from pipeline.release.changes import Changes, changed_columns
-from pipeline.seeds import shown_seed
+from pipeline.release.write.seeds import shown_seed
 from rota.release import Release, schema
 
 

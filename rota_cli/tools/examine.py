@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline.engine.workers import CRASHED, Workers, map_items
 from pipeline.proof import WORK_BUDGET, Proof, prove
-from pipeline.stages.raycast_audit import DEPTH_TOLERANCE, audit_faults, audit_task
+from pipeline.stages.paths.raycast import DEPTH_TOLERANCE, audit_faults, audit_task
 from rota.actions import format_path
 from rota.progress import progress
 from rota.release import Release

@@ -8,7 +8,7 @@ import shapely
 
 from pipeline.engine.stage import Passed
 from pipeline.results import Outline, Solid
-from pipeline.stages.solids import solids
+from pipeline.stages.shapes.solids import solids
 
 
 def die():

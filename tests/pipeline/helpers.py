@@ -14,11 +14,11 @@ from functools import wraps
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipeline.config.options import Options
+from pipeline.config.settings import start_run
 from pipeline.engine.graph import Graph
 from pipeline.engine.workers import Workers
 from pipeline.graph import GRAPH
-from pipeline.options import Options
-from pipeline.settings import start_run
 from pipeline.sources import roster
 from rota import RotaError
 from rota.release.manifest import file_sha256

@@ -9,7 +9,7 @@ import pytest
 
 from pipeline.engine import cluster
 from pipeline.engine.workers import map_items
-from pipeline.stages.raycast_audit import import_open3d
+from pipeline.stages.paths.raycast import import_open3d
 from rota import RotaError
 from tests.pipeline.helpers import build_release, files_of, start_build, wait_for
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from pipeline.engine.workers import Workers, map_items
-from pipeline.release import shards
-from pipeline.release.folder import check_replaceable
+from pipeline.release.write import shards
+from pipeline.release.write.folder import check_replaceable
 from rota import RotaError
 from rota.files import swap
 from rota_cli.main import main

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.config.options import Options
+from pipeline.config.settings import settings_of
 from pipeline.engine.graph import Graph
 from pipeline.engine.stage import stage, steps_in
 from pipeline.engine.tables import Items
 from pipeline.graph import GRAPH, MODULES
-from pipeline.options import Options
 from pipeline.results import Outline, Solid
-from pipeline.settings import settings_of
 from rota import code_version as versions
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import build_release, open_build

@@ -6,13 +6,13 @@ import shapely
 import trimesh
 from shapely import affinity
 
-from pipeline.recipe import FilterSettings
+from pipeline.config.recipe import FilterSettings
 from pipeline.results import Outline
 from pipeline.sources.roster import read_roster
-from pipeline.stages.fidelity import fidelity
-from pipeline.stages.filtered_outlines import filtered_outlines, find_rejection
-from pipeline.stages.solids import build_solid
-from pipeline.stages.targets import targets
+from pipeline.stages.shapes.fidelity import fidelity
+from pipeline.stages.shapes.filtered_outlines import filtered_outlines, find_rejection
+from pipeline.stages.shapes.solids import build_solid
+from pipeline.stages.tasks.targets import targets
 from pipeline.svg import read_outline
 
 DISC = shapely.Point(500, 400).buffer(300, quad_segs=64)

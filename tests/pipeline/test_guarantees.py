@@ -11,10 +11,10 @@ from assets_defs.launch import materialize
 from pipeline.engine.calls import Calls
 from pipeline.engine.tables import WHOLE, Items
 from pipeline.graph import GRAPH
-from pipeline.release import writer
+from pipeline.release.write import writer
 from pipeline.results import Outline
-from pipeline.stages import raycast_audit
-from pipeline.stages.release import release
+from pipeline.stages.paths import raycast as raycast_audit
+from pipeline.stages.release.release import release
 from rota import RotaError
 from tests.pipeline.helpers import (
     build_release,
@@ -24,7 +24,7 @@ from tests.pipeline.helpers import (
     tables_for,
     with_fault,
 )
-from tests.pipeline.test_audit import open3d  # noqa: F401
+from tests.pipeline.paths.test_raycast import open3d  # noqa: F401
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from pipeline.release import shards
+from pipeline.release.write import shards
 from rota import code_version
 from rota_cli.main import main
 from tests.pipeline.helpers import build_release, copy_icons, files_of, misses, write_svg
@@ -69,7 +69,7 @@ def test_a_setting_recomputes_only_what_depends_on_it(rebuild, settings, stages)
     [
         ("rota.search.bfs", {"bfs"}),
         ("rota.search.join", {"scrambles", "shortest"}),
-        ("pipeline.stages.solids", {"solids"}),
+        ("pipeline.stages.shapes.solids", {"solids"}),
         ("rota.envs.env", set()),
     ],
 )

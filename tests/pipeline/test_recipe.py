@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.config.options import Options
+from pipeline.config.recipe import make_recipe
+from pipeline.config.settings import settings_of, start_run
 from pipeline.graph import GRAPH
-from pipeline.options import Options
-from pipeline.recipe import make_recipe
-from pipeline.settings import settings_of, start_run
 from rota import RotaError
 
 

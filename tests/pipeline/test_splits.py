@@ -7,9 +7,9 @@ import pytest
 import shapely
 from shapely import affinity
 
-from pipeline.look_alikes import group_families
+from pipeline.look_alikes.by_shape import group_families
 from pipeline.sources import roster
-from pipeline.stages.splits import choose_test_tasks, hamilton_quotas
+from pipeline.stages.release.splits import choose_test_tasks, hamilton_quotas
 from rota import RotaError
 from rota.search.polar import rolled_poses, signatures
 from tests.shapes import published_views, views_of_area

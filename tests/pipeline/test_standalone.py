@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rota
-from pipeline.release import shards
+from pipeline.release.write import shards
 from rota.release import schema
 from rota.release.manifest import file_sha256
 from rota.render.images import from_png, panel

@@ -16,7 +16,7 @@ from huggingface_hub import DatasetCard
 from PIL import Image
 
 import rota
-from pipeline.release.licences import hub_ids
+from pipeline.release.write.licences import hub_ids
 from pipeline.sources.roster import ICON_FOLDER
 from rota.release import schema
 from rota.release.manifest import file_sha256

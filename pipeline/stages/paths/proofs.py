@@ -3,10 +3,10 @@
 from collections import Counter
 
 from pipeline.engine.stage import stage
+from pipeline.geometry.views import views_of
 from pipeline.proof import prove
 from pipeline.results import Found, Proved, Scramble, Solid
-from pipeline.stages.references import references
-from pipeline.stages.views import views_of
+from pipeline.stages.paths.references import references
 from rota.actions import apply_path
 
 

@@ -1,8 +1,8 @@
 """The exhaustive search as a stage."""
 
 from pipeline.engine.stage import stage
+from pipeline.geometry.views import views_of
 from pipeline.results import Found, Scramble, Solid
-from pipeline.stages.views import views_of
 from rota.actions import apply_path
 from rota.search.exhaustive import search
 from rota.search.goal_map import map_goals

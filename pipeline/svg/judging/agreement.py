@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from pipeline.svg.judging.edges import SIDE, check_edges, colours_of, solid_of
+from pipeline.picture.edges import SIDE, check_edges, colours_of, solid_of
+from pipeline.picture.raster import SAMPLES, wound_pixels, wound_samples
+from pipeline.picture.tiles import HALF, may_have_tile, without_tiles
+from pipeline.picture.tones import FAINTEST_LEVEL
 from pipeline.svg.judging.picture import Picture, Pixels, image_of, read_pixels
 from pipeline.svg.judging.pixel_icon import PictureIcon
-from pipeline.svg.judging.raster import SAMPLES, wound_pixels, wound_samples
-from pipeline.svg.judging.tiles import HALF, may_have_tile, without_tiles
-from pipeline.svg.judging.tones import FAINTEST_LEVEL
 from pipeline.svg.model import CANVAS, Box, Flags, Floats, Scene
 from pipeline.svg.outlining.scene import read_scene
 from pipeline.svg.reading.refusals import FILTER_EFFECT

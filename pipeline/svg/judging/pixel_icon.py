@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.picture.tones import FAINTEST_LEVEL
 from pipeline.svg.judging.picture import Picture, Pixels
-from pipeline.svg.judging.tones import FAINTEST_LEVEL
 from pipeline.svg.model import KNOCK_OUT_SHARE, WHITE, WHOLE_CANVAS, Box, Flags, Scene
 
 # Without antialiasing a pixel has the true colour at its centre, however faint the paint.

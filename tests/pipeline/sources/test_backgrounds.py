@@ -10,7 +10,7 @@ from PIL import Image
 from shapely import LineString, Point, Polygon, affinity, box
 
 from pipeline.rejection import Rejection
-from pipeline.sources.svg_files import Svg
+from pipeline.sources.kinds.svg_files import Svg
 from pipeline.svg import picture_png
 from pipeline.svg.outline import boundary_edges
 from tests.pipeline.sources.test_bitmaps import saved

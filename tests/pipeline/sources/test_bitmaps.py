@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter, PngImagePlugin
 
 from pipeline.rejection import Rejection
 from pipeline.sources import read_sources
-from pipeline.sources.bitmaps import Bitmap
+from pipeline.sources.kinds.bitmaps import Bitmap
 from pipeline.svg.outline import boundary_edges
 from tests.pipeline.sources.test_files import by_name, folder
 

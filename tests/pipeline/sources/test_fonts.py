@@ -10,8 +10,9 @@ from fontTools.ttLib import newTable
 from fontTools.ttLib.tables.DefaultTable import DefaultTable
 from PIL import Image
 
-from pipeline.sources import fonts, read_sources
-from pipeline.sources.glyphs import Glyph
+from pipeline.sources import read_sources
+from pipeline.sources.kinds import fonts
+from pipeline.sources.kinds.glyphs import Glyph
 from pipeline.svg.outline import boundary_edges
 from tests.pipeline.sources.test_bitmaps import picture, saved
 from tests.pipeline.sources.test_files import by_name, folder, zipped

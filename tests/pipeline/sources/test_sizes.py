@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image, ImageDraw
 
-from pipeline.sources.sizes import pairs_at_two_sizes
+from pipeline.look_alikes.by_size import pairs_at_two_sizes
 
 ELL = [(70, 50), (70, 260), (250, 260)]
 

@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 import rota
+from pipeline.config.options import Options
+from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
-from pipeline.options import Options
-from pipeline.settings import start_run
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import InlineWorkers, files_of, run_stages, write_svg
 

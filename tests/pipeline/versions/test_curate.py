@@ -7,7 +7,7 @@ import pytest
 import rota
 from pipeline.engine.tables import Origin
 from pipeline.sources import roster
-from pipeline.stages import twins
+from pipeline.stages.tasks import twins
 from pipeline.versions.exclusions import Exclusions, read_patterns
 from pipeline.versions.profile import (
     PUBLISHED_PROFILE,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rota
-from pipeline.release.verify import task_faults
+from pipeline.release.verify.tasks import task_faults
 from pipeline.sources.roster import SOURCE, read_roster
 from rota import RotaError
 from tests.pipeline.helpers import files_of, rewrite, with_fault

@@ -27,7 +27,9 @@ pytestmark = pytest.mark.slow
 
 
 def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("pipeline.settings.Workers", InlineWorkers)  # five builds would each start workers
+    monkeypatch.setattr(
+        "pipeline.config.settings.Workers", InlineWorkers
+    )  # five builds would each start workers
 
     def rota_build(*arguments):
         assert main(["build", *arguments, "--workers", "1", "--author", "Ada", "--license", "MIT"]) == 0

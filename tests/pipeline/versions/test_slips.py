@@ -9,9 +9,9 @@ import pytest
 
 import rota
 from assets_defs.definitions import ASSETS, CHECKS, defs
+from pipeline.config.options import Options
+from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
-from pipeline.options import Options
-from pipeline.settings import start_run
 from rota_cli.main import main
 from tests.conftest import DATA
 from tests.pipeline.helpers import InlineWorkers, files_of, run_stages
@@ -49,7 +49,7 @@ def _private(tmp_path_factory):
 def cli(_private, tmp_path, capsys, monkeypatch):
     """Runs a command beside a private `v1` and its copy `public`, and gives its status and output."""
     shutil.copytree(_private, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setattr("pipeline.settings.Workers", InlineWorkers)
+    monkeypatch.setattr("pipeline.config.settings.Workers", InlineWorkers)
 
     def run(line):
         return main(line.split()), "".join(capsys.readouterr())

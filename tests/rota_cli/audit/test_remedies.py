@@ -70,7 +70,7 @@ def lax(own_path, tmp_path_factory):
         "split": {"test_size": 9, "min_length": 1},
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pipeline.stages.splits.choose_test_tasks", chosen)
+        patch.setattr("pipeline.stages.release.splits.choose_test_tasks", chosen)
         build_release(folder, icons, out=AWKWARD, **settings)
     return folder / AWKWARD
 

@@ -1,0 +1,1 @@
+"""The filter for outlines, and the solid that an outline makes."""

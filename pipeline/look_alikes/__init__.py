@@ -1,0 +1,1 @@
+"""The one matcher of icons that a player could take for each other."""

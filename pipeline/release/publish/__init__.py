@@ -1,0 +1,1 @@
+"""The copy of a release that is handed over."""

@@ -1,0 +1,160 @@
+"""A public copy without the test split, and the hash by which it commits to the tasks that it leaves out.
+
+The copy is made of what is known to be harmless, not by deleting what is known to be secret. So an entry or
+a table that a later version adds stays out of it until it is named here.
+"""
+
+import hashlib
+import hmac
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.release.stored import stored_batches, stored_files
+from pipeline.release.write.shards import write_table
+from rota.errors import RotaError
+from rota.release import Release, schema
+from rota.release.manifest import digest_of_rows, is_secret, recipes_of, version_of
+
+_PUBLIC_ENTRIES = ("format", "format_version", "protocol", "libraries")
+_PUBLIC_SETTINGS = (
+    "name",
+    "dataset",
+    "filter",
+    "fidelity",
+    "scramble",
+    "reference",
+    "search",
+    "proof",
+    "family",
+)
+# The tables that keep their train rows, each with the column that tells them.
+_PUBLIC_TABLES = {
+    schema.TASKS_FOLDER: "task_id",
+    schema.STEPS_FOLDER: "task_id",
+    schema.MESHES_FOLDER: "solid_id",
+    schema.ICONS_FILE: "solid_id",
+}
+_COMMITTED_COLUMNS = ("task_id", "solid_id", "icon_sha256", "scramble", "reference_path")
+
+
+def why_guessable(release: Release) -> str | None:
+    """Say how the test tasks could be worked out from a copy without them, or return None if they cannot."""
+    for number, recipe in enumerate(recipes_of(release.manifest)):
+        whose = "The release that it extends" if number else "It"
+        if recipe.get("name") == "published":
+            return f"{whose} has the paper's tasks, which are public."
+        if "seed" not in recipe:
+            return f"{whose} is a published copy with all its tasks."
+        if not is_secret(recipe["seed"]):
+            return (
+                f"{whose} has the seed {recipe['seed']}, which can be found by trying seeds against the "
+                "train scrambles. The seed then gives every test scramble."
+            )
+    return None
+
+
+def commitments(release: Release) -> Iterator[str]:
+    """Hash the test tasks with their solids and reference paths, and the protocol.
+
+    The seed is the key, so that nobody without it can test a guess at the tasks. After the release's own hash
+    comes that of each earlier version, which holds as long as none of its test tasks was retired.
+    """
+    table = release.table([*_COMMITTED_COLUMNS, "split", "added_in"]).filter(pc.field("split") == "test")
+    solids, tasks = _solid_hashes(release, set(table["solid_id"].to_pylist())), table.sort_by("task_id")
+    protocol = json.dumps(release.manifest["protocol"], sort_keys=True).encode()
+    for back, recipe in enumerate(recipes_of(release.manifest)):
+        code = hmac.new(str(recipe.get("seed")).encode(), protocol, hashlib.sha256)
+        for task in tasks.to_pylist():
+            if (task.pop("added_in") or 1) <= version_of(release.manifest) - back:
+                code.update(
+                    b"\n" + json.dumps(task | {"solid": solids[task["solid_id"]]}, sort_keys=True).encode()
+                )
+        yield code.hexdigest()
+
+
+def _solid_hashes(release: Release, solid_ids: set[str]) -> dict[str, list[str]]:
+    return {
+        solid_id: [
+            hashlib.sha256(batch[name][row].values.flatten().to_numpy().tobytes()).hexdigest()
+            for name in ("vertices", "faces", "symmetries")
+        ]
+        for batch in stored_batches(release, schema.MESHES_FOLDER, 16)
+        for row, solid_id in enumerate(batch["solid_id"].to_pylist())
+        if solid_id in solid_ids
+    }
+
+
+def write_train_only(release: Release, folder: Path) -> dict[str, Any]:
+    """Write the tables of the public copy, and return the entries of its manifest.
+
+    The rows go into new shards, since the sizes of the old ones would tell where test ids sort.
+    """
+    train = release.table(["task_id", "icon_sha256", "split", "scramble", "solid_id", "family"])
+    train = train.filter(pc.field("split") == "train")
+    # A family is named after its lowest solid, which may be a test solid or a retired one.
+    lowest = train.group_by("family").aggregate([("solid_id", "min")]).to_pydict()
+    families = dict(zip(lowest["family"], lowest["solid_id_min"], strict=True))
+    for table in _PUBLIC_TABLES:
+        if stored_files(release, table):
+            prefix = "part" if table == schema.MESHES_FOLDER else "train"
+            write_table(folder, table, _train_rows(release, table, train, families), prefix)
+    write_table(folder, schema.REJECTS_FILE, [])
+    manifest, solids = release.manifest, len(train["solid_id"].unique())
+    return {
+        **{key: manifest[key] for key in _PUBLIC_ENTRIES if key in manifest},
+        "digest": digest_of_rows(train.to_pylist(), manifest["protocol"]),
+        "recipe": {key: value for key, value in manifest["recipe"].items() if key in _PUBLIC_SETTINGS},
+        "counts": {"tasks": len(train), "train": len(train), "test": 0, "solids": solids, "rejects": 0},
+        "held_out": {
+            "split": "test",
+            "tasks": len(release) - len(train),
+            "commitment": next(commitments(release)),
+        },
+    }
+
+
+def _train_rows(
+    release: Release, table: str, train: pa.Table, families: Mapping[str, str]
+) -> Iterator[pa.Table]:
+    key = _PUBLIC_TABLES[table]
+    wanted = set(train[key].to_pylist())
+    for batch in stored_batches(release, table, 64):
+        rows = pa.table(batch).filter([name in wanted for name in batch[key].to_pylist()])
+        if "family" in rows.column_names:
+            names = pa.array([families[name] for name in rows["family"].to_pylist()], pa.string())
+            rows = rows.set_column(rows.column_names.index("family"), "family", names)
+        yield rows
+
+
+def refuse_secrets_in(text: str, release: Release, hold_out: bool) -> None:
+    """Raise if the maintainer's own words in the recipe give away a secret seed or a held-out solid."""
+    seeds = (recipe.get("seed") for recipe in recipes_of(release.manifest))
+    secrets = {str(seed): "a secret seed" for seed in seeds if is_secret(seed)}
+    if hold_out:
+        tasks = release.table(["split", "task_id", "solid_id", "icon_sha256"]).filter(
+            pc.field("split") == "test"
+        )
+        names = (name for column in tasks.drop_columns("split").columns for name in column.to_pylist())
+        secrets |= {name: f"{name}, which belongs to the held-out test split" for name in names}
+    for secret, described in secrets.items():
+        if secret in text:
+            raise RotaError(
+                f"The recipe's [dataset] holds {described}. Take it out, and give the recipe with --config."
+            )
+
+
+def commitment_faults(public: Release, private: Release) -> list[str]:
+    """Check that `private` has the test tasks that `public` committed to. It may have later ones too."""
+    held, tasks = public.manifest["held_out"], len(private.task_ids("test"))
+    if tasks < held["tasks"]:
+        return [f"{private.path} has {tasks} test tasks, but {held['tasks']} were held out."]
+    if held["commitment"] not in commitments(private):
+        return [
+            f"{private.path} does not have the test tasks, or the seed, that the public copy committed to."
+        ]
+    return []

@@ -1,0 +1,150 @@
+"""The folder that a maintainer hands over: a release with a fresh card, and with croissant.json."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from pipeline.config.recipe import FamilySettings
+from pipeline.look_alikes.by_shape import full_size
+from pipeline.look_alikes.shapes import gallery_of, recorded_shape, release_shapes
+from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
+from pipeline.release.stored import stored_batches
+from pipeline.release.verify.tasks import file_faults, table_faults
+from pipeline.release.write.folder import check_replaceable, holds_a_release, is_published_copy
+from pipeline.release.write.sealing import seal_release
+from pipeline.release.write.shards import write_table
+from pipeline.versions.naming import PUBLISHED
+from rota.errors import ReleaseError, RotaError
+from rota.files.swap import replacing
+from rota.progress import progress
+from rota.release import Release, schema
+from rota.release.manifest import without_secret_seeds
+
+
+@dataclass(frozen=True)
+class PublishOptions:
+    """The flags of `rota publish`. `dataset` overrides settings of the recipe's `[dataset]`."""
+
+    hold_out: str | None = None
+    allow_guessable_seed: bool = False
+    replace: bool = False
+    dataset: Mapping[str, Any] = field(default_factory=dict)
+
+
+def publish(release: Release, out: Path, options: PublishOptions) -> Release:
+    """Write the copy to `out`, and open it. By default, a private release's test split is held out."""
+    _check_apart(release, out)
+    _check_out(out)
+    if faults := file_faults(release.path) or table_faults(release):
+        raise RotaError(f"{release.path} is faulty, so it is not published: {faults[0]}")
+    has_secrets = release.private and bool(release.task_ids("test"))
+    if hold_out := options.hold_out == "test" if options.hold_out else has_secrets:
+        _check_can_hold_out(release, options.allow_guessable_seed)
+    dataset = {**(release.manifest["recipe"].get("dataset") or {}), **options.dataset}
+    refuse_secrets_in(json.dumps(dataset), release, hold_out)
+
+    def before_the_swap(place: Path) -> None:
+        _check_out(place)
+        if (
+            is_published_copy(place)
+            and not options.replace
+            and (cause := _slip(release, Release(draft), place))
+        ):
+            raise RotaError(f"{out} {cause}. Nothing was changed. Choose another --out, or add --replace.")
+
+    with replacing(out, before_the_swap) as draft:
+        entries = write_train_only(release, draft) if hold_out else _write_all_tasks(release, draft)
+        entries["format_version"] = schema.FORMAT_VERSION
+        if dataset:
+            entries["recipe"] = entries["recipe"] | {"dataset": dataset}
+        seal_release(draft, entries, croissant=True)
+        if faults := file_faults(draft) or table_faults(Release(draft)):
+            raise RotaError(f"The copy is faulty, so {out} was left as it was: {faults[0]}")
+    return Release(out)
+
+
+def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
+    """Copy the tables, and return the entries of the manifest. An avoided release may be private too."""
+    entries = without_secret_seeds(release.manifest)
+    for name in entries.pop("files").keys() - {schema.CARD, schema.CROISSANT, schema.AVOIDED_FILE}:
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(release.path / name, folder / name)
+    if set(entries["recipe"].get("icons", {}).get("avoid", ())) <= {PUBLISHED}:
+        return entries
+    hidden = {(row["source"], row["icon"]) for row in release.rejects() if row["reason"] == "avoided"}
+    for table in (schema.REJECTS_FILE, schema.ICONS_FILE):
+        pieces = (
+            pa.table(rows).filter([(row["source"], row["icon"]) not in hidden for row in rows.to_pylist()])
+            for rows in stored_batches(release, table, 256)
+        )
+        write_table(folder, table, pieces)
+    icons = {
+        source: {name: mark for name, mark in marks.items() if (source, name) not in hidden}
+        for source, marks in entries["inputs"]["icons"].items()
+    }
+    counts = entries["counts"] | {"rejects": len(release.rejects()) - len(hidden)}
+    return entries | {"counts": counts, "inputs": {"icons": icons, "avoided": {}}}
+
+
+def _slip(release: Release, copy: Release, place: Path) -> str | None:
+    """Say why the new `copy` of `release` should not take the place of the earlier one."""
+    try:
+        earlier = Release(place)
+        held, held_before = copy.manifest.get("held_out"), earlier.manifest.get("held_out")
+        if held_before and not held:
+            return "holds its test split out, and this copy would give all tasks away"
+        if held and held != held_before and (exposed := _public_already(release, earlier)):
+            return (
+                f"has made {len(exposed):,} of these test tasks public already, or their look-alikes, "
+                f"such as {exposed[0]}, so holding them out would keep no secret"
+            )
+    except ReleaseError:
+        return "is a damaged copy, so what it has made public cannot be told"
+    return None
+
+
+def _public_already(release: Release, earlier: Release) -> list[str]:
+    retired = earlier.table(schema.TABLES[schema.RETIRED_FILE].names, schema.RETIRED_FILE).to_pylist()
+    gallery = gallery_of(
+        [*release_shapes(earlier, earlier), *map(recorded_shape, retired)], FamilySettings().iou
+    )
+    tasks = progress(release.task_ids("test"), "test tasks")
+    return [name for name in tasks if any(gallery.matches(full_size(release[name].solid.views)))]
+
+
+def _check_can_hold_out(release: Release, allow_guessable: bool) -> None:
+    if "held_out" in release.manifest:
+        raise RotaError(f"{release.path} is already a public copy. Give the private release.")
+    for split in schema.SPLITS:
+        if not release.task_ids(split):
+            raise RotaError(
+                f"{release.path} has no {split} task, so its test split cannot be held out. "
+                "--hold-out none publishes all its tasks."
+            )
+    if not allow_guessable and (cause := why_guessable(release)):
+        raise RotaError(
+            f"The test split of {release.path} would not stay secret. {cause} Build a new release with "
+            "--seed random, give --allow-guessable-seed to hold it out all the same, or give --hold-out none."
+        )
+
+
+def _check_apart(release: Release, out: Path) -> None:
+    ours, theirs = release.path.resolve(), out.resolve()
+    if theirs.is_relative_to(ours):
+        place = "the release itself" if theirs == ours else "inside the release"
+        raise RotaError(f"{out} is {place}. Nothing was changed. Choose another --out.")
+
+
+def _check_out(folder: Path) -> None:
+    """Only an earlier published copy is replaced. Any other release may be the one copy of a test split."""
+    check_replaceable(folder)
+    if holds_a_release(folder) and not is_published_copy(folder):
+        raise RotaError(
+            f"{folder} is a release that `rota publish` did not write, so it is not replaced. Nothing was "
+            "changed. Choose another --out."
+        )

@@ -1,0 +1,1 @@
+"""Checking a release from its files alone."""

@@ -1,0 +1,1 @@
+"""Each icon's author and licence, from credits.csv."""

@@ -1,0 +1,1 @@
+"""From solved tasks to a release."""

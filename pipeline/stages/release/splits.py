@@ -1,0 +1,253 @@
+"""The test split: stratified by path length, with each family on one side."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pipeline.engine.stage import check, stage
+from pipeline.engine.tables import Items
+from pipeline.release.verify.tasks import leakage_faults
+from pipeline.results import Families, Reference, Scramble, Splits, Target, Twins
+from pipeline.sources.roster import SPLIT_SEED, TEST_SIZE, Roster
+from pipeline.versions.parent import Parent
+from pipeline.versions.profile import Profile, Traits, swap_toward
+from rota.errors import RotaError
+
+if TYPE_CHECKING:
+    from pipeline.config.recipe import SplitSettings
+
+Lengths = tuple[int, ...]
+
+# Enough choice for any test size, and few enough for the solver to answer at once.
+_MOST_KINDS_TO_WEIGH = 400
+_SOLVER_NODES = 2000
+
+
+@stage(figures=lambda sides: {split: list(sides.values()).count(split) for split in ("train", "test")})
+def splits(
+    targets: Items[Target],
+    twins: Twins | None,
+    scrambles: Items[Scramble],
+    references: Items[Reference],
+    families: Families,
+    roster: Roster | None,
+    seed: int,
+    split: "SplitSettings",
+    parent: Parent | None,
+    like: Profile | None,
+) -> Splits:
+    """The test split, stratified by path length. In a new release each family stays on one side."""
+    if roster:
+        lengths = {task.task_id: task.length for task in roster.values()}
+        size = TEST_SIZE if split.test_size is None else split.test_size
+        test = choose_test_tasks(
+            lengths, {task: task for task in lengths}, size, SPLIT_SEED, split.min_length
+        )
+        return {task_id: "test" if task_id in test else "train" for task_id in references}
+    groups = {task_id: families[references.origin(task_id).id] for task_id in references}
+    earlier = {task_id: task.split for task_id, task in parent.kept.items()} if parent else {}
+    settled = {groups.get(task_id) for task_id in earlier} | set(
+        map(families.get, twins.of_train if twins else ())
+    )
+    lengths = {task_id: len(references[task_id].path) for task_id in groups if groups[task_id] not in settled}
+    test = {task_id for task_id, side in earlier.items() if side == "test" and task_id in groups}
+    size = wanted_test_size(split.test_size, len(groups), parent)
+    long_enough = sum(length >= split.min_length for length in lengths.values())
+    if split.test_size is None:
+        size = min(size, len(test) + long_enough)
+    elif parent and size > len(test) + long_enough:
+        raise RotaError(_too_large(size, len(test) + long_enough, split.min_length, parent))
+    test |= choose_test_tasks(lengths, groups, size - len(test), str(seed), split.min_length)
+    if like:
+        members = defaultdict(list)
+        for task_id in lengths:
+            members[groups[task_id]].append(task_id)
+        free = [
+            tasks for tasks in members.values() if min(map(lengths.__getitem__, tasks)) >= split.min_length
+        ]
+        traits = traits_of(test.union(*free), targets, scrambles, references)
+        test = swap_toward(like, test, free, traits, str(seed))
+    return {task_id: "test" if task_id in test else "train" for task_id in references}
+
+
+def traits_of(
+    task_ids: Iterable[str], targets: Items[Target], scrambles: Items[Scramble], references: Items[Reference]
+) -> dict[str, Traits]:
+    """What `--like` looks at in each of these tasks."""
+    return {
+        name: Traits(
+            len(references[name].path),
+            len(targets[references.origin(name).id].symmetries) > 1,
+            scrambles[name].iou,
+        )
+        for name in task_ids
+    }
+
+
+@check()
+def split_is_sound(
+    splits: Splits,
+    references: Items[Reference],
+    families: Families,
+    roster: Roster | None,
+    split: "SplitSettings",
+    parent: Parent | None,
+) -> Iterator[str]:
+    """Each task has a side, test tasks are long enough and as many as asked, and no new family is split."""
+    if list(splits) != list(references) or not set(splits.values()) <= {"train", "test"}:
+        yield "Not every task is in exactly one of train and test."
+        return
+    test = [task_id for task_id, side in splits.items() if side == "test"]
+    for task_id in (task_id for task_id in test if not (parent and task_id in parent.kept)):
+        length = roster[references.origin(task_id).name].length if roster else len(references[task_id].path)
+        if length < split.min_length:
+            yield f"{task_id}: a test task of only {length} rotations."
+    usual = parent.test_size if parent else TEST_SIZE
+    asked = usual if split.test_size is None else split.test_size
+    if len(test) > asked or (roster and len(splits) == len(roster) and len(test) != asked):
+        yield f"The test split has {len(test)} tasks, not {asked}."
+    if not roster:
+        names = (families[references.origin(task).id] for task in splits)
+        yield from leakage_faults(
+            names, splits.values(), parent.as_entry()["split_families"] if parent else ()
+        )
+
+
+@check()
+def icons_could_fill_the_test_split(
+    icons: Items[bytes], scramble_per_icon: int, custom: bool, split: "SplitSettings", parent: Parent | None
+) -> Iterator[str]:
+    """An impossible test size is refused before any work."""
+    if split.test_size is None or not custom:
+        return
+    kept = parent.test_size if parent else 0
+    if split.test_size < kept:
+        yield (
+            f"A test split of {split.test_size} is impossible: the earlier release has {kept} test tasks, "
+            "and none may move to train. Leave --test-size out, or retire some with --exclude."
+        )
+    elif split.test_size > (most := kept + len(icons) * scramble_per_icon):
+        yield _too_large(split.test_size, most, split.min_length, parent)
+
+
+@check()
+def scrambles_could_fill_the_test_split(
+    scrambles: Items[Scramble],
+    roster: Roster | None,
+    split: "SplitSettings",
+    reference_max_length: int,
+    parent: Parent | None,
+) -> Iterator[str]:
+    """An impossible test size is refused before the searches: no path is longer than its scramble."""
+    if not split.test_size:
+        return
+    if roster:
+        longest = [task.length for task in roster.values()]
+    else:
+        new = (name for name in scrambles if not (parent and name in parent.kept))
+        longest = [min(len(scrambles[name].path), reference_max_length) for name in new]
+    most = sum(length >= split.min_length for length in longest) + (parent.test_size if parent else 0)
+    if split.test_size > most:
+        yield _too_large(split.test_size, most, split.min_length, parent)
+
+
+def _too_large(size: int, most: int, min_length: int, parent: Parent | None) -> str:
+    kept = f"{parent.test_size} are kept, and a new one must look like no train task. " if parent else ""
+    return (
+        f"A test split of {size} is impossible: at most {most} tasks could go there, with a path of at least "
+        f"{min_length} rotations (split.min_length). {kept}Ask for at most --test-size {most}, or add icons."
+    )
+
+
+def wanted_test_size(asked: int | None, task_count: int, parent: Parent | None) -> int:
+    """The size of a custom test split: as asked, or as inherited, or else 15% and at most 100."""
+    usual = parent.test_size if parent else min(100, task_count * 15 // 100)
+    return usual if asked is None else asked
+
+
+def hamilton_quotas(strata: Mapping[int, int], size: int) -> dict[int, int]:
+    """Share `size` places among the strata by largest remainder, ties to the shorter length."""
+    total = sum(strata.values())
+    quotas = {length: size * count // total for length, count in strata.items()}
+    by_remainder = sorted(strata, key=lambda length: (-(size * strata[length] % total), length))
+    for length in by_remainder[: size - sum(quotas.values())]:
+        quotas[length] += 1
+    return quotas
+
+
+def choose_test_tasks(
+    lengths: Mapping[str, int], families: Mapping[str, str], size: int, seed: str, min_length: int
+) -> set[str]:
+    """Choose `size` task ids, or fewer if whole families cannot add up to that.
+
+    Families are taken in the order of their first task's hash while they fit the quotas. With no
+    look-alikes that is exactly the protocol's rule.
+    """
+    strata = Counter(length for length in lengths.values() if length >= min_length)
+    if size > strata.total():
+        raise RotaError(
+            f"A test split of {size} is impossible: of {len(lengths)} tasks, {strata.total()} have a path of "
+            f"at least {min_length} rotations (split.min_length). "
+            f"Ask for at most --test-size {strata.total()}, or add icons."
+        )
+    if not size:
+        return set()
+    members = defaultdict(list)
+    for task_id in sorted(lengths):
+        members[families[task_id]].append(task_id)
+    queue = sorted(members.values(), key=lambda tasks: hashlib.sha256(f"{seed}:{tasks[0]}".encode()).digest())
+
+    # Families with the same lengths are interchangeable, so only how many of each kind is left to decide.
+    kinds: dict[Lengths, list[list[str]]] = defaultdict(list)
+    taken: Counter[Lengths] = Counter()
+    quotas = hamilton_quotas(strata, size)
+    free = Counter(quotas)
+    for tasks in queue:
+        kind = tuple(sorted(lengths[task_id] for task_id in tasks))
+        if kind[0] >= min_length and len(kind) <= size:
+            kinds[kind].append(tasks)
+            if Counter(kind) <= free:
+                free -= Counter(kind)
+                taken[kind] += 1
+    if free.total() and kinds:
+        taken = _nearest_fit({kind: len(found) for kind, found in kinds.items()}, taken, quotas)
+    return {task_id for kind, count in taken.items() for tasks in kinds[kind][:count] for task_id in tasks}
+
+
+def _nearest_fit(
+    available: dict[Lengths, int], taken: Counter[Lengths], quotas: dict[int, int]
+) -> Counter[Lengths]:
+    """Fill as many places as can be; then stray least from the quotas; then change `taken` least."""
+    from scipy import optimize
+
+    kinds = [kind for rank, kind in enumerate(available) if rank < _MOST_KINDS_TO_WEIGH or taken[kind]]
+    strata = sorted(quotas)
+    per_stratum = np.array([[kind.count(length) for kind in kinds] for length in strata])
+    sizes, held = per_stratum.sum(axis=0), np.array([taken[kind] for kind in kinds])
+    free = np.array([quotas[length] for length in strata]) - per_stratum @ held
+    places = sum(quotas.values())
+    # Unknowns: families added and dropped, by kind; then places over and under quota, by stratum.
+    stray_cost, ones, eye = 2 * places + 1, np.ones(len(strata)), np.eye(len(strata))
+    fill_value = (2 * places + 1) * stray_cost
+    net_size = np.concatenate([sizes, -sizes, 0 * ones, 0 * ones])
+    result = optimize.milp(
+        np.concatenate([np.ones(2 * len(kinds)), stray_cost * ones, stray_cost * ones])
+        - fill_value * net_size,
+        integrality=1,
+        bounds=optimize.Bounds(
+            0,
+            np.concatenate([[available[kind] for kind in kinds] - held, held, places * ones, places * ones]),
+        ),
+        constraints=[
+            optimize.LinearConstraint(np.hstack([per_stratum, -per_stratum, -eye, eye]), free, free),
+            optimize.LinearConstraint(net_size, 0, free.sum()),
+        ],
+        options={"node_limit": _SOLVER_NODES, "mip_rel_gap": 0},
+    )
+    if result.x is None:
+        return taken
+    added, dropped = np.rint(result.x[: 2 * len(kinds)]).astype(int).reshape(2, -1)
+    return Counter(dict(zip(kinds, (held + added - dropped).tolist(), strict=True)))

@@ -1,0 +1,1 @@
+"""From icons to solids that match them."""
