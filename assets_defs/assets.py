@@ -27,7 +27,7 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
         ins={name: dg.AssetIn() for name in stage.inputs},
         code_version=stage.code_version,
         metadata={"dagster/column_schema": column_schema(stage)},
-        kinds={"parquet"} if stage.still_on_disk else None,
+        kinds={"parquet"} if stage.is_in_place else None,
         check_specs=[dg.AssetCheckSpec(_NO_WARNINGS, asset=stage.name, description=_warned.__doc__)],
     )
     def asset(

@@ -12,21 +12,18 @@ from rota.errors import RotaError
 _FAULTS_SHOWN = 10
 
 
-def execute(run: BuildRun, optional_checks: bool) -> bool:
-    """Have Dagster run all stages and checks, and tell whether the history has recorded it."""
+def materialize(run: BuildRun, optional_checks: bool = False) -> None:
+    """Have Dagster run all stages and checks. Raise `RotaError` if a check finds a fault."""
     with open_instance() as instance:
-        is_recorded = not instance.is_ephemeral
         try:
             _execute(run, optional_checks, instance)
         except SQLAlchemyError as error:
             # Dagster ends a run whose events it cannot store. What was done so far is in the cache.
             with without_history(instance.root_directory, getattr(error, "orig", error)) as in_memory:
                 _execute(run, optional_checks, in_memory)
-            is_recorded = False
     if run.faults:
         heading = f"A check stopped the build, with {len(run.faults)} faults:"
         raise RotaError("\n  ".join([heading, *run.faults[:_FAULTS_SHOWN]]))
-    return is_recorded
 
 
 def _execute(run: BuildRun, optional_checks: bool, instance: dg.DagsterInstance) -> None:

@@ -1,5 +1,6 @@
 """The Dagster instance that `rota build` and `make dev` share, so that the UI shows every build."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import dagster as dg
 import yaml
 
-from assets_defs.home import OUR_HOME, dagster_home
 from rota.files.locks import wait_for_folder
 from rota.files.writing import write_durably
+
+OUR_HOME = Path("build/dagster")
 
 # Capturing a step's output would take the progress bars off the terminal.
 _NO_LOG_CAPTURE = {
@@ -28,33 +30,17 @@ _FOR_OUR_FOLDER = {
 
 def open_instance() -> dg.DagsterInstance:
     """Open the instance at $DAGSTER_HOME or build/dagster. A build can do without, so trouble only warns."""
-    home = dagster_home()
+    home = Path(os.environ.get("DAGSTER_HOME") or OUR_HOME).expanduser().absolute()
     try:
         home.mkdir(parents=True, exist_ok=True)
         with wait_for_folder(home / "history"):  # two first builds would both create the databases
-            overrides = _FOR_A_BUILD | (_set_up_ours(home) if home.resolve() == OUR_HOME.resolve() else {})
-            instance = dg.DagsterInstance.local_temp(str(home), overrides=overrides)
+            if home.resolve() == OUR_HOME.resolve() and not (home / "dagster.yaml").exists():
+                write_durably(home / "dagster.yaml", yaml.safe_dump(_FOR_OUR_FOLDER).encode())
+            instance = dg.DagsterInstance.local_temp(str(home), overrides=_FOR_A_BUILD)
             instance.get_runs(limit=1)
     except Exception as error:
         return without_history(home, error)
     return instance
-
-
-def _set_up_ours(home: Path) -> dict[str, Any]:
-    """Write our folder's settings if it has none. Choose the quicker event log, unless they name another."""
-    settings = home / "dagster.yaml"
-    if not settings.exists():
-        write_durably(settings, yaml.safe_dump(_FOR_OUR_FOLDER).encode())
-    if b"storage:" in settings.read_bytes():
-        return {}
-    config = {"base_dir": str(home / "history" / "runs")}
-    return {
-        "event_log_storage": {
-            "module": "assets_defs.event_log",
-            "class": "KeptOpenEventLog",
-            "config": config,
-        }
-    }
 
 
 def without_history(home: str | Path, error: BaseException) -> dg.DagsterInstance:

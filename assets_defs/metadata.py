@@ -1,10 +1,12 @@
 """What an asset shows in Dagster's UI."""
 
+import re
 from collections import Counter, defaultdict
 from itertools import chain, zip_longest
 from typing import Any
 
 import dagster as dg
+from tabulate import tabulate
 
 from pipeline.engine.description import PathLengths, Pictures, columns_of, described_type
 from pipeline.engine.run import BuildRun
@@ -60,16 +62,23 @@ def _reject_table(run: BuildRun, rejects: list[Reject]) -> str:
         by_reason[reject.why.reason].append(reject)
     listed = list(filter(None, chain(*zip_longest(*by_reason.values()))))[:_REJECTS_LISTED]
     pictures = run.pictures_of(icon.id for icon, _, _ in listed[:_REJECTS_PICTURED])
-    lines = ["| Picture | Icon | Reason | Why |", "|---|---|---|---|"]
-    for icon, _, why in listed:
-        picture = _image(icon.name, pictures[icon.id]) if icon.id in pictures else ""
-        cells = (
-            picture,
+    rows = [
+        (
+            _image(icon.name, pictures[icon.id]) if icon.id in pictures else "",
             markdown_text(icon.title),
             f"`{why.reason}`",
             markdown_text(why.detail),
         )
-        lines.append(f"| {' | '.join(cells)} |")
+        for icon, _, why in listed
+    ]
+    # Without its padding, each row would be as long as a picture's.
+    lines = [
+        re.sub(
+            r"( |-)\1{3,}",
+            r"\1",
+            tabulate(rows, ["Picture", "Icon", "Reason", "Why"], "pipe", disable_numparse=True),
+        )
+    ]
     if len(rejects) > _REJECTS_PICTURED:
         lines += ["", f"All {len(rejects):,} are in the release's `rejects.parquet`, with their pictures."]
     advice = explain_remedies(reject.why for reject in rejects)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import Field, fields
-from types import NoneType
-from typing import Any, get_args
+from typing import Any
 
 import dagster as dg
 import pydantic
 
 from assets_defs.failures import plain_failures
-from pipeline.config.options import Options
+from pipeline.config.fields import Setting
+from pipeline.config.options import OPTIONS
 from pipeline.config.settings import start_run
 from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import Table
@@ -21,28 +20,27 @@ class _StartsRun(dg.ConfigurableResource[BuildRun]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[BuildRun]:
         """Give the assets one run to share, and stop its workers at the end."""
-        options = Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
         with plain_failures(context.log):
-            run = start_run(GRAPH, options)
+            run = start_run(GRAPH, {key: getattr(self, key) for key in OPTIONS})
         with closing(run):
             yield run
 
 
-def _config_field(option: Field[Any]) -> Any:
-    text = option.metadata["help"]
-    kind, default = (list[str], []) if option.default == () else (option.type, option.default)
-    if len(set(get_args(kind)) - {NoneType}) > 1:
-        kind = Any  # Dagster has no unions of scalars, so the recipe checks a seed that is a number or a word
-    return kind, pydantic.Field(default, description=f"{text[0].upper()}{text[1:]}.")
+def _config_field(option: Setting) -> Any:
+    # Dagster has no unions of scalars, so a seed is `Any`, and the recipe checks it.
+    kind, default = (list[str], []) if option.kind is list else (option.kind, None)
+    return kind if kind in (Any, list[str]) else kind | None, pydantic.Field(
+        default, description=option.meaning
+    )
 
 
-# Its typed fields are those of `Options`, so the Launchpad and the command cannot drift apart.
+# Its typed fields are the `OPTIONS`, so the Launchpad and the command cannot drift apart.
 BuildResource = pydantic.create_model(
     "BuildResource",
     __base__=_StartsRun,
     __module__=__name__,
     __doc__="The options, cache and workers that the assets share.",
-    **{option.name: _config_field(option) for option in fields(Options)},
+    **{key: _config_field(option) for key, option in OPTIONS.items()},
 )
 
 

@@ -1,6 +1,6 @@
 """Prove every reference path of a release shortest, from a cold start, and time that against Open3D.
 
-The time is by the clock and includes compiling, so it needs a quiet machine. Needs the audit extra.
+The time is by the clock and includes compiling, so it needs a quiet machine. Needs the raycast extra.
 Example: python benchmarks/proof.py build/release
 """
 

@@ -1,7 +1,7 @@
 """Time the renderer, the env and a cold build against Open3D casting 320x320 rays on one thread.
 
 Each figure is the median of several runs, with its range. Calls are timed in CPU time, and the start and the
-build by the clock, so those need a quiet machine. Needs the audit extra.
+build by the clock, so those need a quiet machine. Needs the raycast extra.
 Example: python benchmarks/speed.py --avx2 --builds 5
 """
 

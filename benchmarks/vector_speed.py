@@ -1,6 +1,6 @@
 """Time the vector env at 64x64 with all views, against Open3D casting 320x320 rays on one thread.
 
-Needs the audit extra and two quiet cores. Example: python benchmarks/vector_speed.py
+Needs the raycast extra and two quiet cores. Example: python benchmarks/vector_speed.py
 """
 
 import argparse

@@ -1,12 +1,12 @@
 """The build, in order. Each file holds a stage and its checks, and their parameters are the edges."""
 
-from pipeline.config.options import Options
 from pipeline.config.settings import settings_of
 from pipeline.engine.graph import Graph
 from pipeline.engine.stage import steps_in
 
 # Dagster's lineage shows each group as one box, until it is opened.
 GROUPS = {
+    "parent": ("pipeline.stages.parent.inherited", "pipeline.stages.parent.completed"),
     "shapes": (
         "pipeline.stages.shapes.icons",
         "pipeline.stages.shapes.outlines",
@@ -39,4 +39,5 @@ GROUPS = {
 }
 MODULES = tuple(module for modules in GROUPS.values() for module in modules)
 
-GRAPH = Graph(steps_in(*MODULES), settings_of(Options()))
+GRAPH = Graph(steps_in(*MODULES))
+GRAPH.require_settings(settings_of(GRAPH, {}))

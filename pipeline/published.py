@@ -26,8 +26,8 @@ def record_of(release: Release) -> dict[str, Any]:
 
 def compare_with_published(release: Release) -> tuple[str, list[str]]:
     """Return a sentence and the faults. Only a build of the published recipe's defaults has to match."""
-    recipe, expected = release.manifest["recipe"], json.loads(RECORD.read_bytes())
-    if recipe.get("name") != "published":
+    recipe, expected = release.manifest.recipe, json.loads(RECORD.read_bytes())
+    if not release.manifest.is_published:
         return "This is a custom release, not the published one.", []
     lengths, recorded = record_of(release)["reference_lengths"], expected["reference_lengths"]
     faults = [

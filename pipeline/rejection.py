@@ -27,6 +27,18 @@ class Rejection(Exception):
         return self.detail
 
 
+class Limit(NamedTuple):
+    """The most of something that one file may have, and that thing's name in the rejection."""
+
+    most: int
+    what: str
+
+    def check(self, amount: float) -> None:
+        """Raise Rejection if the amount is over the limit."""
+        if not amount <= self.most:
+            raise Rejection("too_complex", f"It has more than {self.most:,} {self.what}.")
+
+
 class InternalError(Rejection):
     """A bug of ours cost this icon. The traceback names local files, so it stays out of the release."""
 

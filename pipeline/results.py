@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeAlias
 
 from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, path_figures
 from pipeline.engine.tables import Origin
@@ -13,14 +13,20 @@ from rota.arrays import Floats, Floats32, Ints32
 if TYPE_CHECKING:
     from shapely import MultiPolygon
 
-    from rota.search.polar import Signatures
-
 Moves: TypeAlias = tuple[int, ...]
 # Each solid's family, and each task's split.
 Families: TypeAlias = dict[str, str]
 Splits: TypeAlias = dict[str, str]
 
 METHODS = ("shortest", "beam", "bfs")
+
+
+class Traits(NamedTuple):
+    """What `--like` looks at in one task."""
+
+    length: int
+    is_symmetric: bool
+    initial_iou: float
 
 
 class Pictured(Described):
@@ -72,11 +78,17 @@ class FilteredOut(Rejection):
 
 
 @dataclass(frozen=True)
-class Solid:
-    """A mesh, and where it came from: a point of the icon's canvas is `centre` + (x, y) / `scale`."""
+class Surface:
+    """A closed mesh."""
 
     vertices: Annotated[Floats32, "(V, 3) points: x right, y down, z toward the viewer."]
     faces: Annotated[Ints32, "(F, 3) triangles."]
+
+
+@dataclass(frozen=True)
+class Solid(Surface):
+    """A mesh, and where it came from: a point of the icon's canvas is `centre` + (x, y) / `scale`."""
+
     centre: Annotated[tuple[float, float], "The point of the icon's canvas that became the origin."]
     scale: Annotated[float, "Units of the solid for each unit of the canvas."]
 
@@ -95,7 +107,6 @@ class Target(Pictured):
 
     png: Annotated[bytes, "The silhouette at the target pose."]
     pixels: Annotated[int, "Its area."]
-    signature: Annotated["Signatures", "The silhouette in rings, for finding look-alikes."]
     symmetries: Annotated[Floats, "(S, 3, 3) poses that look like the target."]
 
 
@@ -161,7 +172,20 @@ class Provenance:
     """Where a release comes from."""
 
     entries: Annotated[dict[str, Any], "The manifest's `inputs` and `like`, where they apply."]
-    version: Annotated[int, "1, or one more than that of the release which this one extends."]
-    added_in: Annotated[dict[str, int | None], "The version that added each inherited task."]
     avoided: Annotated[list[dict[str, Any]], "The rows of avoided.parquet."]
-    retired: Annotated[list[dict[str, Any]], "The rows of retired.parquet."]
+
+
+@dataclass(frozen=True)
+class StoredSolid:
+    """An inherited solid whose tasks lack their steps, or a proof that is now asked for."""
+
+    mesh: Annotated[Surface, "Its vertices and faces."]
+    symmetries: Annotated[Floats, "(S, 3, 3) poses that look like the target."]
+    paths: Annotated[dict[str, tuple[Moves, Moves]], "The scramble and the reference path of each task."]
+
+
+@dataclass(frozen=True)
+class Completed:
+    """What the tasks of an inherited solid lacked."""
+
+    tasks: Annotated[dict[str, tuple[Moves, str | None, Walk]], "Each task's path, proof and steps."]

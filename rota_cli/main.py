@@ -1,4 +1,4 @@
-"""The entry point. Each command's module has `add_command`, and imports heavy things only when it runs."""
+"""The entry point. Each command's module has `add_command`, and only the one that is asked for is loaded."""
 
 import argparse
 import importlib
@@ -24,7 +24,7 @@ COMMANDS = (
 )
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rota",
         description="Build RoTA-Bench releases, evaluate players on them, and play.",
@@ -33,7 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"rota-bench {version('rota-bench')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in names:
         importlib.import_module(f"rota_cli.commands.{name}").add_command(commands)
     return parser
 
@@ -41,7 +41,8 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an icon's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = make_parser().parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = make_parser([name for name in words[:1] if name in COMMANDS] or COMMANDS).parse_args(words)
     try:
         from rota.errors import RotaError
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
 from pipeline.sources import roster
-from pipeline.stages.shapes.solids import build_solid
 from pipeline.svg import read_outline
 
 

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from pipeline.geometry.solid import build_solid
 from pipeline.rejection import Rejection
 from pipeline.sources import Icon, read_sources
 from pipeline.sources.kinds import drawing_of
 from pipeline.stages.shapes.fidelity import front_edges
-from pipeline.stages.shapes.solids import build_solid
 from rota.errors import RotaError
 
 THRESHOLD = 0.98

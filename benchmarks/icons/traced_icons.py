@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
 from pipeline.rejection import Rejection
 from pipeline.results import Solid
@@ -23,7 +24,6 @@ from pipeline.sources.kinds.bitmaps import Bitmap
 from pipeline.sources.roster import read_roster
 from pipeline.stages.shapes.fidelity import fidelity
 from pipeline.stages.shapes.outlines import outlines
-from pipeline.stages.shapes.solids import build_solid
 from pipeline.svg import picture_png
 
 THRESHOLD = 0.98

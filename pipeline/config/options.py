@@ -1,52 +1,54 @@
-"""The options of a build. The flags of `rota build` and Dagster's Launchpad are both made from this class."""
+"""A build's options: the flags of `rota build`, which are also the keys of Dagster's Launchpad."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-DEFAULT_CACHE = "build/cache"
+from pipeline.config.fields import Section, Setting, settings_in
+from pipeline.config.recipe import SETTINGS, Count
+from pipeline.engine.cache import DEFAULT_CACHE
+
+# What the user asked for, by the keys of `OPTIONS`, before it is checked. What they left out may be None.
+Options = Mapping[str, Any]
 
 
-def _option(kind: type, metavar: str, text: str, least: int | None = None) -> Any:
-    about = {"kind": kind, "metavar": metavar, "help": text, "least": least}
-    return field(default=() if kind is list else None, metadata=about)
+class Inputs(Section):
+    """The options that name local files to read, and so are no part of a recipe."""
+
+    icons: Annotated[
+        list[str], Setting("A folder, archive, SVG, Iconify JSON, font or bitmap.", "--icons PATH")
+    ] = []
+    config: Annotated[str | None, Setting("A TOML recipe. Other options override it.", "--config FILE")] = (
+        None
+    )
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user asked for, before it is checked."""
+class Running(Section):
+    """The options that say where and how to build, and change no byte of the release."""
 
-    icons: Sequence[str] = _option(
-        list, "PATH", "a folder, archive, SVG, Iconify JSON, font or bitmap; repeatable"
+    out: Annotated[
+        str | None,
+        Setting("The release's folder. Unset, it is build/release, or its own in build/.", "--out DIR"),
+    ] = None
+    replace: Annotated[
+        bool, Setting("Replace the release in that folder even if its tasks or seed are lost.", "--replace")
+    ] = False
+    cache: Annotated[str, Setting("The cache's folder.", "--cache DIR")] = DEFAULT_CACHE
+    workers: Annotated[Count | None, Setting("Local processes. Unset, one for each core.", "--workers N")] = (
+        None
     )
-    seed: int | str | None = _option(str, "N", "draw new scrambles from this seed; `random` is a secret one")
-    config: str | None = _option(str, "FILE", "a TOML recipe; other options override it")
-    test_size: int | None = _option(int, "N", "tasks in the test split (default: 100, or 15% if fewer)", 0)
-    limit: int | None = _option(int, "N", "keep only the first N icons", 1)
-    scrambles_per_icon: int | None = _option(int, "N", "tasks to make of each solid (default: 1)", 1)
-    prove: bool | None = _option(bool, "", "prove each reference path shortest (default: if published)")
-    author: str | None = _option(str, "NAME", "the author of icons that name none")
-    license: str | None = _option(str, "NAME", "the licence of icons that name none")
-    source_name: Sequence[str] = _option(
-        list, "NAME[=PATH]", "the name of a source of icons, which its folder's would be; repeatable"
-    )
-    extend: str | None = _option(
-        str, "RELEASE", "keep that release's tasks on their sides, and add the icons"
-    )
-    exclude: Sequence[str] = _option(
-        list, "NAME", "leave out or retire an icon, a pattern, a task id, or a file of them; repeatable"
-    )
-    avoid: Sequence[str] = _option(
-        list, "RELEASE", "reject the look-alikes of that release's icons, or of `published`; repeatable"
-    )
-    like: str | None = _option(str, "RELEASE", "choose a test split like that release's, or like `published`")
-    from_release: str | None = _option(
-        str, "RELEASE", "build that release again, from its manifest and icons"
-    )
-    out: str | None = _option(str, "DIR", "the release folder (default: build/release, or its own in build/)")
-    replace: bool | None = _option(
-        bool, "", "replace the release in --out even if its tasks or seed are lost"
-    )
-    cache: str | None = _option(str, "DIR", f"the cache folder (default: {DEFAULT_CACHE})")
-    workers: int | None = _option(int, "N", "local processes (default: one for each core)", 1)
-    scheduler: str | None = _option(str, "ADDRESS", "run on this Dask cluster instead (the cluster extra)")
+    scheduler: Annotated[
+        str | None,
+        Setting("Run on this Dask cluster instead. It needs the cluster extra.", "--scheduler ADDRESS"),
+    ] = None
+
+
+GROUPS = {
+    "what to build": [*settings_in(Inputs), *(setting for setting in SETTINGS.values() if setting.flag)],
+    "where and how": list(settings_in(Running)),
+}
+OPTIONS = {option.key: option for options in GROUPS.values() for option in options}
+
+
+def given(options: Options) -> dict[str, Any]:
+    """The options that are set."""
+    return {key: value for key, value in options.items() if value not in (None, [])}

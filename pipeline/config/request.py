@@ -1,18 +1,19 @@
 """From a recipe that names files and folders to one that a manifest can hold, and to what they contain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pipeline.config.recipe import Recipe, asks_nothing_new, inherited_recipe, recorded_recipe, with_settings
+from pipeline.config.making import asks_nothing_new, inherited_recipe, recipe_of, with_settings
+from pipeline.config.recipe import Recipe
+from pipeline.sources.roster import PUBLISHED
 from pipeline.versions.exclusions import read_patterns
-from pipeline.versions.naming import PUBLISHED, recorded_name, whole_manifest
 from pipeline.versions.parent import Parent
-from pipeline.versions.profile import Profile, aimed_at, profile_named
+from pipeline.versions.profile import PUBLISHED_PROFILE, Profile, aimed_at, profile_of
 from pipeline.versions.rebuild import Original
 from rota.errors import RotaError
-from rota.release import schema
+from rota.release import Release, schema
+from rota.release.manifest import Manifest, read_manifest
 from rota.release.parquet import read_columns
 from rota.release.reader import DEFAULT_RELEASE
 
@@ -25,7 +26,7 @@ class Request:
     parent: Parent | None = None
     original: Original | None = None
     like: Profile | None = None
-    # The folder of each release to avoid, by its recorded name. The published one needs none.
+    # The folder that has the shapes of each release to avoid, by its digest. The published one needs none.
     avoid: dict[str, Path | None] = field(default_factory=dict)
     source_names: dict[Path, str] = field(default_factory=dict)
 
@@ -38,67 +39,89 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
         )
     if asked.from_release:
         return _again(asked, Path(asked.from_release), icon_paths)
-    avoid = {recorded_name(name): None if name == PUBLISHED else Path(name) for name in asked.icons.avoid}
+    avoid = {_recorded_name(name): None if name == PUBLISHED else Path(name) for name in asked.icons.avoid}
     source_names = dict(_pinned(value, icon_paths) for value in asked.icons.source_names)
-    like = profile_named(asked.split.like) if asked.split.like else None
+    like = _profile_named(asked.split.like) if asked.split.like else None
+    is_too_strict = (
+        like
+        and "min_length" not in asked.split.model_fields_set
+        and min(like.lengths) < asked.split.min_length
+    )
     recorded = {
         "icons.exclude": read_patterns(asked.icons.exclude, icon_paths),
         "icons.avoid": list(avoid),
         "icons.source_names": list(source_names.values()),
-        "split.like": asked.split.like and recorded_name(asked.split.like),
-        "extend": asked.extend and whole_manifest(Path(asked.extend), "--extend")["digest"],
+        "split.like": asked.split.like and _recorded_name(asked.split.like),
+        "split.min_length": like and is_too_strict and min(like.lengths),
     }
-    recipe, parent = with_settings(asked, {key: value for key, value in recorded.items() if value}), None
-    if (
-        like
-        and min(like.lengths) < asked.split.min_length
-        and "min_length" not in asked.split.model_fields_set
-    ):
-        recipe = with_settings(recipe, {"split.min_length": min(like.lengths)})
-    if asked.extend:
-        folder = Path(asked.extend)
-        manifest = whole_manifest(folder, "--extend")
-        earlier, avoid = recorded_recipe(manifest, folder), _still_avoided(folder, manifest) | avoid
-        is_same, recipe = asks_nothing_new(earlier, recipe), inherited_recipe(earlier, recipe)
-        recipe = with_settings(recipe, {"icons.avoid": list(dict.fromkeys([*recipe.icons.avoid, *avoid]))})
-        if icon_paths and (unknown := [name for name in recipe.icons.avoid if name not in avoid]):
-            raise RotaError(
-                f"{folder} avoids the release {unknown[0][:12]}, but does not hold its shapes. Give that "
-                "release as --avoid once more, and later versions will. If it is gone for good, say so with "
-                "`icons.avoid = []` in a recipe."
-            )
-        parent = Parent(folder, manifest, tuple(recipe.icons.exclude), None, is_same)
-        like = like or aimed_at(manifest)
-    return Request(recipe, parent, None, like, avoid, source_names)
-
-
-def _still_avoided(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Path | None]:
-    """The releases that this one avoids and knows the shapes of. No later version can drop them."""
-    known: dict[str, Path | None] = {PUBLISHED: None}
-    if schema.AVOIDED_FILE in manifest["files"]:
-        known |= dict.fromkeys(read_columns(folder / schema.AVOIDED_FILE, ["release"])[0].to_pylist(), folder)
-    return {
-        name: known[name] for name in manifest["recipe"].get("icons", {}).get("avoid", ()) if name in known
-    }
+    recipe = with_settings(asked, {name: value for name, value in recorded.items() if value})
+    if not asked.extend:
+        return Request(recipe, None, None, like, avoid, source_names)
+    manifest = _whole_manifest(folder := Path(asked.extend), "--extend")
+    earlier, avoid = (
+        recipe_of(manifest.recipe, f"The recipe of {folder}"),
+        _still_avoided(folder, manifest) | avoid,
+    )
+    is_same, recipe = asks_nothing_new(earlier, recipe), inherited_recipe(earlier, recipe)
+    avoided = list(dict.fromkeys([*recipe.icons.avoid, *avoid]))
+    if icon_paths and (unknown := [name for name in avoided if name not in avoid]):
+        raise RotaError(
+            f"{folder} avoids the release {unknown[0][:12]}, but does not hold its shapes. Give that "
+            "release as --avoid once more, and later versions will. If it is gone for good, say so with "
+            "`icons.avoid = []` in a recipe."
+        )
+    recipe = with_settings(recipe, {"icons.avoid": avoided, "extend": manifest.digest})
+    parent = Parent(folder, manifest, tuple(recipe.icons.exclude), has_the_asked_recipe=is_same)
+    return Request(recipe, parent, None, like or aimed_at(manifest), avoid, source_names)
 
 
 def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
-    manifest = whole_manifest(folder, "--from")
-    if "seed" not in manifest["recipe"]:
+    manifest, parent = _whole_manifest(folder, "--from"), None
+    if manifest.seed is None:
         raise RotaError(f"--from: {folder} is a public copy without its seed; give the private release.")
-    credits = {f"credits.{key}": value for key, value in asked.credits if value}
-    recipe, original = with_settings(recorded_recipe(manifest, folder), credits), Original(folder, manifest)
-    if recipe.published and icon_paths:
+    if manifest.is_published and icon_paths:
         raise RotaError(f"{folder} has the published icons, which come with rota-bench. Leave --icons out.")
-    parent = None
+    credits = {f"credits.{key}": value for key, value in asked.credits if value}
+    recipe = with_settings(recipe_of(manifest.recipe, f"The recipe of {folder}"), credits)
     if asked.extend:
-        earlier = whole_manifest(Path(asked.extend), "--extend")
-        if earlier["digest"] != recipe.extend:
+        earlier = _whole_manifest(Path(asked.extend), "--extend")
+        if earlier.digest != recipe.extend:
             raise RotaError(f"{asked.extend} is not the release that {folder} extends.")
         parent = Parent(Path(asked.extend), earlier, tuple(recipe.icons.exclude))
     elif recipe.extend:
-        parent = Parent(folder, manifest, (), original.icons)
-    return Request(recipe, parent, original, aimed_at(manifest), _still_avoided(folder, manifest))
+        parent = Parent(folder, manifest, (), stands_in=True)
+    return Request(
+        recipe, parent, Original(folder, manifest), aimed_at(manifest), _still_avoided(folder, manifest)
+    )
+
+
+def _still_avoided(folder: Path, manifest: Manifest) -> dict[str, Path | None]:
+    """The releases that this one avoids and knows the shapes of. No later version can drop them."""
+    known: dict[str, Path | None] = {PUBLISHED: None}
+    if schema.AVOIDED_FILE in manifest.files:
+        known |= dict.fromkeys(read_columns(folder / schema.AVOIDED_FILE, ["release"])[0].to_pylist(), folder)
+    return {name: known[name] for name in manifest.recipe["icons"]["avoid"] if name in known}
+
+
+def _whole_manifest(folder: Path, flag: str) -> Manifest:
+    if (manifest := read_manifest(folder)).held_out:
+        raise RotaError(
+            f"{flag}: {folder} is a public copy without its test split; give the private release."
+        )
+    return manifest
+
+
+def _recorded_name(name: str) -> str:
+    """What a manifest calls another release, which is never a local path."""
+    return name if name == PUBLISHED else read_manifest(Path(name)).digest
+
+
+def _profile_named(name: str) -> Profile:
+    if name == PUBLISHED:
+        return PUBLISHED_PROFILE
+    if not _whole_manifest(Path(name), "--like").counts.get("test"):
+        raise RotaError(f"--like: {name} has no test task to be like.")
+    return profile_of(Release(name))
 
 
 def _pinned(value: str, icon_paths: Sequence[Path]) -> tuple[Path, str]:

@@ -19,6 +19,8 @@ from typing import Any
 from pipeline.rejection import Rejection
 from rota.errors import RotaError
 
+DEFAULT_CACHE = "build/cache"
+
 _CHECKSUM_SIZE = 32
 _REJECTION, _VALUE = b"R", b"V"
 _BUILDS = "latest", "builds"

@@ -2,14 +2,14 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from pipeline.engine.cache import Cache, digest_of, is_rejection, pack, unpack
 from pipeline.engine.stage import Passed, Step, parameters_of
-from pipeline.engine.tables import WHOLE, Carried, Handle, Items, Origin, Table
+from pipeline.engine.tables import WHOLE, Handle, Items, Origin, Table
 from pipeline.engine.workers import CRASHED, Workers, map_items
 from pipeline.rejection import InternalError, Rejection
 from rota.progress import progress
@@ -80,18 +80,17 @@ class Calls:
         self._own = {k: v for k, v in self._settings.items() if k in parameters_of(step.function)}
         self._identity = fingerprint((step.name, step.function.__qualname__, step.code_version, self._own))
 
-    def results(self, spared: Collection[str] = ()) -> list[Result]:
-        """A stage's results, in the order of the items' ids. It is not called for the `spared` icons."""
-        step = self._step
-        found = self._whole() if step.whole else self._each(spared) if step.inputs else self._source()
+    def results(self) -> list[Result]:
+        """A stage's results, in the order of the items' ids."""
+        found = (
+            self._source() if self._step.is_source else self._whole() if self._step.whole else self._each()
+        )
         return sorted(found, key=lambda result: result[0])
 
     def faults(self) -> list[str]:
         """A check's faults. An item that has passed it before is not looked at again."""
         if self._step.whole:
-            return list(
-                _call(self._step.function, self._own | self._all_items()[0] | {"run": self._run}) or ()
-            )
+            return list(self._call_once(self._all_items()[0]) or ())
         ledger, faults = (self._step.name, self._identity), []
         passed = self._cache.marks(*ledger)
         calls = {item: call for item, call in self._joined() if call.key[:_MARK_LENGTH] not in passed}
@@ -106,27 +105,25 @@ class Calls:
 
     def _source(self) -> Iterator[Result]:
         name = self._step.name
-        for origin, value in progress(_call(self._step.function, self._own | {"run": self._run}), name):
-            section, item, content = value if isinstance(value, Carried) else (name, origin.id, value)
-            key = digest_of(packed := pack(content))
-            if not (known := self._cache.read(section, key)):
-                self._cache.write(section, key, packed)
-            if isinstance(value, Carried):
-                yield item, origin, Handle(origin, section, key, key)
-            else:
-                self._count(known)
-                yield item, origin, self._judged(origin, key, packed)
+        for origin, value in progress(self._call_once(self._all_items()[0]), name):
+            key = digest_of(packed := pack(value))
+            if not (known := self._cache.read(name, key)):
+                self._cache.write(name, key, packed)
+            self._count(known)
+            yield origin.id, origin, self._judged(origin, key, packed)
+
+    def _call_once(self, inputs: Mapping[str, Any]) -> Any:
+        return _call(self._step.function, {**self._own, **inputs, "run": self._run})
 
     def _whole(self) -> Iterator[Result]:
         step, (inputs, versions) = self._step, self._all_items()
         key = fingerprint((self._identity, versions))
         packed = self._cache.read(step.name, key)
-        if packed and step.still_on_disk and not step.still_on_disk(unpack(packed)):
+        if packed and step.is_in_place and not step.is_in_place(unpack(packed)):
             packed = None
         self._count(packed)
         if packed is None:
-            value = _call(step.function, {**self._own, **inputs, "run": self._run})
-            packed = self._cache.write(step.name, key, pack(value))
+            packed = self._cache.write(step.name, key, pack(self._call_once(inputs)))
         yield WHOLE.id, WHOLE, self._judged(WHOLE, key, packed)
         if step.rejections:
             yield from ((origin.id, origin, why) for origin, why in step.rejections(unpack(packed)))
@@ -144,9 +141,8 @@ class Calls:
             versions.append(table.version)
         return arguments, versions
 
-    def _each(self, spared: Collection[str]) -> Iterator[Result]:
-        calls = {item: call for item, call in self._joined() if call.origin.id not in spared}
-        name, missing = self._step.name, {}
+    def _each(self) -> Iterator[Result]:
+        calls, name, missing = dict(self._joined()), self._step.name, {}
         with progress(None, self._step.label or name, len(calls)) as bar:
             # Every lookup comes first, so that the counts do not depend on which twin finishes sooner.
             for item, call in calls.items():

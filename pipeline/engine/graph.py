@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from pipeline.engine.stage import SUPPLIED, Passed, Step, parameters_of
 from pipeline.engine.tables import Items
+from rota.code_version import libraries_of
 
 
 class Graph:
-    """Stages, checks and warnings in order. Given the names of all `settings`, it refuses any other."""
+    """Stages, checks and warnings in order."""
 
-    def __init__(self, steps: Iterable[Step], settings: Collection[str] | None = None) -> None:
+    def __init__(self, steps: Iterable[Step]) -> None:
         self.stages: dict[str, Step] = {}
         self.checks: dict[str, Step] = {}
         self.warnings: dict[str, Step] = {}
@@ -25,16 +26,19 @@ class Graph:
                 raise TypeError(f"`{step.name}` can take only `{step.guards}` and the stages it comes from.")
             its_kind = self.stages if not step.guards else self.checks if step.blocking else self.warnings
             its_kind[step.name] = step
-        if settings is not None:
-            self.require_settings(settings)
 
     def __iter__(self) -> Iterator[Step]:
         return iter((self.stages | self.checks | self.warnings).values())
 
     @property
     def source(self) -> Step:
-        """The first stage, which yields the icons."""
-        return next(iter(self.stages.values()))
+        """The first stage that yields icons."""
+        return next(stage for stage in self.stages.values() if stage.is_source)
+
+    @property
+    def libraries(self) -> dict[str, str | None]:
+        """The version of each library that a stage imports, and so of each that can change a release."""
+        return libraries_of(*(module for stage in self.stages.values() for module in stage.modules))
 
     def lineage(self, names: Iterable[str], skipped: Collection[str] = ()) -> set[str]:
         """These stages and all that they come from, other than by way of a `skipped` one."""
@@ -52,14 +56,15 @@ class Graph:
     def _connected(self, step: Step) -> Step:
         inputs = tuple(name for name in self.stages if name in parameters_of(step.function))
         takes_all = any(typing.get_origin(step.type_of(name)) is Items for name in inputs)
-        whole = takes_all or {self.stages[name].whole for name in inputs} == {True}
+        whole = not step.is_source and (takes_all or all(self.stages[name].whole for name in inputs))
         return replace(step, inputs=inputs, whole=whole)
 
 
 def _require_type(step: Step, earlier: Step) -> None:
     given = earlier.type_of("return")
-    if not earlier.inputs:  # Iterator[tuple[Origin, Value | Rejection]]
-        given = typing.get_args(typing.get_args(typing.get_args(given)[0])[1])[0]
+    if earlier.is_source:  # Iterator[tuple[Origin, Value | Rejection]]
+        value = typing.get_args(typing.get_args(given)[0])[1]
+        given = next(iter(typing.get_args(value)), value)
     if step.whole and not earlier.whole:
         given = Items[given]  # type: ignore[valid-type]
     given = given | None if earlier.when else given
@@ -69,7 +74,7 @@ def _require_type(step: Step, earlier: Step) -> None:
 
 def _require_supplied(step: Step, stages: Collection[str]) -> None:
     """Each of a step's functions is handed other things, beside the settings."""
-    called_once = step.whole or not step.inputs
+    called_once = step.whole or step.is_source
     if called_once and step.plan:
         raise TypeError(f"`{step.name}` is called once, so it can have no `plan`.")
     own = ["run"] if called_once else ["plan"] if step.plan else []

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, Protocol
 
 from pipeline.engine.cache import Cache, pack, unpack
@@ -14,7 +13,7 @@ from pipeline.engine.graph import Graph
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import WHOLE, Handle, Items, Reject, Table
 from pipeline.engine.workers import Workers
-from pipeline.rejection import InternalError, Rejection, explain_bugs, explain_rejects
+from pipeline.rejection import InternalError, Rejection, explain_bugs
 from rota.errors import RotaError
 
 _TABLES, _VERDICTS, _CODE = "latest", "verdicts", "code version"
@@ -45,7 +44,6 @@ class BuildRun:
         self._choices, self._running = choices, ""
         self._fingerprints = {name: fingerprint(value) for name, value in settings.items()}
         self._tables: dict[str, Table] = {}
-        self._made_ahead: set[str] = set()
 
     def warn(self, sentence: str) -> None:
         """Add a warning to the stage that is running. One that the cache may spare needs `@warning`."""
@@ -75,20 +73,13 @@ class BuildRun:
 
     def materialize(self, name: str, tables: Mapping[str, Table | None]) -> Table:
         """Run one stage on the tables of its inputs, computing only what the cache does not hold."""
-        if name in self._made_ahead:
-            self._made_ahead.remove(name)
-            return self._tables[name]
         stage = self.graph.stages[name]
         inputs = self._current_inputs(stage, tables)
         self._running, self.warnings[name] = name, []
-        if stage.still_on_disk:
+        if stage.is_in_place:
             self._require_passed(self._require_current(inputs))
         table = self._table_of(stage, inputs)
-        if not (table.rows or table.carried or (stage.inputs and self._carried())):
-            reasons = explain_rejects((icon.title, why) for icon, _, why in table.rejects)
-            warnings = chain(*self.warnings.values())
-            raise RotaError("\n".join(["No task is left: every icon was rejected.", *warnings, *reasons]))
-        if stage.still_on_disk and self.graph.source.name in self.tallies:  # from the first stage to the last
+        if stage.is_in_place and self.graph.source.name in self.tallies:  # from the first stage to the last
             self.cache.note_build()
         self._tables[name] = table
         for step in self.graph.warnings.values():
@@ -97,38 +88,22 @@ class BuildRun:
                 self.warnings[name] += Calls(self, step, inputs, Tally()).faults()
         return table
 
-    def materialize_ahead(self, name: str) -> None:
-        """Run and store a stage now. The next call of `materialize` for it only hands over the table."""
-        inputs = {earlier: self.latest(earlier) for earlier in self.graph.stages[name].inputs}
-        self.store(self.materialize(name, inputs))
-        self._made_ahead.add(name)
-
     def _table_of(self, stage: Step, inputs: dict[str, Table]) -> Table:
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
-        label = stage.label or stage.name
-        rows = dict(self._carried().get(stage.name, {})) if stage.inputs else {}
-        spared, carried = {row.origin.id for row in rows.values()}, defaultdict[str, dict[str, Handle]](dict)
-        bugs: dict[str, InternalError] = {}
+        label, rows, bugs = stage.label or stage.name, dict[str, Handle](), dict[str, InternalError]()
         if self.is_on(stage.name):
             with self._timed(label) as tally:
-                for item, origin, result in Calls(self, stage, inputs, tally).results(spared):
+                for item, origin, result in Calls(self, stage, inputs, tally).results():
                     if isinstance(result, Rejection):
                         refusals.setdefault(origin.id, Reject(origin, label, result))
                     else:
-                        (rows if result.stage == stage.name else carried[result.stage])[item] = result
+                        rows[item] = result
                     if isinstance(result, InternalError):
                         bugs[item] = result
-        else:
-            rows = next(iter(inputs.values())).rows
         if bugs:
             self.warn(explain_bugs(stage.name, bugs))
-        made_with, choices = self._made_with(stage), self._choices.as_dict()
-        rows, refusals = dict(sorted(rows.items())), dict(sorted(refusals.items()))
-        return Table(stage.name, rows, refusals, made_with, choices, dict(carried))
-
-    def _carried(self) -> Mapping[str, dict[str, Handle]]:
-        source = self.latest(self.graph.source.name)
-        return (source and source.carried) or {}
+        refusals = dict(sorted(refusals.items()))
+        return Table(stage.name, rows, refusals, self._made_with(stage), self._choices.as_dict())
 
     def figures(self, name: str) -> dict[str, Any]:
         """What a stage and its results say of themselves. It is cached, since it may read every result."""
@@ -136,7 +111,7 @@ class BuildRun:
         if not items:
             return {"rows": 0}
         key = fingerprint((name, stage.code_version, items.table.version))
-        if not stage.still_on_disk and (packed := self.cache.read(_FIGURES, key)):
+        if not stage.is_in_place and (packed := self.cache.read(_FIGURES, key)):
             return dict(unpack(packed))
         results = items[WHOLE.id] if stage.whole else items
         figures = {"rows": len(results) if isinstance(results, Sized) else 1}
@@ -144,7 +119,7 @@ class BuildRun:
             figures |= result.figures(items)
         if stage.figures:
             figures |= stage.figures(results)
-        if not stage.still_on_disk:
+        if not stage.is_in_place:
             self.cache.write(_FIGURES, key, pack(figures))
         return figures
 
@@ -164,7 +139,7 @@ class BuildRun:
         """Run one check, record its verdict on exactly these inputs, and return its faults."""
         check = self.graph.checks[name]
         inputs, faults = self._current_inputs(check, tables), []
-        outside_the_cache = any(self.graph.stages[name].still_on_disk for name in inputs)
+        outside_the_cache = any(self.graph.stages[name].is_in_place for name in inputs)
         with self._timed("checks") as tally:
             if not self.is_on(str(check.guards)) or (self._verdict(check) == [] and not outside_the_cache):
                 tally.hits += 1
@@ -203,8 +178,7 @@ class BuildRun:
 
     def _made_with(self, step: Step) -> dict[str, str]:
         """The hash of each thing that a step's result would depend on if it ran now."""
-        source = [self.graph.source.name] if step.inputs and step.name in self._carried() else []
-        tables = ((name, self.latest(name)) for name in (*step.inputs, *source) if self.is_on(name))
+        tables = ((name, self.latest(name)) for name in step.inputs if self.is_on(name))
         return {
             **{name: self._fingerprints[name] for name in step.settings},
             _CODE: step.code_version,

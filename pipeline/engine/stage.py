@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 from pipeline.rejection import Rejection
 from rota.code_version import code_version
@@ -14,9 +14,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Parameters that the engine fills in, where it can. Every other one names an earlier stage, or a setting.
 SUPPLIED = ("origin", "plan", "result", "run")
-
-# Stages that were written with these names for their options keep working.
-_EARLIER_NAMES = {"admit": "find_rejection", "holds": "still_on_disk", "needs": "prerequisite"}
 
 
 class Passed:
@@ -28,7 +25,7 @@ class Step:
     """A stage, or else a check or a warning on the stage that it `guards`.
 
     The graph fills in `inputs`, and `whole`: whether it is called once with all items, not once for each.
-    The fields from `label` on are the options of `stage` and `check`. docs/architecture.md explains them.
+    The fields from `label` on are the options of `stage` and `check`.
     """
 
     name: str
@@ -52,10 +49,15 @@ class Step:
     """Sums up the results for Dagster's page, beside what a `Described` result says of itself."""
     picture: Callable[..., bytes] | None = None
     """For the source: draws an icon as a PNG file, to show a reject. It takes what a stage would."""
-    still_on_disk: Callable[[Any], bool] | None = None
-    """For a stage that writes outside the cache: tells whether the files of a cached result are whole."""
+    is_in_place: Callable[[Any], bool] | None = None
+    """For a stage that writes outside the cache: tells whether a cached result's files are still there."""
     prerequisite: Callable[[], object] | None = None
     """Makes a check optional. The check is skipped where this raises `RotaError`."""
+
+    @property
+    def is_source(self) -> bool:
+        """Whether it is a stage that yields icons."""
+        return not self.guards and get_origin(self.type_of("return")) is Iterator
 
     @property
     def modules(self) -> list[str]:
@@ -84,13 +86,11 @@ class Step:
 
 
 def stage(**options: Any) -> Callable[[Function], Function]:
-    """Mark a function as a stage, with any options of `Step`. docs/architecture.md has an example.
+    """Mark a function as a stage, with any options of `Step`. docs/contributing.md has an example.
 
     It is called for each icon or task, and may raise `Rejection`. With an input of type `Items` it is called
-    once. With no input it is a source, which yields each icon's `Origin` and value, and any `Carried`
-    results of later stages.
+    once. One that yields is a source, which gives each icon's `Origin` and value.
     """
-    options = {_EARLIER_NAMES.get(name, name): value for name, value in options.items()}
 
     def mark(function: Function) -> Function:
         vars(function)["step"] = Step(function.__name__, function, **options)

@@ -55,14 +55,6 @@ class Handle(NamedTuple):
         return packed
 
 
-class Carried(NamedTuple):
-    """A later stage's result that the source brings along. That stage then leaves the icon alone."""
-
-    stage: str
-    item: str
-    value: object
-
-
 class Reject(NamedTuple):
     """Which stage refused an icon, and why."""
 
@@ -81,16 +73,13 @@ class Table:
     made_with: dict[str, str] = field(default_factory=dict, repr=False)
     # What the user had asked for, so that advice can name what they have changed since.
     choices: Mapping[str, Any] | None = field(default=None, repr=False)
-    # For the source: the rows that it has brought along for later stages.
-    carried: Mapping[str, dict[str, Handle]] | None = field(default=None, repr=False)
 
     @cached_property
     def version(self) -> str:
         """A hash of the content, which is the same wherever and whenever it was computed."""
         version = hashlib.sha256(repr(list(self.refusals.values())).encode())
-        for rows in (self.rows, *(self.carried or {}).values()):
-            for item, handle in rows.items():
-                version.update(repr((item, handle.digest, *handle.origin)).encode())
+        for item, handle in self.rows.items():
+            version.update(repr((item, handle.digest, *handle.origin)).encode())
         return version.hexdigest()
 
     @property

@@ -13,8 +13,6 @@ import numpy as np
 
 from rota.arrays import Floats32, Ints, Words
 from rota.progress import progress
-from rota.protocol import OUTLINE_RADIUS
-from rota.render.mesh import Mesh
 from rota.render.silhouette import Silhouettes
 from rota.search.polar import ROLLS, Signatures, iou_by_roll, rolled_poses, signatures, with_peak_allowance
 
@@ -25,15 +23,6 @@ _MARGIN = 0.025
 _ROLLS_TO_RENDER = 8
 _PAIRS_AT_ONCE = 8
 _BETWEEN_ROLLS = np.array([0, -0.25, 0.25, 0.5])
-
-
-def full_size(views: Silhouettes) -> Silhouettes:
-    """Enlarge a solid that the published release left small. Only its front and back then hold good."""
-    growth = OUTLINE_RADIUS / float(np.linalg.norm(views.mesh.vertices[:, :2], axis=1).max())
-    if growth < 1.001:
-        return views
-    # Flattened, so that it stays inside the sphere.
-    return Silhouettes(Mesh(views.mesh.vertices * (growth, growth, 0.1), views.mesh.faces))
 
 
 class _Rings:
@@ -119,11 +108,6 @@ def best_iou(turned: Silhouettes, target: Words, ceilings: Floats32) -> float:
     pictures, _ = turned.render(rolled_poses(np.repeat(sides, len(_BETWEEN_ROLLS)), turns))
     shared, either = (np.bitwise_count(bits).sum(axis=1) for bits in (pictures & target, pictures | target))
     return float((shared / either).max())
-
-
-def packed(picture: np.ndarray) -> Words:
-    """Turn a silhouette's image back into the renderer's bits."""
-    return np.packbits(picture > 0, bitorder="little").view(np.uint64)
 
 
 def _spectrum(words: Words) -> Floats32:

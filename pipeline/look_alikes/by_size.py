@@ -3,17 +3,17 @@
 Shape alone cannot tell such a pair from two different icons, so their names must differ only in a size too.
 """
 
-import io
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from pipeline.look_alikes.shapes import Shape
 from rota.arrays import Words
+from rota.render.silhouette import unpack
 
 _STATED_SIZE = re.compile(
     r"(?<![\d.])((\d\d+)x\2(px)?|\d+ ?(px|dp|pt))(?![a-z\d])"  # 24x24, 24px
@@ -38,11 +38,9 @@ class _Tolerance(NamedTuple):
 _LOOSE, _STRICT = _Tolerance(12, 0.8), _Tolerance(8, 0.95)
 
 
-def pairs_at_two_sizes(
-    names: Mapping[str, tuple[str, str]], target_png: Callable[[str], bytes]
-) -> Iterator[tuple[str, str]]:
-    """Yield the pairs of ids that are one icon at two sizes. `names` has each id's source and name."""
-    paths = {solid: f"{source}/{name}".lower() for solid, (source, name) in names.items()}
+def pairs_at_two_sizes(shapes: Sequence[Shape]) -> Iterator[tuple[Shape, Shape]]:
+    """Yield the pairs that are one icon at two sizes, each in the order of `shapes`."""
+    paths = {shape: f"{shape.icon.source}/{shape.icon.name}".lower() for shape in shapes}
     groups = defaultdict(list)
     for solid, path in paths.items():
         groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path)))].append(solid)
@@ -50,20 +48,19 @@ def pairs_at_two_sizes(
     # What is left of a file's name once the sizes that cannot be anything else are gone.
     stems = {solid: _words(_STATED_SIZE.sub(" ", path).rpartition("/")[2]) for solid, path in paths.items()}
     numbered = {solid for solid, stem in stems.items() if _POSSIBLE_SIZE.search(stem)}
-    totals = Counter(source for source, _ in names.values())
-    sized = Counter(names[solid][0] for solid in numbered)
+    totals, sized = (Counter(shape.icon.source for shape in some) for some in (shapes, numbered))
     for group in groups_of_many:
-        shapes = {solid: _Shape(target_png(solid)) for solid in group}
+        reaches = {solid: _Reach(solid.target()) for solid in group}
         for one, other in combinations(group, 2):
-            source = names[one][0]
+            source = one.icon.source
             if stems[one] == stems[other] or 2 * sized[source] >= totals[source]:
                 tolerance = _LOOSE
             elif {one, other} <= numbered:
                 tolerance = _STRICT
             else:
                 continue
-            if shapes[one].lies_by(shapes[other], tolerance) and shapes[other].lies_by(
-                shapes[one], tolerance
+            if reaches[one].lies_by(reaches[other], tolerance) and reaches[other].lies_by(
+                reaches[one], tolerance
             ):
                 yield one, other
 
@@ -72,17 +69,16 @@ def _words(path: str) -> str:
     return _SEPARATORS.sub(" ", path).strip()
 
 
-class _Shape:
-    def __init__(self, png: bytes) -> None:
+class _Reach:
+    def __init__(self, target: Words) -> None:
         from scipy import ndimage
 
-        picture = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
-        distances = ndimage.distance_transform_edt(picture == picture[0, 0])
+        distances = ndimage.distance_transform_edt(unpack(target) == 0)
         self._within: dict[int, Words] = {
             reach: np.packbits(distances <= reach).view(np.uint64)
             for reach in (0, _LOOSE.reach, _STRICT.reach)
         }
 
-    def lies_by(self, other: "_Shape", tolerance: _Tolerance) -> bool:
+    def lies_by(self, other: "_Reach", tolerance: _Tolerance) -> bool:
         near = np.bitwise_count(self._within[0] & other._within[tolerance.reach]).sum()
         return bool(near >= tolerance.share * np.bitwise_count(self._within[0]).sum())

@@ -1,92 +1,138 @@
-"""The shapes of another release, among which to look for a new icon's twins."""
+"""An icon as the matcher sees it, and the shapes of a release, of its records and of the published icons."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+import hashlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
 
-import pyarrow.compute as pc
+import numpy as np
 
-from pipeline.look_alikes.by_shape import Gallery, full_size, packed
-from pipeline.sources.roster import SOURCE
-from pipeline.versions.parent import Parent
+from pipeline.engine.tables import Origin
+from pipeline.geometry.solid import build_solid
+from pipeline.geometry.views import views_of
+from pipeline.sources.roster import SOURCE, PublishedTask, read_roster
+from pipeline.svg import read_outline
 from rota.arrays import Words
-from rota.progress import progress
+from rota.protocol import OUTLINE_RADIUS
 from rota.release import Release, schema
 from rota.render.images import from_png, to_png
-from rota.render.silhouette import unpack
-from rota.search.polar import signatures
+from rota.render.mesh import Mesh
+from rota.render.silhouette import Silhouettes, unpack
+
+ORIGIN_COLUMNS = ("solid_id", "source", "icon", "author", "license", "icon_sha256")
 
 
-class KnownShape(NamedTuple):
-    """An icon of another release. `target` gives its silhouette at full size."""
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """An icon's target. `png` gives it at full size, and `solid` is needed to match it with others."""
 
-    id: str
-    source: str
-    name: str
-    described: str
-    family: str
-    target: Callable[[], Words]
+    icon: Origin
+    png: Callable[[], bytes] | None = None
+    solid: Callable[[], Silhouettes] | None = None
+    family: str | None = None
+    split: str | None = None
+    task_ids: list[str] = field(default_factory=list)
+
+    @property
+    def described(self) -> str:
+        """Its source and name, and where it stands in its release."""
+        place = f"{self.split} task {self.task_ids[0]}" if self.task_ids else f"retired from {self.split}"
+        return f"{self.icon.source}/{self.icon.name}" + (f" ({place})" if self.split else "")
+
+    def views(self) -> Silhouettes:
+        """The solid at full size. Only its front and back hold good."""
+        assert self.solid is not None
+        return _full_size(self.solid())
+
+    def target(self) -> Words:
+        """The silhouette at full size, in the renderer's bits."""
+        if self.png is None:
+            return self.views().target
+        return np.packbits(from_png(self.png()) > 0, bitorder="little").view(np.uint64)
+
+    def target_png(self) -> bytes:
+        """The silhouette at full size, as a PNG file."""
+        return self.png() if self.png else to_png(unpack(self.target()))
+
+    def as_record(self) -> dict[str, Any]:
+        """What retired.parquet and avoided.parquet keep of it."""
+        picture = {"bytes": self.target_png(), "path": f"{self.icon.id}.png"}
+        return dict(zip(ORIGIN_COLUMNS, self.icon, strict=False)) | {
+            "split": self.split,
+            "target_image": picture,
+        }
 
 
-def gallery_of(shapes: Sequence[KnownShape], iou: float) -> Gallery:
-    """Index some shapes by their places in the sequence."""
-    each = (signatures(shape.target()[None]) for shape in progress(shapes, "earlier shapes"))
-    return Gallery(each, lambda row: shapes[row].target(), iou)
+def task_shape(
+    icon: Origin, png: Callable[[], bytes], solid: Callable[[], Silhouettes], **rest: Any
+) -> Shape:
+    """The shape of a task's solid. Only the published recipe leaves a solid small, and so its target too."""
+    return Shape(icon, None if icon.source == SOURCE else png, solid, **rest)
 
 
-def shape_from_png(png: bytes) -> Words:
-    """Read a stored silhouette."""
-    return packed(from_png(png))
+def origin_of(row: Mapping[str, Any]) -> Origin:
+    """The icon that a stored row comes from."""
+    return Origin._make([*map(row.get, ORIGIN_COLUMNS), tuple(row.get("other_names") or ())])
 
 
-def release_shapes(release: Release, task_ids: Collection[str]) -> Iterator[KnownShape]:
-    """The solids of these tasks, each once, in the order in which they are stored."""
-    columns = ["solid_id", "task_id", "source", "icon", "split", "family", "target_image"]
-    rows = release.table(columns).sort_by([("task_id", "descending")]).to_pylist()
-    for name, row in sorted({row["solid_id"]: row for row in rows if row["task_id"] in task_ids}.items()):
-        described = f"{row['source']}/{row['icon']} ({row['split']} task {row['task_id']})"
-        target: Callable[[], Words] = partial(shape_from_png, row["target_image"]["bytes"])
-        if row["source"] == SOURCE:  # only the published recipe leaves a solid small
-            target = partial(_enlarged_target, release, row["task_id"])
-        yield KnownShape(name, row["source"], row["icon"], described, row["family"], target)
+def release_shapes(release: Release, task_ids: Collection[str] | None = None) -> list[Shape]:
+    """The solids of these tasks or of all, once for each split that they are in, as the meshes are stored."""
+    table = release.table([*ORIGIN_COLUMNS, "split", "task_id", "family", "target_image"])
+    shapes: dict[tuple[str, str], Shape] = {}
+    for row in table.sort_by([(name, "ascending") for name in ("solid_id", "task_id")]).to_pylist():
+        if task_ids is None or row["task_id"] in task_ids:
+            png, solid = (
+                partial(bytes, row["target_image"]["bytes"]),
+                partial(_stored_views, release, row["task_id"]),
+            )
+            shape = task_shape(origin_of(row), png, solid, family=row["family"], split=row["split"])
+            shapes.setdefault((row["solid_id"], row["split"]), shape).task_ids.append(row["task_id"])
+    return list(shapes.values())
 
 
-def avoided_rows(digest: str, folder: Path) -> list[dict[str, Any]]:
-    """The rows of avoided.parquet for one release. `folder` has that release, or one that avoids it."""
-    release, columns = Release(folder), schema.TABLES[schema.AVOIDED_FILE].names
-    recorded = release.table(columns, schema.AVOIDED_FILE).filter(pc.field("release") == digest)
-    if len(recorded) or release.digest != digest:
-        return list(recorded.to_pylist())
+def stored_records(release: Release, table: str) -> list[dict[str, Any]]:
+    """The rows of retired.parquet or avoided.parquet."""
+    return list(release.table(schema.TABLES[table].names, table).to_pylist())
+
+
+def recorded_shape(row: Mapping[str, Any]) -> Shape:
+    """The shape of a row of retired.parquet or avoided.parquet."""
+    return Shape(origin_of(row), partial(bytes, row["target_image"]["bytes"]), split=row.get("split"))
+
+
+def published_shapes() -> list[Shape]:
+    """The published icons. Their targets are made from the SVG files, so no release is needed."""
     return [
-        dict(zip(columns, (digest, shape.id, shape.source, shape.name, _image_of(shape)), strict=True))
-        for shape in release_shapes(release, release)
+        Shape(
+            Origin(
+                t.task_id,
+                SOURCE,
+                t.icon,
+                t.author,
+                t.license,
+                hashlib.sha256(t.file.read_bytes()).hexdigest(),
+            ),
+            partial(_published_png, t),
+            task_ids=[t.task_id],
+        )
+        for t in read_roster().values()
     ]
 
 
-def _image_of(shape: KnownShape) -> dict[str, Any]:
-    return {"bytes": to_png(unpack(shape.target())), "path": f"{shape.id}.png"}
+@cache
+def _published_png(task: PublishedTask) -> bytes:
+    solid = build_solid(read_outline(task.file.read_bytes()), shrink_only=False)
+    return to_png(unpack(views_of(solid).target))
 
 
-def recorded_shape(row: Mapping[str, Any], remark: str = "") -> KnownShape:
-    """The shape of a row of retired.parquet or avoided.parquet."""
-    name, source, icon = row["solid_id"], row["source"], row["icon"]
-    target = partial(shape_from_png, row["target_image"]["bytes"])
-    return KnownShape(name, source, icon, f"{source}/{icon}{remark}", name, target)
+def _stored_views(release: Release, task_id: str) -> Silhouettes:
+    return release[task_id].solid.views
 
 
-def shapes_on(side: str, parent: Parent) -> list[KnownShape]:
-    """The parent's kept and retired shapes of one side. A family that is on both counts as test."""
-    families = (
-        family for family in parent.families if ("test" in parent.sides_of(family)) == (side == "test")
-    )
-    solids = {name for family in families for name in family}
-    kept = {task_id for task_id, task in parent.kept.items() if task.icon.id in solids}
-    retired = (
-        recorded_shape(row, f" (retired from {side})") for row in parent.retired if row["split"] == side
-    )
-    return [*release_shapes(parent.release, kept), *retired]
-
-
-def _enlarged_target(release: Release, task_id: str) -> Words:
-    return full_size(release[task_id].solid.views).target
+def _full_size(views: Silhouettes) -> Silhouettes:
+    growth = OUTLINE_RADIUS / float(np.linalg.norm(views.mesh.vertices[:, :2], axis=1).max())
+    if growth < 1.001:
+        return views
+    # Flattened, so that it stays inside the sphere.
+    return Silhouettes(Mesh(views.mesh.vertices * (growth, growth, 0.1), views.mesh.faces))

@@ -5,8 +5,7 @@ import numpy as np
 from pipeline.picture.edges import STRONG, border_of, filled, grown, rim_of, steps_in
 from pipeline.picture.tones import FAINTEST_LEVEL, SmoothPaint, edge_level, largest_piece
 from pipeline.rejection import Rejection
-from pipeline.svg.model import Flags
-from rota.arrays import Bytes
+from rota.arrays import Bytes, Flags
 
 _BACKGROUND_SHARE = 0.25  # of the border
 _MARGIN = 0.1  # the share of a side within which a frame or a stray edge lies

@@ -12,9 +12,10 @@ import shapely
 from numpy.typing import NDArray
 from PIL import Image
 
+from pipeline.picture.canvas import CANVAS
 from pipeline.picture.raster import SAMPLES, wound_samples
 from pipeline.rejection import Rejection
-from pipeline.svg.model import CANVAS, Flags, Floats
+from rota.arrays import Flags, Floats
 
 SIDE = 256  # pixels; a larger picture is reduced to this
 STRONG = 28  # levels of 255 across two pixels, which nobody overlooks

@@ -6,8 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from pipeline.picture.raster import wound_pixels
-from pipeline.svg.model import Flags
-from rota.arrays import Floats
+from rota.arrays import Flags, Floats
 
 
 def mask_iou(mask: Flags, edges: Floats) -> float:

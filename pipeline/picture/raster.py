@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from pipeline.svg.model import Flags, Floats
-from pipeline.svg.outlining.flatten import spread
-from rota.arrays import Bytes
+from rota.arrays import Bytes, Flags, Floats, Ints
 
 SAMPLES = 4  # along each side of a pixel, as many as resvg takes to smooth an edge
+
+
+def spread(counts: Ints) -> tuple[Ints, Ints]:
+    """List every pair (i, j) with j < counts[i], as an array of the i and an array of the j."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
 def wound_pixels(edges: Floats, shape: tuple[int, ...]) -> Flags:

@@ -17,8 +17,7 @@ from pipeline.picture.edges import (
     strong_edges,
 )
 from pipeline.picture.tones import FAINTEST_LEVEL, SmoothPaint, edge_level, largest_piece
-from pipeline.svg.model import Flags, Floats
-from rota.arrays import Bytes
+from rota.arrays import Bytes, Flags, Floats
 
 HALF = 127.5  # the level of cover at which an edge lies
 

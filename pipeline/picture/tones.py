@@ -4,8 +4,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from pipeline.svg.model import FAINTEST, Flags, Floats
-from rota.arrays import Bytes
+from pipeline.picture.canvas import FAINTEST
+from rota.arrays import Bytes, Flags, Floats
 
 FAINTEST_LEVEL = int(255 * FAINTEST)
 

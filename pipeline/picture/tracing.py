@@ -7,9 +7,8 @@ import numpy as np
 import shapely
 from PIL import Image, ImageOps
 
-from pipeline.rejection import Rejection
-from pipeline.svg import CANVAS
-from pipeline.svg.limits import Limit
+from pipeline.picture.canvas import CANVAS
+from pipeline.rejection import Limit, Rejection
 
 _NOISE = "as noise or a photograph has. Give a clean picture of the icon"
 PIECES = Limit(2_000, f"pieces and holes, {_NOISE}")

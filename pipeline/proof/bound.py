@@ -15,7 +15,7 @@ from pipeline.proof.outline import MAP_EXTENT, MeshOutline
 from pipeline.proof.rings import SPOT, rings_of
 from rota.arrays import Flags, Floats, Floats32, Ints, Ints32, Words
 from rota.kernels.jit import inner, kernel
-from rota.kernels.lanes import LANES, Lanes, Memory, side_by_side, vectorised
+from rota.kernels.lanes import LANES, Lanes, Memory, as_lanes, vectorised
 
 # In pixels. It covers this file's own rounding, and that of the poses and of their places in the cells.
 ROUNDING = 0.01
@@ -158,7 +158,7 @@ def _try_probe(
 ) -> None:
     """Raise the best clearance of eight places to what one probe finds there."""
     probed = clearances + offset
-    found = side_by_side([probed[places[at + lane]] for lane in range(LANES)])
+    found = as_lanes([probed[places[at + lane]] for lane in range(LANES)])
     best.raise_to(at, found - loss)
 
 

@@ -105,7 +105,7 @@ def compare(old: Release, new: Release) -> Changes:
         moved=by_split[2],
         changed=sum(names != ["split"] for names in columns.values()),
         changed_in_play=sum(not PLAYED_COLUMNS.isdisjoint(names) for names in columns.values()),
-        same_protocol=old.manifest["protocol"] == new.manifest["protocol"],
+        same_protocol=old.manifest.protocol == new.manifest.protocol,
     )
     return Changes(added, retired, columns, totals)
 

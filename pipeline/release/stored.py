@@ -18,7 +18,7 @@ def file_pattern(table: str) -> str:
 
 def stored_files(release: Release, table: str) -> list[str]:
     """List the files of a table."""
-    return sorted(name for name in release.manifest["files"] if schema.table_of(name) == table)
+    return sorted(name for name in release.manifest.files if schema.table_of(name) == table)
 
 
 def stored_columns(release: Release, table: str) -> list[str]:
@@ -29,9 +29,9 @@ def stored_columns(release: Release, table: str) -> list[str]:
     return []
 
 
-def stored_batches(release: Release, table: str, rows: int) -> Iterator[pa.RecordBatch]:
-    """Read those of the format's columns that the table has, up to `rows` rows at a time."""
+def stored_batches(release: Release, table: str, rows: int, split: str = "") -> Iterator[pa.RecordBatch]:
+    """Read those of the format's columns that the table has, up to `rows` rows at a time, of a split or all."""
     columns = stored_columns(release, table)
-    for name in stored_files(release, table):
+    for name in (name for name in stored_files(release, table) if name.rpartition("/")[2].startswith(split)):
         with reading(release.path / name), open_parquet(release.path / name) as file:
             yield from (batch.select(columns) for batch in file.iter_batches(rows, columns=columns))

@@ -14,8 +14,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-import chardet
-
 from pipeline.rejection import Rejection
 from pipeline.sources.icon import clean
 from rota.errors import RotaError
@@ -27,11 +25,6 @@ MAX_TABLE_BYTES = 250_000_000  # of a collection or a credits file
 _LITTER = re.compile(r"(^|/)(\._|(__MACOSX|\.git|\.Trash[^/]*|\$RECYCLE\.BIN|\.ipynb_checkpoints)(/|$))")
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a zip member
-# Each further alphabet, such as Windows-1250, would have more short Windows-1252 files misread.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949", "big5hkscs"),
-)
 
 
 class File(NamedTuple):
@@ -54,20 +47,6 @@ class File(NamedTuple):
         if len(data) > limit:
             raise Rejection("too_large", f"The file is larger than {limit // 1_000_000} MB (unpacked).")
         return bytes(data)
-
-
-class Decoded(NamedTuple):
-    """The text of a file, and the encoding in which it was read."""
-
-    text: str
-    encoding: str
-
-
-def decode(data: bytes) -> Decoded:
-    """Read bytes as text, in the encoding that chardet finds."""
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=MAX_TABLE_BYTES)
-    encoding = found["encoding"] or "utf-8"
-    return Decoded(data.decode(encoding, "replace"), encoding)
 
 
 def is_litter(path: str) -> bool:

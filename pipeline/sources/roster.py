@@ -10,6 +10,7 @@ from rota.actions import parse_path
 from rota.errors import RotaError
 
 ICON_FOLDER = Path(raw_icons.__file__).parent
+PUBLISHED = "published"  # the name of its recipe, and of its release wherever an option takes a folder
 SOURCE = "game-icons"
 SPLIT_SEED = "hybrid-proportional-test-v2"
 TEST_SIZE = 100

@@ -1,24 +1,11 @@
 """How much work one file may ask for. Every limit is far above real icons."""
 
 from collections import Counter
-from typing import NamedTuple
 
-from pipeline.rejection import Rejection
+from pipeline.rejection import Limit, Rejection
 
 MAX_BYTES = 5_000_000
 MAX_COORDINATE = 1e9
-
-
-class Limit(NamedTuple):
-    """The most of something that one file may have, and that thing's name in the rejection."""
-
-    most: int
-    what: str
-
-    def check(self, amount: float) -> None:
-        """Raise Rejection if the amount is over the limit."""
-        if not amount <= self.most:
-            raise Rejection("too_complex", f"It has more than {self.most:,} {self.what}.")
 
 
 ENTITIES = Limit(1_000, "XML entities")

@@ -8,19 +8,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
-CANVAS = 1024.0
-
-# The thresholds of the rule for what counts as the icon. They lie between the values that people type.
-FAINTEST = 0.065  # an opacity, or a difference from the background, up to this is nothing
-WHITE = 0.923  # a colour with every channel above this is white
-WHOLE_CANVAS = 0.999  # the share of the canvas that a background covers
-KNOCK_OUT_SHARE = 0.02  # a white area is a knock-out if more than this share of it hides darker paint
+from rota.arrays import Flags, Floats
 
 LUMINANCE = np.array([0.2125, 0.7154, 0.0721])
 
 Points = NDArray[np.complex128]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Colour = tuple[float, float, float, float]  # red, green, blue and alpha, from 0 to 1
 Size = tuple[float, float]

@@ -5,23 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
+from pipeline.picture.canvas import CANVAS, FAINTEST, KNOCK_OUT_SHARE, WHOLE_CANVAS
 from pipeline.rejection import Rejection
 from pipeline.svg.judging.agreement import front_iou, glyph_on_tile
-from pipeline.svg.model import (
-    CANVAS,
-    FAINTEST,
-    KNOCK_OUT_SHARE,
-    WHOLE_CANVAS,
-    Flags,
-    Floats,
-    Scene,
-    Shape,
-    is_white,
-    shapes_in,
-)
+from pipeline.svg.model import Scene, Shape, is_white, shapes_in
 from pipeline.svg.outlining.faces import Faces
 from pipeline.svg.outlining.paints import FlatPaint
 from pipeline.svg.outlining.scene import nothing_visible, read_scene
+from rota.arrays import Flags, Floats
 
 TOLERANCE = 0.15  # canvas units, for a drawing as large as the canvas
 _THICKNESS_SHARE = 0.006  # flattening by this share of the mean thickness costs under 1% of IoU

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pipeline.engine.tables import Origin
-from pipeline.sources.files import decode
 from pipeline.sources.icon import clean
 from pipeline.sources.kinds import kind_of
 from rota.errors import RotaError
+from rota.files.text import decode
 
 _LIST_SUFFIXES = (".txt", ".csv", ".lst", ".list")
 

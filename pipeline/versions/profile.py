@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from math import fsum
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from pipeline.versions.naming import PUBLISHED, whole_manifest
+from pipeline.results import Traits
 from rota.arrays import Ints
-from rota.errors import RotaError
 from rota.protocol import MAX_DECISIONS
 from rota.release import Release
+from rota.release.manifest import Manifest
 
 LENGTH_TOLERANCE, SHARE_TOLERANCE, IOU_TOLERANCE = 0.1, 0.05, 0.02
 
@@ -22,14 +21,6 @@ LENGTH_TOLERANCE, SHARE_TOLERANCE, IOU_TOLERANCE = 0.1, 0.05, 0.02
 _UNIT = 1000
 _SYMMETRY_WEIGHT, _IOU_WEIGHT = 2, 10
 _ROUNDS, _CANDIDATES_AT_ONCE = 20, 4096
-
-
-class Traits(NamedTuple):
-    """What `--like` looks at in one task."""
-
-    length: int
-    is_symmetric: bool
-    initial_iou: float
 
 
 @dataclass(frozen=True)
@@ -78,24 +69,15 @@ def profile_of(release: Release) -> Profile:
     return Profile.of(Traits(t.reference_length, len(t.symmetries) > 1, t.initial_iou) for t in tasks)
 
 
-def profile_named(name: str) -> Profile:
-    """The profile of the release that `--like` names."""
-    if name == PUBLISHED:
-        return PUBLISHED_PROFILE
-    if not whole_manifest(Path(name), "--like")["counts"].get("test"):
-        raise RotaError(f"--like: {name} has no test task to be like.")
-    return profile_of(Release(name))
-
-
-def aimed_at(manifest: Mapping[str, Any]) -> Profile | None:
+def aimed_at(manifest: Manifest) -> Profile | None:
     """The profile that a release's test split was chosen to match, if any."""
-    if not (like := manifest.get("like")):
+    if not (like := manifest.like):
         return None
     lengths = {int(length): count for length, count in like["lengths"].items()}
     return Profile(lengths, like["symmetric"], like["initial_iou"])
 
 
-def side_by_side(got: Profile, aim: Profile) -> list[tuple[str, str, str]]:
+def comparison(got: Profile, aim: Profile) -> list[tuple[str, str, str]]:
     """Rows of a measure, this test split's value and the other's."""
     return [
         ("tasks", str(got.tasks), str(aim.tasks)),

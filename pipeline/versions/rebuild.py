@@ -3,18 +3,18 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pipeline.engine.calls import fingerprint
 from pipeline.engine.tables import Origin
-from pipeline.release.write.writer import library_versions
 from pipeline.sources.icon import some_of
-from pipeline.versions.parent import lineage_of
 from rota.errors import RotaError
 from rota.release import Release, schema
+from rota.release.manifest import Manifest
 
 _NAMED = 20
 
@@ -30,16 +30,16 @@ class Original:
     """A release that is being made again."""
 
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
 
     def __repr__(self) -> str:
-        return f"Original({hashlib.sha256(json.dumps(self.manifest).encode()).hexdigest()})"
+        return f"Original({fingerprint(self.manifest)})"
 
     @cached_property
     def icons(self) -> dict[str, dict[str, str]]:
         """The mark of each icon that it was built from, by source and name. An unknown mark is empty."""
-        if "inputs" in self.manifest:
-            return dict(self.manifest["inputs"]["icons"])
+        if self.manifest.icons or self.manifest.lineage[1:]:
+            return self.manifest.icons
         # An earlier manifest lists no icons, but the tables do.
         release, marks = Release(self.folder), defaultdict[str, dict[str, str]](dict)
         for reject in release.rejects():
@@ -49,16 +49,14 @@ class Original:
         return dict(marks)
 
     @property
-    def avoided(self) -> dict[str, str]:
-        """Why `--avoid` rejected each icon that it did, so that the avoided releases are not needed."""
-        return dict(self.manifest.get("inputs", {}).get("avoided", {}))
-
-    @property
     def lineage(self) -> dict[str, Any]:
         """The manifest's entries on the release that it extends, which a rebuild keeps."""
-        if not (parent := self.manifest.get("parent")):
+        if not (parent := self.manifest.as_parent()["parent"]):
             return {}
-        return {"parent": parent | lineage_of(parent), "changes": self.manifest["changes"]}
+        return {
+            "parent": parent | {"split_families": self.manifest.split_families},
+            "changes": self.manifest.changes,
+        }
 
     def source_names(self, given: Iterable[Origin]) -> dict[str, str]:
         """Tell by their icons what the given sources were called. Raise if an icon is missing or changed."""
@@ -83,18 +81,17 @@ class Original:
             raise RotaError("\n".join([heading, *lines]))
         return {source: earlier for earlier, source in now.items()}
 
-    def other_files(self, manifest: dict[str, Any]) -> list[str]:
+    def other_files(self, manifest: Manifest) -> list[str]:
         """Name the files that differ in the release of this manifest."""
-        then, now = self.manifest["files"], manifest["files"]
-        names = [name for name in now if then.get(name) != now[name]]
+        then = self.manifest.files
+        names = [name for name, sha256 in manifest.files.items() if then.get(name) != sha256]
         return names + [schema.MANIFEST] * (manifest != self.manifest)
 
-    def other_libraries(self) -> Iterator[str]:
+    def other_libraries(self, now: Mapping[str, str | None]) -> Iterator[str]:
         """Name each library that is not the version which built the release."""
-        then, now = self.manifest.get("libraries", {}), library_versions()
-        for name in then:
-            if name in now and then[name] != now[name]:
-                yield f"{self.folder} was built with {name} {then[name]}, and this is {now[name]}."
+        for name, then in self.manifest.libraries.items():
+            if now.get(name, then) != then:
+                yield f"{self.folder} was built with {name} {then}, and this is {now[name]}."
 
 
 def _fault_of(mark: str | None, expected: str) -> str | None:

@@ -9,7 +9,6 @@ from typing import Any
 
 from rota.files.writing import output_folder
 from rota.release import Release
-from rota.release.manifest import without_secret_seeds
 from rota_cli.audit.contents import check_difficulty, check_files, check_proofs, check_size
 from rota_cli.audit.far_successes import check_far_successes
 from rota_cli.audit.findings import Finding, counted
@@ -83,7 +82,7 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
         }
         (staging / DATA).write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
         samples = [draw_sample(release, pictures, split) for split in ("test", "train")]
-        credits = {shape.credit for shape in shown}
+        credits = {(shape.icon.author, shape.icon.license) for shape in shown}
         page = render_page(
             files("rota_cli.audit").joinpath("page.html").read_text(encoding="utf-8"),
             title="RoTA-Bench audit",
@@ -119,5 +118,5 @@ def _describe(release: Release) -> dict[str, Any]:
         "digest": release.digest,
         **counts,
         "private": release.private,
-        "recipe": without_secret_seeds(release.manifest)["recipe"],
+        "recipe": release.manifest.without_secret_seeds().recipe,
     }

@@ -32,7 +32,7 @@ def check_files(release: Release) -> Finding:
     """Check that the release is the one that its manifest describes."""
     faults = file_faults(release.path) or table_faults(release)
     remedy = AuditRemedy("Copy the release again, or rebuild it:", ["--from", str(release.path)])
-    if release.manifest["recipe"].get("name") != "published":
+    if not release.manifest.is_published:
         words = f"Copy the release again, or rebuild it from its icons in {ICONS}:"
         remedy = AuditRemedy(words, [*remedy.options, "--icons", ICONS])
     return Finding(
@@ -81,7 +81,7 @@ def _enlarging(release: Release, tasks: int, families: int) -> AuditRemedy:
     """Ask for a tenth more families than would pass, since some of the new icons may look alike."""
     enough = next(n for n in count(1) if (_lead(n, _RATES[-1]) or 100) <= LARGEST_USEFUL_LEAD)
     icons = enough + enough // 10 - families
-    size = tasks + icons * release.manifest["recipe"].get("scramble", {}).get("per_icon", 1)
+    size = tasks + icons * release.manifest.recipe.get("scramble", {}).get("per_icon", 1)
     return AuditRemedy(
         f"To add {counted(icons, 'icon')} to the test split, from a larger set of new ones in {ICONS}:",
         ["--extend", str(release.path), "--icons", ICONS, "--test-size", str(size)],

@@ -19,7 +19,7 @@ from rota.search.goal_map import map_goals
 from rota.search.polar import rolled_poses
 from rota.task import Task
 from rota_cli.audit.findings import Card, Finding, Status
-from rota_cli.audit.pictures import MOST_CARDS, side_by_side
+from rota_cli.audit.pictures import MOST_CARDS, thumbnail_pair
 from rota_cli.audit.remedies import AuditRemedy
 from rota_cli.audit.samples import Sample
 from rota_eval.report.table import Column, ReportTable
@@ -72,7 +72,7 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
     cards = []
     one_a_solid = {release[row.task_id].solid_id: row for row in rows}
     for row in list(one_a_solid.values())[:MOST_CARDS]:
-        picture = side_by_side(*map(release[row.task_id].silhouette, (np.eye(3), poses[row.task_id])))
+        picture = thumbnail_pair(*map(release[row.task_id].silhouette, (np.eye(3), poses[row.task_id])))
         cards.append(Card(picture, [row.icon, f"IoU {row.far_iou:.3f} at {row.far_pose_error:.1f}°"]))
     return Finding(
         "Successes far from a symmetry",

@@ -2,15 +2,15 @@
 
 from dataclasses import asdict
 
-from pipeline.versions.naming import PUBLISHED
+from pipeline.sources.roster import PUBLISHED
 from pipeline.versions.profile import (
     IOU_TOLERANCE,
     LENGTH_TOLERANCE,
     SHARE_TOLERANCE,
     aimed_at,
+    comparison,
     profile_of,
     shortfalls,
-    side_by_side,
 )
 from rota.release import Release
 from rota_cli.audit.findings import Finding
@@ -24,7 +24,7 @@ def check_likeness(release: Release) -> dict[str, Finding]:
     """Set the two test splits side by side. There is no finding for a release built without `--like`."""
     if not ((aim := aimed_at(release.manifest)) and release.task_ids("test")):
         return {}
-    got, name = profile_of(release), release.manifest["like"]["digest"]
+    got, name = profile_of(release), release.manifest.like["digest"]
     other = "the published one" if name == PUBLISHED else f"that of release {name[:12]}"
     verdict = (
         f"Beside {other}, the test split has a mean length of {got.mean_length:.2f} against "
@@ -44,7 +44,7 @@ def check_likeness(release: Release) -> dict[str, Finding]:
         f"{100 * SHARE_TOLERANCE:g} points, or the starting IoU by over {IOU_TOLERANCE:g}. A miss in a "
         "length or a share that one task could explain does not count.",
         {"test": asdict(got), "aim": asdict(aim)},
-        [ReportTable("side_by_side", _COLUMNS, side_by_side(got, aim))],
+        [ReportTable("side_by_side", _COLUMNS, comparison(got, aim))],
         remedy=remedy if lacks else None,
     )
     return {"like": finding}

@@ -3,28 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from pipeline.look_alikes import LOOK_ALIKE_IOU
+from pipeline.look_alikes.matcher import Match, look_alikes
+from pipeline.look_alikes.shapes import Shape, published_shapes, release_shapes
 from rota.release import Release
 from rota.render.silhouette import unpack
 from rota_cli.audit.findings import Card, Finding, Status, counted
-from rota_cli.audit.pictures import MOST_CARDS, side_by_side
+from rota_cli.audit.pictures import MOST_CARDS, thumbnail_pair
 from rota_cli.audit.remedies import FRESH_BUILD, AuditRemedy
-from rota_cli.audit.shapes import (
-    LOOK_ALIKE_IOU,
-    Match,
-    ShapeIndex,
-    SplitIcon,
-    published_shapes,
-    release_shapes,
-)
 from rota_eval.report.table import Column, ReportTable
 
 # The percentage of the test tasks that may have been seen. It is also the most that they can add to a score.
 MOST_SEEN_PCT = 5
 
 _MATCHING = (
-    f"Two icons match if they are the same file, or if their targets reach an IoU of {LOOK_ALIKE_IOU:.2f} "
-    "at the same size, when turned or mirrored. Every icon is compared. Each picture shows this release's "
-    "icon, and then its match."
+    f"Two icons match if they are the same file, if their targets reach an IoU of {LOOK_ALIKE_IOU:.2f} "
+    "when turned or mirrored, or if they are one icon at two sizes. Every icon is compared. Each picture "
+    "shows this release's icon, and then its match."
 )
 _SEEN_METHOD = (
     f"{_MATCHING} A matching test task is a warning, and the check fails if over {MOST_SEEN_PCT}% of the "
@@ -48,17 +43,17 @@ _COLUMNS = (
 )
 
 
-def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str, Finding], list[SplitIcon]]:
+def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str, Finding], list[Shape]]:
     """Compare the test split with train, and the release with the published icons and with `against`.
 
     The result is the findings by name, and the icons that the page has to credit.
     """
     own, published = release_shapes(release), published_shapes()
     foreign = [] if against is None else release_shapes(against)
-    index, test = ShapeIndex(), _of_split(own, "test")
+    test = _of_split(own, "test")
     across, public = (
-        _in_order(index.matches(test, _of_split(own, "train"))),
-        _in_order(index.matches(own, published)),
+        _in_order(_matches(test, _of_split(own, "train"))),
+        _in_order(_matches(own, published)),
     )
     findings = {
         "look_alikes": _judge_seen("Look-alikes across the split", across, _tasks(test), "a train icon"),
@@ -66,17 +61,22 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
             "Overlap with the published icons", public, _tasks(test), "a published icon"
         ),
     }
-    if release.manifest["recipe"].get("name") == "published":
+    if release.manifest.is_published:
         for name, cause in (
             ("look_alikes", "The paper's split does not keep look-alikes together."),
             ("published", "These are the public tasks, which serve for comparison with the paper."),
         ):
             if findings[name].remedy:
                 findings[name] = replace(findings[name], verdict=f"{findings[name].verdict} {cause}")
-    leaks = _find_leaks(index, own, foreign)
+    leaks = _find_leaks(own, foreign)
     if against is not None:
-        findings["against"] = _judge_leaks(index, own, foreign, leaks)
+        findings["against"] = _judge_leaks(own, foreign, leaks)
     return findings, own + [match.other for found in (across, public, leaks) for match in _to_picture(found)]
+
+
+def _matches(own: list[Shape], others: list[Shape]) -> list[Match]:
+    """A release's own `family.iou` is not used, because a lax one is what the audit must catch."""
+    return look_alikes(own, others, LOOK_ALIKE_IOU)
 
 
 def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str) -> Finding:
@@ -102,24 +102,22 @@ def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str
     return Finding(title, status, verdict, _SEEN_METHOD, figures, tables, cards=cards, remedy=remedy)
 
 
-def _find_leaks(index: ShapeIndex, own: list[SplitIcon], foreign: list[SplitIcon]) -> list[Match]:
+def _find_leaks(own: list[Shape], foreign: list[Shape]) -> list[Match]:
     """Match each icon that is new to its split with the other release's opposite split."""
     stayed = set(map(id, _stayed(own, foreign)))
     arrived = [shape for shape in own if id(shape) not in stayed]
     return _in_order(
         match
         for ours, theirs in (("train", "test"), ("test", "train"))
-        for match in index.matches(_of_split(arrived, ours), _of_split(foreign, theirs))
+        for match in _matches(_of_split(arrived, ours), _of_split(foreign, theirs))
     )
 
 
-def _judge_leaks(
-    index: ShapeIndex, own: list[SplitIcon], foreign: list[SplitIcon], leaks: list[Match]
-) -> Finding:
+def _judge_leaks(own: list[Shape], foreign: list[Shape], leaks: list[Match]) -> Finding:
     test, their_test = _of_split(own, "test"), _of_split(foreign, "test")
     leaked = [match.own for match in leaks]
     into_test = _tasks(_of_split(leaked, "test"))
-    into_train = _tasks(match.own for match in index.matches(their_test, _of_split(leaked, "train")))
+    into_train = _tasks(match.own for match in _matches(their_test, _of_split(leaked, "train")))
     stayed = _tasks(_stayed(test, foreign))
     statuses = _status(into_train, _tasks(their_test)), _status(into_test, _tasks(test))
     sentences = [] if leaks else ["Nothing leaked between train and test."]
@@ -134,7 +132,7 @@ def _judge_leaks(
             "train split."
         )
     sentences.append(f"{counted(stayed, 'test task')} stayed in the test split.")
-    matches = _in_order(index.matches(own, foreign))
+    matches = _in_order(_matches(own, foreign))
     figures = {
         **{f"{side}_tasks": _tasks(_of_split((m.own for m in matches), side)) for side in ("test", "train")},
         "stayed_in_test": stayed,
@@ -153,9 +151,9 @@ def _judge_leaks(
     )
 
 
-def _stayed(own: Iterable[SplitIcon], foreign: Iterable[SplitIcon]) -> list[SplitIcon]:
-    theirs = {(shape.sha256, shape.split) for shape in foreign}
-    return [shape for shape in own if (shape.sha256, shape.split) in theirs]
+def _stayed(own: Iterable[Shape], foreign: Iterable[Shape]) -> list[Shape]:
+    theirs = {(shape.icon.sha256, shape.split) for shape in foreign}
+    return [shape for shape in own if (shape.icon.sha256, shape.split) in theirs]
 
 
 def _status(seen: int, test_tasks: int) -> Status:
@@ -169,8 +167,8 @@ def _in_order(matches: Iterable[Match]) -> list[Match]:
 def _table(name: str, matches: Sequence[Match]) -> ReportTable:
     rows = [
         [
-            *(m.own.icon, m.own.split, m.own.task_ids[0], len(m.own.task_ids)),
-            *(m.other.icon, m.other.split, m.other.task_ids[0], m.same_file, m.iou),
+            *(m.own.icon.name, m.own.split, m.own.task_ids[0], len(m.own.task_ids)),
+            *(m.other.icon.name, m.other.split, m.other.task_ids[0], m.same_file, m.iou),
         ]
         for m in matches
     ]
@@ -182,15 +180,15 @@ def _to_picture(matches: Sequence[Match]) -> list[Match]:
     return [match for match in matches if not match.same_file][:MOST_CARDS]
 
 
-def _of_split(shapes: Iterable[SplitIcon], split: str) -> list[SplitIcon]:
+def _of_split(shapes: Iterable[Shape], split: str) -> list[Shape]:
     return [shape for shape in shapes if shape.split == split]
 
 
-def _task_ids(shapes: Iterable[SplitIcon]) -> list[str]:
+def _task_ids(shapes: Iterable[Shape]) -> list[str]:
     return [task_id for shape in shapes for task_id in shape.task_ids]
 
 
-def _tasks(shapes: Iterable[SplitIcon]) -> int:
+def _tasks(shapes: Iterable[Shape]) -> int:
     return len(_task_ids(shapes))
 
 
@@ -199,5 +197,7 @@ def _match(count: int) -> str:
 
 
 def _card(match: Match) -> Card:
-    picture = side_by_side(*(unpack(shape.views().target) for shape in (match.own, match.other)))
-    return Card(picture, [match.own.icon, match.other.icon, f"{match.own.split}, IoU {match.iou:.3f}"])
+    picture = thumbnail_pair(*(unpack(shape.target()) for shape in (match.own, match.other)))
+    return Card(
+        picture, [match.own.icon.name, match.other.icon.name, f"{match.own.split}, IoU {match.iou:.3f}"]
+    )

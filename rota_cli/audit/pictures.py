@@ -26,7 +26,7 @@ class Sheet:
     cards: list[Card]
 
 
-def side_by_side(left: Bytes, right: Bytes) -> str:
+def thumbnail_pair(left: Bytes, right: Bytes) -> str:
     """Shrink two views to 96 pixels each, and return them as one data URL."""
     pair = Image.fromarray(np.hstack([left[_REACH], right[_REACH]])).reduce(3)
     return image_url(pair, "webp", quality=60, method=2)
@@ -37,7 +37,7 @@ def contact_sheet(release: Release, sample: Sample) -> Sheet:
     cards = []
     for task_id in progress(sample.task_ids, f"{sample.split} sheet"):
         task = release[task_id]
-        picture = side_by_side(task.silhouette(np.eye(3)), task.shaded(task.initial_pose))
+        picture = thumbnail_pair(task.silhouette(np.eye(3)), task.shaded(task.initial_pose))
         facts = f"{counted(task.reference_length, 'rotation')}, IoU {task.initial_iou:.2f}"
         cards.append((task.reference_length, Card(picture, [task.icon, task_id, facts])))
     return Sheet(sample, [card for _, card in sorted(cards, key=lambda each: each[0])])

@@ -40,7 +40,7 @@ class CommandWriter:
 
     def write(self, name: str, remedy: AuditRemedy) -> tuple[str, str]:
         """Return the words and the command, quoted for a POSIX shell. `name` is for its list of tasks."""
-        if "held_out" in self._release.manifest:
+        if self._release.manifest.held_out:
             words = "This is a public copy without its test split. To audit the whole release:"
             return words, f"rota audit {PRIVATE_RELEASE}"
         if len(set(remedy.retire)) == len(self._release):  # nothing would be left

@@ -3,11 +3,11 @@
 import argparse
 import gc
 from contextlib import closing
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
-from pipeline.config.options import Options
+from pipeline.config.fields import Setting
+from pipeline.config.options import GROUPS, OPTIONS
 from rota_cli.arguments import Commands, at_least, new_command
 
 
@@ -18,24 +18,31 @@ def add_command(commands: Commands) -> None:
         "rota build --icons my-icons/ --seed 7     # fresh tasks from your own icons",
         "rota build --extend v1 --icons more/ --exclude 'logo-*' --out v2   # the next version",
     ]
-    parser = new_command(commands, "build", "Build a release from SVG icons.", examples, run)
-    group = parser.add_argument_group("what to build")
-    for option in fields(Options):
-        kind, metavar, text, least = (option.metadata[key] for key in ("kind", "metavar", "help", "least"))
-        if option.name == "out":
-            group = parser.add_argument_group("where and how")
-        how: dict[str, Any] = {"metavar": metavar, "type": kind if least is None else at_least(least)}
-        if kind is list:
-            how = {"metavar": metavar, "action": "append", "default": []}
-        elif kind is bool:
-            how = {"action": argparse.BooleanOptionalAction}
-        # `from` cannot be the name of a field.
-        flag = f"--{option.name.removesuffix('_release').replace('_', '-')}"
-        group.add_argument(flag, dest=option.name, help=text.replace("%", "%%"), **how)
+    parser = new_command(commands, "build", "Build a release from icons.", examples, run)
+    for title, options in GROUPS.items():
+        group = parser.add_argument_group(title)
+        for option in options:
+            flag, _, metavar = str(option.flag).partition(" ")
+            group.add_argument(flag, dest=option.key, help=_help(option), **_parsing(option, metavar))
     # The Launchpad has no such option, since Dagster's UI selects checks in its own way.
     group.add_argument(
-        "--raycast", action="store_true", help="also run the ray-cast audit as a check (the audit extra)"
+        "--raycast", action="store_true", help="also run the ray-cast check as a check (the raycast extra)"
     )
+
+
+def _help(option: Setting) -> str:
+    default = f" The default is {option.default}." if option.default and option.kind is not bool else ""
+    return f"{option.meaning}{default}{' It can be repeated.' * (option.kind is list)}".replace("%", "%%")
+
+
+def _parsing(option: Setting, metavar: str) -> dict[str, Any]:
+    if option.kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if option.kind is list:
+        return {"metavar": metavar, "action": "append"}
+    if option.kind is int and "minimum" in option.schema:
+        return {"metavar": metavar, "type": at_least(option.schema["minimum"])}
+    return {"metavar": metavar, "type": str if option.kind is Any else option.kind}
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -47,12 +54,11 @@ def run(arguments: argparse.Namespace) -> None:
     from pipeline.stages.paths.warm_up import compile_kernels
     from rota_cli.tools.summary import summarise
 
-    options = Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
-    with closing(start_run(GRAPH, options)) as build:
-        if not options.scheduler and not (build.cache.folder / "shortest").is_dir():
+    with closing(start_run(GRAPH, {key: getattr(arguments, key) for key in OPTIONS})) as build:
+        if not arguments.scheduler and not (build.cache.folder / "shortest").is_dir():
             run_aside(partial(compile_kernels, build.is_on("proofs")))
-        from assets_defs.launch import materialize  # only now, so that the two waits overlap
+        from assets_defs.execution import materialize  # only now, so that the two waits overlap
 
         materialize(build, optional_checks=arguments.raycast)
-        notes = [] if arguments.raycast else ["Ray-cast audit skipped: run it with `rota verify --raycast`."]
+        notes = [] if arguments.raycast else ["Ray-cast check skipped: run it with `rota verify --raycast`."]
         print(summarise(build, *notes))

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pipeline.config.options import DEFAULT_CACHE
+from pipeline.engine.cache import DEFAULT_CACHE
 from rota_cli.arguments import Commands, at_least, new_command
 
 

@@ -37,22 +37,21 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the copy, and say what it holds."""
-    from pipeline.config.recipe import make_recipe
+    from pipeline.config.making import make_recipe, public_part
     from pipeline.release.publish.publishing import PublishOptions, publish
     from rota.release import Release
 
     release, dataset = Release(arguments.release), {}
     if arguments.config:
-        dataset = make_recipe(arguments.config).dataset.model_dump(exclude_unset=True)
+        dataset = make_recipe({"config": arguments.config}).dataset.model_dump(exclude_unset=True)
     options = PublishOptions(arguments.hold_out, arguments.allow_guessable_seed, arguments.replace, dataset)
-    copy = publish(release, arguments.out, options)
+    copy = publish(release, arguments.out, options, public_part(release.manifest.recipe))
     is_held_out = len(copy) < len(release)
-    counts = copy.manifest["counts"]
+    counts = copy.manifest.counts
     print(f"Wrote {arguments.out}: {counts['train']:,} train and {counts['test']:,} test tasks.")
-    if is_held_out:
-        held = copy.manifest["held_out"]
+    if is_held_out and (held := copy.manifest.held_out):
         check = shlex.join(["rota", "verify", str(arguments.out), "--against", str(arguments.release)])
-        print(f"Held out {held['tasks']:,} test tasks, under the commitment {held['commitment']}.")
+        print(f"Held out {held.tasks:,} test tasks, under the commitment {held.commitment}.")
         print(f"Keep {arguments.release} private. To check it against the copy:\n  {check}")
         print("If the icons are a public set, the copy shows which of them train lacks.")
     elif counts["test"]:
@@ -68,7 +67,7 @@ def _warnings(release: "Release", copy: "Release", held_out: bool) -> list[str]:
     warnings = []
     if held_out and (cause := why_guessable(release)):
         warnings.append(f"The test split is not secret. {cause}")
-    dataset = copy.manifest["recipe"].get("dataset") or {}
+    dataset = copy.manifest.recipe["dataset"]
     if unset := [key for key in ("name", "version", "description", "citation") if not dataset.get(key)]:
         warnings.append(f"The recipe's [dataset] gives no {', '.join(unset)}. Give a recipe with --config.")
     licences = copy.table(["license"])["license"].to_pylist()

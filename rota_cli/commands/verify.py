@@ -30,7 +30,7 @@ def add_command(commands: Commands) -> None:
         help="default: %(default)s",
     )
     parser.add_argument(
-        "--raycast", action="store_true", help="also re-render by rays with Open3D (the audit extra)"
+        "--raycast", action="store_true", help="also re-render by rays with Open3D (the raycast extra)"
     )
     parser.add_argument("--prove", action="store_true", help="also prove each reference path shortest, anew")
     parser.add_argument(
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     from pipeline.published import compare_with_published
     from pipeline.stages.paths.raycast import import_open3d
     from rota.release import Release
-    from rota_cli.tools.examine import audit_release, prove_release
+    from rota_cli.tools.examine import prove_release, raycast_release
 
     examinations = [compare_with_published]
     if arguments.against:
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         examinations.append(partial(_check_private, folder=arguments.against))
     if arguments.raycast:
         import_open3d()
-        examinations.append(audit_release)
+        examinations.append(raycast_release)
     if arguments.prove:
         examinations.append(prove_release)
     faults = _faults_of(arguments.release)
@@ -67,8 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
             faults += found
         if arguments.against:
             advice = "Check that these are the private release and its own public copy."
-        elif held := release.manifest.get("held_out"):
-            print(f"Its {held['tasks']} test tasks are held out. --against checks the private release.")
+        elif held := release.manifest.held_out:
+            print(f"Its {held.tasks} test tasks are held out. --against checks the private release.")
     for fault in faults[:_FAULTS_SHOWN]:
         print(f"FAULT {fault}")
     if faults:
@@ -90,11 +90,11 @@ def _check_roles(public: Path, private: Path) -> None:
     from rota.errors import RotaError
     from rota.release.manifest import read_manifest
 
-    if "held_out" in read_manifest(private):
+    if read_manifest(private).held_out:
         raise RotaError(
             f"{private} is a public copy. Give the public copy first, and the private release to --against."
         )
-    if "held_out" not in read_manifest(public):
+    if not read_manifest(public).held_out:
         raise RotaError(
             f"{public} holds no split out, so it commits to nothing. `rota diff` compares any two releases."
         )
@@ -106,6 +106,6 @@ def _check_private(public: "Release", folder: Path) -> tuple[str, list[str]]:
 
     if faults := _faults_of(folder):
         return f"{folder} is faulty, so it cannot open the commitment.", faults
-    if faults := commitment_faults(public, Release(folder)):
+    if (held := public.manifest.held_out) and (faults := commitment_faults(held, Release(folder))):
         return f"{folder} does not match the commitment.", faults
     return f"{folder} matches the commitment: it has the test tasks that were held out.", []

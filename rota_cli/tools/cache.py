@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from tabulate import tabulate
+
 from pipeline.engine.cache import Cache
 from rota.errors import RotaError
 from rota.progress import progress
@@ -30,9 +32,11 @@ def tidy_cache(folder: Path, keep: int, prune: bool) -> str:
         if prune and is_unused:
             Path(entry).unlink(missing_ok=True)
     whole = sum(totals.values(), Counter())
-    lines = [f"{'section':<32}{'files':>10}{'MB':>10}{'unused MB':>11}"]
-    for name, row in [*sorted(totals.items()), ("all", whole)]:
-        lines.append(f"{name:<32}{row['files']:>10,}{row['size'] / 1e6:>10,.1f}{row['unused'] / 1e6:>11,.1f}")
+    rows = [
+        (name, it["files"], it["size"] / 1e6, it["unused"] / 1e6)
+        for name, it in [*sorted(totals.items()), ("all", whole)]
+    ]
+    lines = [tabulate(rows, ["section", "files", "MB", "unused MB"], "plain", floatfmt=",.1f", intfmt=",")]
     unused = f"{whole['unused'] / 1e6:,.1f} MB that the last {len(builds)} builds did not use"
     return "\n".join([*lines, f"Removed {unused}." if prune else f"--prune would remove {unused}."])
 

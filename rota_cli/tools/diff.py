@@ -1,8 +1,9 @@
 """Where two releases differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from pipeline.config.making import flattened
 from pipeline.config.recipe import Recipe
 from pipeline.release.changes import Changes, changed_columns
 from pipeline.release.write.seeds import shown_seed
@@ -30,24 +31,15 @@ def differences(old: Release, new: Release, changes: Changes) -> list[str]:
             if name in before and before[name] == after.get(name):
                 lines.append(f"~ reject {name}: {', '.join(columns)}")
     lines += _changed_keys("recipe", _settings_of(old), _settings_of(new))
-    lines += _changed_keys("protocol", *(dict(_flatten(r.manifest["protocol"])) for r in (old, new)))
-    return lines
+    return lines + _changed_keys("protocol", old.manifest.protocol, new.manifest.protocol)
 
 
 def _settings_of(release: Release) -> dict[str, Any]:
-    """A setting that the manifest lacks was at its default, except that the filter did not thicken."""
-    stated, absent = dict(_flatten(release.manifest["recipe"])), dict(_flatten(Recipe().model_dump()))
-    absent["seed"] = "held out"
-    if "seed" in stated:
-        stated["seed"] = shown_seed(stated["seed"])
-    return absent | ({} if stated.get("name") == "published" else {"filter.thicken": 0.0}) | stated
+    """A setting that the manifest lacks was at its default. A copy may lack the seed."""
+    seed = "held out" if release.manifest.seed is None else shown_seed(release.manifest.seed)
+    return flattened(Recipe().model_dump()) | flattened(release.manifest.recipe) | {"seed": seed}
 
 
 def _changed_keys(kind: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     keys = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
     return [f"~ {kind} {key}: {before.get(key)} -> {after.get(key)}" for key in keys]
-
-
-def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]

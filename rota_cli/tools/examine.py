@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline.engine.workers import CRASHED, Workers, map_items
 from pipeline.proof import WORK_BUDGET, Proof, prove
-from pipeline.stages.paths.raycast import DEPTH_TOLERANCE, audit_faults, audit_task
+from pipeline.stages.paths.raycast import DEPTH_TOLERANCE, raycast_faults, raycast_task
 from rota.actions import format_path
 from rota.progress import progress
 from rota.release import Release
@@ -18,10 +18,10 @@ from rota.task import Task
 _open_release = cache(Release)
 
 
-def audit_release(release: Release) -> tuple[str, list[str]]:
+def raycast_release(release: Release) -> tuple[str, list[str]]:
     """Render three poses of every task again by rays."""
-    results, faults = _for_each_task(release, "raycast", _audit)
-    faults += [f"{name}: {fault}" for name, figures in results.items() for fault in audit_faults(*figures)]
+    results, faults = _for_each_task(release, "raycast", _raycast)
+    faults += [f"{name}: {fault}" for name, figures in results.items() for fault in raycast_faults(*figures)]
     iou, depths = map(min, zip((1.0, 1.0), *results.values(), strict=True))
     worst = f"silhouette IoU {iou:.4f}; {depths:.2%} of depths within {DEPTH_TOLERANCE} units"
     return f"Rays against our renderer, at worst: {worst}.", faults
@@ -29,7 +29,7 @@ def audit_release(release: Release) -> tuple[str, list[str]]:
 
 def prove_release(release: Release) -> tuple[str, list[str]]:
     """Derive each task's proof again. A shorter path is a fault, and so is a claim that is not confirmed."""
-    budget = max(WORK_BUDGET, release.manifest["recipe"].get("proof", {}).get("work_budget", 0))
+    budget = max(WORK_BUDGET, release.manifest.recipe["proof"].get("work_budget", 0))
     results, faults = _for_each_task(release, "proofs", partial(_prove, budget))
     for row in release.table(["task_id", "proof"]).to_pylist():
         if (proof := results.get(row["task_id"])) and proof.path:
@@ -41,8 +41,8 @@ def prove_release(release: Release) -> tuple[str, list[str]]:
     return f"{counts['proved']} of {len(release)} paths proved shortest; {rest}.", faults
 
 
-def _audit(task: Task) -> tuple[float, float]:
-    return audit_task(task.solid.views, task.scramble, task.reference_path)
+def _raycast(task: Task) -> tuple[float, float]:
+    return raycast_task(task.solid.views, task.scramble, task.reference_path)
 
 
 def _prove(budget: int, task: Task) -> Proof:

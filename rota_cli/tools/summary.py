@@ -3,59 +3,60 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from statistics import fmean
+
+from tabulate import tabulate
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.tables import WHOLE
 from pipeline.rejection import explain_rejects
 from pipeline.release.changes import Totals
-from pipeline.versions.profile import profile_of, side_by_side
+from pipeline.versions.profile import comparison, profile_of
 from rota.release import Release
 
 
 def summarise(run: BuildRun, *notes: str) -> str:
     """The cache's hits and misses by stage, what came out, and what the maintainer may want to change."""
-    references, searches = run.items("references"), run.items("shortest")
-    lengths = [len(reference.path) for reference in references.values()]
-    sides, rejects = Counter(run.items("splits")[WHOLE.id].values()), references.table.rejects
-    icons = {references.origin(task_id) for task_id in references}
-    unfinished = sum(not searches[task_id].finished for task_id in references)
+    release, rejects = Release(folder := run.settings["folder"]), run.items("references").table.rejects
+    tasks = release.table(["reference_length", "search_finished", "proof", "reference_method"]).to_pydict()
+    lengths, counts = tasks["reference_length"], release.manifest.counts
+    unfinished = tasks["search_finished"].count(False)
     names = [*(stage.label or stage.name for stage in run.graph.stages.values()), "checks"]
-    tallies = [(name, run.tallies[name]) for name in names if name in run.tallies]
+    tallies = [(name, *vars(run.tallies[name]).values()) for name in names if name in run.tallies]
     lines = [
-        f"{'stage':<11}{'hits':>8}{'misses':>8}{'seconds':>9}",
-        *(f"{name:<11}{t.hits:>8}{t.misses:>8}{t.seconds:>9.1f}" for name, t in tallies),
+        tabulate(tallies, ["stage", "hits", "misses", "seconds"], "plain", floatfmt=".1f"),
         "",
-        f"{len(lengths)} tasks ({sides['train']} train, {sides['test']} test) "
-        f"from {len(icons) + len(rejects)} icons; {len(rejects)} rejects.",
+        f"{len(lengths)} tasks ({counts['train']} train, {counts['test']} test) "
+        f"from {counts['solids'] + len(rejects)} icons; {len(rejects)} rejects.",
         *explain_rejects((icon.title, why) for icon, _, why in rejects),
-        f"Reference paths: mean {sum(lengths) / len(lengths):.2f} rotations, longest {max(lengths)}; "
+        f"Reference paths: mean {fmean(lengths):.2f} rotations, longest {max(lengths)}; "
         + (f"{unfinished} searches stopped early." if unfinished else "every search finished."),
     ]
     if run.is_on("proofs"):
-        proved = sum(reference.proof == "proved" for reference in references.values())
-        lines.append(f"{proved} of {len(lengths)} paths proved shortest; {len(lengths) - proved} undecided.")
-        if refuted := sum(reference.method == "proof" for reference in references.values()):
+        proofs = Counter(tasks["proof"])
+        lines.append(
+            f"{proofs['proved']} of {len(lengths)} paths proved shortest; {proofs['undecided']} undecided."
+        )
+        if refuted := tasks["reference_method"].count("proof"):
             lines.append(f"The prover refuted {refuted} paths of the searches, and its own are stored.")
-    lines += _against_other_releases(run)
-    if Release(folder := run.settings["folder"]).private:
+    lines += _against_other_releases(run, release)
+    if release.private:
         lines.append(
             f"This release is private. Back up {folder}: its manifest holds the only copy of the secret seed."
         )
     return "\n".join([*lines, *chain(*run.warnings.values()), *notes, f"Release: {folder}"])
 
 
-def _against_other_releases(run: BuildRun) -> Iterator[str]:
+def _against_other_releases(run: BuildRun, release: Release) -> Iterator[str]:
     parent, original, like = (run.settings[name] for name in ("parent", "original", "like"))
-    if not (parent or original or like):
-        return
-    written = run.items("release")[WHOLE.id]
-    if original and not original.other_files(written.manifest):
-        yield f"Every file has the same bytes as in {original.folder}."
-    if parent and not original and written.manifest == parent.manifest:
+    if original:
+        if not original.other_files(release.manifest):
+            yield f"Every file has the same bytes as in {original.folder}."
+    elif parent and release.manifest == parent.manifest:
         yield f"{parent.folder} has all of this already, so it was left as it is."
-    elif parent and not original:
-        yield f"{len(parent.kept):,} tasks are inherited from {parent.folder}."
-        yield from (f"  {line}" for line in Totals(**written.manifest["changes"]).lines())
-    if like and written.manifest["counts"]["test"]:
-        rows = [("test split", "this", "--like"), *side_by_side(profile_of(Release(written.folder)), like)]
-        yield from (f"{measure:<23}{got:>8}{aim:>8}" for measure, got, aim in rows)
+    elif parent:
+        yield f"{len(run.items('inherited')[WHOLE.id].kept):,} tasks are inherited from {parent.folder}."
+        yield from (f"  {line}" for line in Totals(**release.manifest.changes).lines())
+    if like and release.task_ids("test"):
+        rows = comparison(profile_of(release), like)
+        yield tabulate(rows, ["test split", "this", "--like"], "plain", disable_numparse=True)

@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -17,6 +17,7 @@ _DISTRIBUTIONS = {
     "pathops": "skia-pathops",
     "open3d": "open3d-cpu",
     "freetype": "freetype-py",
+    "yaml": "pyyaml",
 }
 _all_distributions = cache(metadata.packages_distributions)
 
@@ -27,12 +28,28 @@ def code_version(*modules: str) -> str:
 
     An installed library counts by its version, and any other code by its text.
     """
+    return hashlib.sha256(repr(sorted(_versions(modules).items())).encode()).hexdigest()
+
+
+def libraries_of(*modules: str) -> dict[str, str | None]:
+    """The version of each installed distribution that these modules import, directly or through our code."""
+    found = _versions(modules)
+    return dict(
+        sorted(
+            (_DISTRIBUTIONS.get(n, n).lower(), found[n])
+            for n in found
+            if found[n] and "." not in n and not _is_ours(n)
+        )
+    )
+
+
+def _versions(modules: Iterable[str]) -> dict[str, str | None]:
     versions, waiting = {}, list(modules)
     while waiting:
         if (name := waiting.pop()) not in versions:
             versions[name], imports = _inspect(name)
             waiting += imports
-    return hashlib.sha256(repr(sorted(versions.items())).encode()).hexdigest()
+    return versions
 
 
 def own_code_version(module: str, leaving_out: Collection[str]) -> str:

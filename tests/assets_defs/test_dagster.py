@@ -8,7 +8,7 @@ from sqlalchemy.exc import OperationalError
 
 import rota
 from assets_defs.definitions import ASSETS, CHECKS, defs
-from assets_defs.launch import materialize
+from assets_defs.execution import materialize
 from assets_defs.resources import BuildResource
 from pipeline.graph import GRAPH
 from rota_cli.main import main, make_parser
@@ -62,11 +62,11 @@ def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, mon
     config = {"resources": {"build": {"config": {"limit": 3, "out": "out", "workers": 1}}}}
     result = defs.resolve_implicit_global_asset_job_def().execute_in_process(run_config=config)
     checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
-    audit = checks.pop("raycast_audit")
+    audit = checks.pop("raycast")
     assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
     assert "Skipped" in audit.description
-    assert ".[audit]" in audit.description
-    assert {*checks, "raycast_audit"} == {*GRAPH.checks, "no_warnings"}
+    assert ".[raycast]" in audit.description
+    assert {*checks, "raycast"} == {*GRAPH.checks, "no_warnings"}
     assert all(check.passed for check in checks.values())
     assert len(rota.load(tmp_path / "out")) == 3
 

@@ -9,7 +9,7 @@ import pytest
 
 import rota
 from assets_defs.definitions import ASSETS, defs
-from assets_defs.launch import materialize
+from assets_defs.execution import materialize
 from rota.render.images import from_png
 from rota_cli.main import main
 from rota_cli.tools.summary import summarise

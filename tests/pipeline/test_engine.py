@@ -112,7 +112,7 @@ def test_the_manuals_new_stage_is_one_file_and_one_line(tmp_path, monkeypatch):
     import trimesh
 
     from assets_defs.assets import asset_of, check_of
-    from assets_defs.launch import materialize
+    from assets_defs.execution import materialize
     from pipeline import stages
 
     (source,) = re.findall(r"```python\n(.*?)```", ARCHITECTURE.read_text(encoding="utf-8"), re.DOTALL)

@@ -7,11 +7,11 @@ import trimesh
 from shapely import affinity
 
 from pipeline.config.recipe import FilterSettings
+from pipeline.geometry.solid import build_solid
 from pipeline.results import Outline
 from pipeline.sources.roster import read_roster
 from pipeline.stages.shapes.fidelity import fidelity
 from pipeline.stages.shapes.filtered_outlines import filtered_outlines, find_rejection
-from pipeline.stages.shapes.solids import build_solid
 from pipeline.stages.tasks.targets import targets
 from pipeline.svg import read_outline
 

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import shapely
 
-from assets_defs.launch import materialize
+from assets_defs.execution import materialize
 from pipeline.engine.calls import Calls
 from pipeline.engine.tables import WHOLE, Items
 from pipeline.graph import GRAPH
 from pipeline.release.write import writer
 from pipeline.results import Outline
-from pipeline.stages.paths import raycast as raycast_audit
+from pipeline.stages.paths import raycast as raycast
 from pipeline.stages.release.release import release
 from rota import RotaError
 from tests.pipeline.helpers import (
@@ -72,7 +72,7 @@ def assert_blocked(build, check, message):
 
 
 def test_every_check_has_a_planted_fault():
-    tested_below = {"every_icon_is_accounted_for", "raycast_audit", "every_task_has_steps"}
+    tested_below = {"every_icon_is_accounted_for", "raycast", "every_task_has_steps"}
     tested_with_versions = {
         "icons_could_fill_the_test_split",
         "scrambles_could_fill_the_test_split",
@@ -107,10 +107,10 @@ def test_an_icon_that_goes_missing_is_blocked(tmp_path, monkeypatch):
 
 
 def test_a_wrong_renderer_is_blocked_by_the_rays_and_stays_so(tmp_path, monkeypatch, open3d):  # noqa: F811
-    unpack = raycast_audit.unpack
-    monkeypatch.setattr(raycast_audit, "unpack", lambda bits: np.roll(unpack(bits), 1, 0))
-    assert_blocked(open_build(tmp_path, limit=2), "raycast_audit", "rays disagree")
-    with pytest.raises(RotaError, match="raycast_audit failed"):
+    unpack = raycast.unpack
+    monkeypatch.setattr(raycast, "unpack", lambda bits: np.roll(unpack(bits), 1, 0))
+    assert_blocked(open_build(tmp_path, limit=2), "raycast", "rays disagree")
+    with pytest.raises(RotaError, match="raycast failed"):
         build_release(tmp_path, limit=2)
 
 

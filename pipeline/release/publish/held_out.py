@@ -18,20 +18,9 @@ from pipeline.release.stored import stored_batches, stored_files
 from pipeline.release.write.shards import write_table
 from rota.errors import RotaError
 from rota.release import Release, schema
-from rota.release.manifest import digest_of_rows, is_secret, recipes_of, version_of
+from rota.release.manifest import HeldOut, digest_of_rows, is_secret
 
 _PUBLIC_ENTRIES = ("format", "format_version", "protocol", "libraries")
-_PUBLIC_SETTINGS = (
-    "name",
-    "dataset",
-    "filter",
-    "fidelity",
-    "scramble",
-    "reference",
-    "search",
-    "proof",
-    "family",
-)
 # The tables that keep their train rows, each with the column that tells them.
 _PUBLIC_TABLES = {
     schema.TASKS_FOLDER: "task_id",
@@ -44,15 +33,15 @@ _COMMITTED_COLUMNS = ("task_id", "solid_id", "icon_sha256", "scramble", "referen
 
 def why_guessable(release: Release) -> str | None:
     """Say how the test tasks could be worked out from a copy without them, or return None if they cannot."""
-    for number, recipe in enumerate(recipes_of(release.manifest)):
+    for number, version in enumerate(release.manifest.lineage):
         whose = "The release that it extends" if number else "It"
-        if recipe.get("name") == "published":
+        if version.is_published:
             return f"{whose} has the paper's tasks, which are public."
-        if "seed" not in recipe:
+        if version.seed is None:
             return f"{whose} is a published copy with all its tasks."
-        if not is_secret(recipe["seed"]):
+        if not is_secret(version.seed):
             return (
-                f"{whose} has the seed {recipe['seed']}, which can be found by trying seeds against the "
+                f"{whose} has the seed {version.seed}, which can be found by trying seeds against the "
                 "train scrambles. The seed then gives every test scramble."
             )
     return None
@@ -66,11 +55,11 @@ def commitments(release: Release) -> Iterator[str]:
     """
     table = release.table([*_COMMITTED_COLUMNS, "split", "added_in"]).filter(pc.field("split") == "test")
     solids, tasks = _solid_hashes(release, set(table["solid_id"].to_pylist())), table.sort_by("task_id")
-    protocol = json.dumps(release.manifest["protocol"], sort_keys=True).encode()
-    for back, recipe in enumerate(recipes_of(release.manifest)):
-        code = hmac.new(str(recipe.get("seed")).encode(), protocol, hashlib.sha256)
+    protocol = json.dumps(release.manifest.protocol, sort_keys=True).encode()
+    for version in release.manifest.lineage:
+        code = hmac.new(str(version.seed).encode(), protocol, hashlib.sha256)
         for task in tasks.to_pylist():
-            if (task.pop("added_in") or 1) <= version_of(release.manifest) - back:
+            if (task.pop("added_in") or 1) <= len(version.lineage):
                 code.update(
                     b"\n" + json.dumps(task | {"solid": solids[task["solid_id"]]}, sort_keys=True).encode()
                 )
@@ -89,8 +78,8 @@ def _solid_hashes(release: Release, solid_ids: set[str]) -> dict[str, list[str]]
     }
 
 
-def write_train_only(release: Release, folder: Path) -> dict[str, Any]:
-    """Write the tables of the public copy, and return the entries of its manifest.
+def write_train_only(release: Release, folder: Path, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Write the tables of the public copy, and return the entries of its manifest, with this `recipe`.
 
     The rows go into new shards, since the sizes of the old ones would tell where test ids sort.
     """
@@ -107,8 +96,8 @@ def write_train_only(release: Release, folder: Path) -> dict[str, Any]:
     manifest, solids = release.manifest, len(train["solid_id"].unique())
     return {
         **{key: manifest[key] for key in _PUBLIC_ENTRIES if key in manifest},
-        "digest": digest_of_rows(train.to_pylist(), manifest["protocol"]),
-        "recipe": {key: value for key, value in manifest["recipe"].items() if key in _PUBLIC_SETTINGS},
+        "digest": digest_of_rows(train.to_pylist(), manifest.protocol),
+        "recipe": recipe,
         "counts": {"tasks": len(train), "train": len(train), "test": 0, "solids": solids, "rejects": 0},
         "held_out": {
             "split": "test",
@@ -133,7 +122,7 @@ def _train_rows(
 
 def refuse_secrets_in(text: str, release: Release, hold_out: bool) -> None:
     """Raise if the maintainer's own words in the recipe give away a secret seed or a held-out solid."""
-    seeds = (recipe.get("seed") for recipe in recipes_of(release.manifest))
+    seeds = (version.seed for version in release.manifest.lineage)
     secrets = {str(seed): "a secret seed" for seed in seeds if is_secret(seed)}
     if hold_out:
         tasks = release.table(["split", "task_id", "solid_id", "icon_sha256"]).filter(
@@ -148,12 +137,12 @@ def refuse_secrets_in(text: str, release: Release, hold_out: bool) -> None:
             )
 
 
-def commitment_faults(public: Release, private: Release) -> list[str]:
-    """Check that `private` has the test tasks that `public` committed to. It may have later ones too."""
-    held, tasks = public.manifest["held_out"], len(private.task_ids("test"))
-    if tasks < held["tasks"]:
-        return [f"{private.path} has {tasks} test tasks, but {held['tasks']} were held out."]
-    if held["commitment"] not in commitments(private):
+def commitment_faults(held: HeldOut, private: Release) -> list[str]:
+    """Check that `private` has the test tasks that a copy committed to. It may have later ones too."""
+    tasks = len(private.task_ids("test"))
+    if tasks < held.tasks:
+        return [f"{private.path} has {tasks} test tasks, but {held.tasks} were held out."]
+    if held.commitment not in commitments(private):
         return [
             f"{private.path} does not have the test tasks, or the seed, that the public copy committed to."
         ]

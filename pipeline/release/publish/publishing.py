@@ -9,21 +9,19 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.config.recipe import FamilySettings
-from pipeline.look_alikes.by_shape import full_size
-from pipeline.look_alikes.shapes import gallery_of, recorded_shape, release_shapes
+from pipeline.look_alikes import LOOK_ALIKE_IOU
+from pipeline.look_alikes.matcher import look_alikes
+from pipeline.look_alikes.shapes import recorded_shape, release_shapes, stored_records
 from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
 from pipeline.release.stored import stored_batches
 from pipeline.release.verify.tasks import file_faults, table_faults
 from pipeline.release.write.folder import check_replaceable, holds_a_release, is_published_copy
 from pipeline.release.write.sealing import seal_release
 from pipeline.release.write.shards import write_table
-from pipeline.versions.naming import PUBLISHED
+from pipeline.sources.roster import PUBLISHED
 from rota.errors import ReleaseError, RotaError
 from rota.files.swap import replacing
-from rota.progress import progress
 from rota.release import Release, schema
-from rota.release.manifest import without_secret_seeds
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,13 @@ class PublishOptions:
     dataset: Mapping[str, Any] = field(default_factory=dict)
 
 
-def publish(release: Release, out: Path, options: PublishOptions) -> Release:
-    """Write the copy to `out`, and open it. By default, a private release's test split is held out."""
+def publish(
+    release: Release, out: Path, options: PublishOptions, public_recipe: Mapping[str, Any]
+) -> Release:
+    """Write the copy to `out`, and open it. By default, a private release's test split is held out.
+
+    `public_recipe` is the part of the recipe that a copy without the test split shows.
+    """
     _check_apart(release, out)
     _check_out(out)
     if faults := file_faults(release.path) or table_faults(release):
@@ -45,7 +48,7 @@ def publish(release: Release, out: Path, options: PublishOptions) -> Release:
     has_secrets = release.private and bool(release.task_ids("test"))
     if hold_out := options.hold_out == "test" if options.hold_out else has_secrets:
         _check_can_hold_out(release, options.allow_guessable_seed)
-    dataset = {**(release.manifest["recipe"].get("dataset") or {}), **options.dataset}
+    dataset = release.manifest.recipe["dataset"] | options.dataset
     refuse_secrets_in(json.dumps(dataset), release, hold_out)
 
     def before_the_swap(place: Path) -> None:
@@ -58,7 +61,9 @@ def publish(release: Release, out: Path, options: PublishOptions) -> Release:
             raise RotaError(f"{out} {cause}. Nothing was changed. Choose another --out, or add --replace.")
 
     with replacing(out, before_the_swap) as draft:
-        entries = write_train_only(release, draft) if hold_out else _write_all_tasks(release, draft)
+        entries = (
+            write_train_only(release, draft, public_recipe) if hold_out else _write_all_tasks(release, draft)
+        )
         entries["format_version"] = schema.FORMAT_VERSION
         if dataset:
             entries["recipe"] = entries["recipe"] | {"dataset": dataset}
@@ -70,11 +75,11 @@ def publish(release: Release, out: Path, options: PublishOptions) -> Release:
 
 def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
     """Copy the tables, and return the entries of the manifest. An avoided release may be private too."""
-    entries = without_secret_seeds(release.manifest)
+    entries = release.manifest.without_secret_seeds()
     for name in entries.pop("files").keys() - {schema.CARD, schema.CROISSANT, schema.AVOIDED_FILE}:
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(release.path / name, folder / name)
-    if set(entries["recipe"].get("icons", {}).get("avoid", ())) <= {PUBLISHED}:
+    if set(entries.recipe["icons"]["avoid"]) <= {PUBLISHED}:
         return entries
     hidden = {(row["source"], row["icon"]) for row in release.rejects() if row["reason"] == "avoided"}
     for table in (schema.REJECTS_FILE, schema.ICONS_FILE):
@@ -85,9 +90,9 @@ def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
         write_table(folder, table, pieces)
     icons = {
         source: {name: mark for name, mark in marks.items() if (source, name) not in hidden}
-        for source, marks in entries["inputs"]["icons"].items()
+        for source, marks in entries.icons.items()
     }
-    counts = entries["counts"] | {"rejects": len(release.rejects()) - len(hidden)}
+    counts = entries.counts | {"rejects": len(release.rejects()) - len(hidden)}
     return entries | {"counts": counts, "inputs": {"icons": icons, "avoided": {}}}
 
 
@@ -95,7 +100,7 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
     """Say why the new `copy` of `release` should not take the place of the earlier one."""
     try:
         earlier = Release(place)
-        held, held_before = copy.manifest.get("held_out"), earlier.manifest.get("held_out")
+        held, held_before = copy.manifest.held_out, earlier.manifest.held_out
         if held_before and not held:
             return "holds its test split out, and this copy would give all tasks away"
         if held and held != held_before and (exposed := _public_already(release, earlier)):
@@ -109,16 +114,13 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
 
 
 def _public_already(release: Release, earlier: Release) -> list[str]:
-    retired = earlier.table(schema.TABLES[schema.RETIRED_FILE].names, schema.RETIRED_FILE).to_pylist()
-    gallery = gallery_of(
-        [*release_shapes(earlier, earlier), *map(recorded_shape, retired)], FamilySettings().iou
-    )
-    tasks = progress(release.task_ids("test"), "test tasks")
-    return [name for name in tasks if any(gallery.matches(full_size(release[name].solid.views)))]
+    public = [*release_shapes(earlier), *map(recorded_shape, stored_records(earlier, schema.RETIRED_FILE))]
+    matches = look_alikes(release_shapes(release, set(release.task_ids("test"))), public, LOOK_ALIKE_IOU)
+    return [task_id for match in matches for task_id in match.own.task_ids]
 
 
 def _check_can_hold_out(release: Release, allow_guessable: bool) -> None:
-    if "held_out" in release.manifest:
+    if release.manifest.held_out:
         raise RotaError(f"{release.path} is already a public copy. Give the private release.")
     for split in schema.SPLITS:
         if not release.task_ids(split):

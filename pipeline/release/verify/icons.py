@@ -32,7 +32,7 @@ def icon_faults(release: Release) -> list[str]:
     faults = []
     for _, row in stored_rows(release, schema.REJECTS_FILE):
         faults += named_faults("/".join(_name(row)), _picture_faults(row))
-    if schema.ICONS_FILE not in release.manifest["files"]:
+    if schema.ICONS_FILE not in release.manifest.files:
         return faults
     tasks = {(task.source, task.icon): task for task in release.values()}
     rejects = {_name(row): row for row in release.rejects()}
@@ -60,12 +60,12 @@ def _faults_of(row: Row, task: Task | None, reject: Row | None, release: Release
     if not (task or reject) or (row["kept"], row["solid_id"]) != (bool(task), task and task.solid_id):
         yield f"{schema.ICONS_FILE} does not agree with the tasks and rejects on what became of it."
         return
-    recipe, values = release.manifest["recipe"], [row[name] for name, _, _ in schema.MEASURE_COLUMNS]
+    recipe, values = release.manifest.recipe, [row[name] for name, _, _ in schema.MEASURE_COLUMNS]
     refusal = (reject["reason"], reject["detail"]) if reject and reject["stage"] == "filter" else None
     if None in values:
         # The published recipe has no filter, and an inherited icon did not pass through this one.
-        may_inherit = "parent" in release.manifest or "held_out" in release.manifest
-        if refusal or (task and recipe.get("name") != "published" and not may_inherit):
+        may_inherit = release.manifest.changes or release.manifest.held_out
+        if refusal or (task and not release.manifest.is_published and not may_inherit):
             yield "the filter's measures are missing."
         return
     measures, settings = FilterMeasures(*values), recipe["filter"]

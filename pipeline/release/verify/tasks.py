@@ -17,7 +17,7 @@ from rota.errors import ReleaseError
 from rota.progress import progress
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release, schema
-from rota.release.manifest import digest_of_rows, file_sha256, read_manifest
+from rota.release.manifest import Manifest, digest_of_rows, file_sha256, read_manifest
 from rota.release.parquet import open_parquet, reading
 from rota.render.images import from_png, panel
 from rota.task import Task
@@ -25,7 +25,7 @@ from rota.task import Task
 
 def file_faults(folder: Path) -> list[str]:
     """Check the files' hashes and schemas, and look for tables that the manifest does not list."""
-    listed, faults = read_manifest(folder)["files"], []
+    listed, faults = read_manifest(folder).files, []
     for name, sha256 in listed.items():
         path = folder / name
         if not path.is_file():
@@ -53,34 +53,50 @@ def _schema_faults(path: Path, expected: pa.Schema) -> list[str]:
 def table_faults(release: Release) -> list[str]:
     """Check the manifest's counts and digest, the recipe's fidelity threshold, and the split."""
     table = release.table(
-        ["task_id", "icon_sha256", "split", "scramble", "solid_id", "family", "front_iou", "proof"]
+        [
+            "task_id",
+            "icon_sha256",
+            "split",
+            "scramble",
+            "solid_id",
+            "family",
+            "front_iou",
+            "proof",
+            "added_in",
+        ]
     )
     ids, splits, families = (table[name].to_pylist() for name in ("task_id", "split", "family"))
     counts = {**Counter(splits), "tasks": len(ids), "solids": len(table["solid_id"].unique())}
     counts["rejects"] = len(release.rejects())
     faults = [
         f"The manifest counts {stated} {name}, but there are {counts.get(name, 0)}."
-        for name, stated in release.manifest["counts"].items()
+        for name, stated in release.manifest.counts.items()
         if counts.get(name, 0) != stated
     ]
     with reading(release.path / schema.TASKS_FOLDER):
         rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())
-        if digest_of_rows(rows, release.manifest["protocol"]) != release.digest:
+        if digest_of_rows(rows, release.manifest.protocol) != release.digest:
             faults.append("The tasks do not have the digest that the manifest gives.")
-    recipe = release.manifest["recipe"]
-    least = recipe.get("fidelity", {}).get("min_front_iou", 0)
-    matches = zip(ids, table["front_iou"].to_pylist(), strict=True)
-    faults += [f"{name}: front_iou is under {least:g}." for name, iou in matches if not (iou or 0) >= least]
-    allowed = {"proved", "undecided"} if recipe.get("proof", {}).get("enabled") else {None}
+    manifest = release.manifest
+    faults += _fidelity_faults(manifest, table)
+    allowed = {"proved", "undecided"} if manifest.recipe["proof"]["enabled"] else {None}
     if not set(table["proof"].to_pylist()) <= allowed:
         faults.append("The column `proof` does not agree with the recipe on whether a proof was run.")
-    if recipe.get("name") != "published":
-        faults += leakage_faults(
-            families, splits, release.manifest.get("parent", {}).get("split_families", ())
-        )
+    if not manifest.is_published:
+        faults += leakage_faults(families, splits, manifest.split_families)
     elif counts["rejects"]:
         faults.append(f"A published release has no rejects, but this has {counts['rejects']}.")
     return faults
+
+
+def _fidelity_faults(manifest: Manifest, table: pa.Table) -> Iterator[str]:
+    """A task must reach the threshold of the version that added it. A held-out copy does not record those."""
+    versions = enumerate([] if manifest.held_out else reversed(manifest.lineage), 1)
+    thresholds = {number: it.recipe.get("fidelity", {}).get("min_front_iou", 0) for number, it in versions}
+    for row in table.select(["task_id", "front_iou", "added_in"]).to_pylist():
+        least = thresholds.get(row["added_in"], min(thresholds.values(), default=0))
+        if not (row["front_iou"] or 0) >= least:
+            yield f"{row['task_id']}: front_iou is under {least:g}."
 
 
 def leakage_faults(

@@ -42,7 +42,7 @@ class About:
     @classmethod
     def of(cls, release: Release) -> "About":
         """Read it from a release's manifest."""
-        stated = release.manifest["recipe"].get("dataset") or {}
+        stated = release.manifest.recipe["dataset"]
         name, version, description, citation = (
             str(stated.get(key) or "").strip() for key in ("name", "version", "description", "citation")
         )

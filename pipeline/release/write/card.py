@@ -1,6 +1,5 @@
 """The dataset card: a release's README.md. It is written from the release's other files."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,6 +7,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import yaml
+from tabulate import tabulate
 
 from pipeline.release.changes import Totals
 from pipeline.release.stored import file_pattern, stored_batches, stored_columns
@@ -15,11 +16,9 @@ from pipeline.release.write.about import PAPER, PAPER_BIBTEX, SUMMARY, About, on
 from pipeline.release.write.licences import hub_ids
 from pipeline.sources.roster import SOURCE
 from rota.release import Release, schema
-from rota.render.images import from_png
 
 Rows = list[dict[str, Any]]
 
-_TWIN_IOU = 0.9
 _BAR_WIDTH = 40
 _PRIVATE = (
     "**This release is private.** It holds the test split's answers, and its manifest holds the only copy of "
@@ -36,12 +35,9 @@ def markdown_text(text: str | None) -> str:
 
 def length_histogram(lengths: Mapping[int, int]) -> str:
     """Draw the number of tasks of each length as a Markdown table with bars."""
-    most = max(lengths.values())
-    rows = [
-        f"| {length} | {lengths.get(length, 0)} | {'█' * -(-_BAR_WIDTH * lengths.get(length, 0) // most)} |"
-        for length in range(min(lengths), max(lengths) + 1)
-    ]
-    return "\n".join(["| Rotations | Tasks | |", "|---:|---:|:---|", *rows])
+    most, every = max(lengths.values()), range(min(lengths), max(lengths) + 1)
+    rows = [(n, lengths.get(n, 0), "█" * -(-_BAR_WIDTH * lengths.get(n, 0) // most)) for n in every]
+    return tabulate(rows, ["Rotations", "Tasks", ""], "pipe")
 
 
 def dataset_card(release: Release) -> str:
@@ -77,19 +73,25 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def _front_matter(release: Release, about: About, icons: Rows) -> str:
-    lines = ["---", f"pretty_name: {json.dumps(about.name, ensure_ascii=False)}", "license:"]
-    lines += [f'- "{name}"' for name in hub_ids({icon["license"] for icon in icons})]
-    lines.append("configs:")
+    configs = []
     for table in filter(partial(_has_rows, release), schema.TABLES):
-        name = "default" if table == schema.TASKS_FOLDER else table.removesuffix(".parquet")
-        lines += [f"- config_name: {name}", *(["  default: true"] if name == "default" else [])]
+        files: object = file_pattern(table)
         if table in (schema.TASKS_FOLDER, schema.STEPS_FOLDER):
-            lines.append("  data_files:")
-            for split in filter(release.task_ids, schema.SPLITS):
-                lines += [f"  - split: {split}", f"    path: {table}/{split}-*.parquet"]
-        else:
-            lines.append(f"  data_files: {file_pattern(table)}")
-    return "\n".join([*lines, "---"])
+            files = [
+                {"split": it, "path": f"{table}/{it}-*.parquet"}
+                for it in filter(release.task_ids, schema.SPLITS)
+            ]
+        name = {"config_name": table.removesuffix(".parquet")}
+        configs.append(
+            ({"config_name": "default", "default": True} if table == schema.TASKS_FOLDER else name)
+            | {"data_files": files}
+        )
+    header = {
+        "pretty_name": about.name,
+        "license": hub_ids({icon["license"] for icon in icons}),
+        "configs": configs,
+    }
+    return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---"
 
 
 def _has_rows(release: Release, table: str) -> bool:
@@ -98,20 +100,20 @@ def _has_rows(release: Release, table: str) -> bool:
 
 
 def _opening(release: Release, about: About, icons: int) -> str:
-    recipe, counts = release.manifest["recipe"], release.manifest["counts"]
-    if recipe.get("name") == "published":
+    manifest, counts = release.manifest, release.manifest.counts
+    if manifest.is_published:
         origin = "These are the paper's icons, scrambles and split."
-    elif "parent" in release.manifest:
+    elif manifest.changes:
         origin = "These tasks extend an earlier release."
     else:
-        drawn = f", drawn with seed {recipe['seed']}" if "seed" in recipe and not release.private else ""
+        drawn = "" if manifest.seed is None or manifest.private else f", drawn with seed {manifest.seed}"
         origin = f"These are new tasks, not the paper's{drawn}."
     rejects = Counter(row["reason"] for row in release.rejects())
     reasons = ", ".join(f"{count} `{reason}`" for reason, count in sorted(rejects.items())) or "none"
     facts = [
         about.version and f"Version: {markdown_text(about.version)}",
         f"Tasks: {len(release)} ({counts['train']} train, {counts['test']} test), from {icons} icons.",
-        "" if "held_out" in release.manifest else f"Icons that made no task (`rejects.parquet`): {reasons}.",
+        "" if manifest.held_out else f"Icons that made no task (`rejects.parquet`): {reasons}.",
         f"Digest: `{release.digest}`",
     ]
     return _paragraphs(
@@ -126,20 +128,21 @@ def _opening(release: Release, about: About, icons: int) -> str:
 
 
 def _changes(release: Release) -> str:
-    if "changes" not in release.manifest:
+    if not release.manifest.changes:
         return ""
-    *totals, version = Totals(**release.manifest["changes"]).lines()
-    parent = release.manifest.get("parent", {}).get("digest")
-    return _paragraphs(parent and f"Since the release with digest `{parent}`:", _bullets(totals), version)
+    *totals, version = Totals(**release.manifest.changes).lines()
+    return _paragraphs(
+        f"Since the release with digest `{release.manifest.lineage[1].digest}`:", _bullets(totals), version
+    )
 
 
 def _held_out(release: Release) -> str:
-    if not (held := release.manifest.get("held_out")):
+    if not (held := release.manifest.held_out):
         return ""
     return _paragraphs(
-        f"The maintainer keeps {held['tasks']} test tasks private. This copy has only the train split, and "
+        f"The maintainer keeps {held.tasks} test tasks private. This copy has only the train split, and "
         "neither the seed nor the rejects. This hash commits to the test tasks:",
-        f"`{held['commitment']}`",
+        f"`{held.commitment}`",
         "Whoever is later given the private release can check that they are unchanged, with "
         "`rota verify THIS_COPY --against PRIVATE_RELEASE`.",
         "If the icons come from a public set, the test icons are among those that train lacks. Their "
@@ -153,7 +156,7 @@ def _lengths(tasks: Rows) -> str:
 
 
 def _leakage(release: Release, tasks: Rows, icons: Rows) -> str:
-    recipe, sizes = release.manifest["recipe"], Counter(icon["family"] for icon in icons)
+    recipe, sizes = release.manifest.recipe, Counter(icon["family"] for icon in icons)
     train, test = ([task["family"] for task in tasks if task["split"] == split] for split in schema.SPLITS)
     text = (
         f"Icons whose targets reach an IoU of {recipe['family']['iou']:g} when turned or mirrored share a "
@@ -163,31 +166,17 @@ def _leakage(release: Release, tasks: Rows, icons: Rows) -> str:
     if test:
         leaked = sum(map(set(train).__contains__, test))
         text += f" {leaked} of the {len(test)} test tasks have a member of their family in train."
-    if recipe.get("name") == "published" and train and test:
-        text += (
-            f" {_near_twins(release)} have a near twin in train as the targets stand (IoU >= {_TWIN_IOU}). "
-            "The paper's split is kept, so this leakage is too."
-        )
-    return text
-
-
-def _near_twins(release: Release) -> int:
-    bits: dict[str, list[Any]] = {split: [] for split in schema.SPLITS}
-    for row in release.table(["split", "target_image"]).to_pylist():
-        bits[row["split"]].append(np.packbits(from_png(row["target_image"]["bytes"])).view(np.uint64))
-    train, twins = np.array(bits["train"]), 0
-    for target in bits["test"]:
-        shared, either = np.bitwise_count([train & target, train | target]).sum(axis=2)
-        twins += int((shared / either).max() >= _TWIN_IOU)
-    return twins
+    return text + " The paper's split is kept, so this leakage is too." * (
+        release.manifest.is_published and bool(test)
+    )
 
 
 def _columns(release: Release) -> str:
     parts = []
     for table in filter(partial(_has_rows, release), schema.TABLES):
         stored = stored_columns(release, table)
-        rows = [f"| `{name}` | {meaning} |" for name, _, meaning in schema.COLUMNS[table] if name in stored]
-        parts += [f"### `{file_pattern(table)}`", "\n".join(["| Column | Meaning |", "|---|---|", *rows])]
+        rows = [(f"`{name}`", meaning) for name, _, meaning in schema.COLUMNS[table] if name in stored]
+        parts += [f"### `{file_pattern(table)}`", tabulate(rows, ["Column", "Meaning"], "pipe")]
     return _paragraphs(*parts)
 
 
@@ -195,7 +184,7 @@ def _credits(icons: Rows) -> str:
     counts = Counter(
         tuple(markdown_text(icon[key]) for key in ("source", "author", "license")) for icon in icons
     )
-    rows = [f"| {' | '.join(credit)} | {count} |" for credit, count in sorted(counts.items())]
+    rows = [(*credit, count) for credit, count in sorted(counts.items())]
     links = (
         f"The source `{SOURCE}` is https://game-icons.net; see https://creativecommons.org/licenses/by/3.0/ "
         "for CC-BY-3.0."
@@ -203,7 +192,7 @@ def _credits(icons: Rows) -> str:
     return _paragraphs(
         "Each solid is made from an icon, and stays under that icon's licence. Every row names its author.",
         links if any(icon["source"] == SOURCE for icon in icons) else "",
-        "\n".join(["| Source | Author | Licence | Icons |", "|---|---|---|---:|", *rows]),
+        tabulate(rows, ["Source", "Author", "Licence", "Icons"], "pipe", disable_numparse=True),
     )
 
 

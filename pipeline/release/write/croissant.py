@@ -63,7 +63,7 @@ def _resources(release: Release, table: str) -> list[dict[str, Any]]:
     name = f"{_name(table)}-files"
     files = [
         {"@type": "cr:FileObject", "@id": file, "name": file, "contentUrl": file, "encodingFormat": _PARQUET}
-        | {"sha256": release.manifest["files"][file]}
+        | {"sha256": release.manifest.files[file]}
         for file in stored_files(release, table)
     ]
     return [

@@ -37,10 +37,10 @@ class Destination:
                 "was changed. Build or --extend into another --out, and then use `rota publish`."
             )
         with suppress(ReleaseError):
-            earlier = read_manifest(self.folder)["recipe"]
-            if str(earlier.get("seed")) != str(recipe["seed"]):
+            earlier = read_manifest(self.folder)
+            if earlier.seed != int(recipe["seed"]):
                 self._refuse("has another seed")
-            if set(earlier.get("icons", {}).get("avoid", ())) - set(recipe["icons"]["avoid"]):
+            if set(earlier.recipe["icons"]["avoid"]) - set(recipe["icons"]["avoid"]):
                 self._refuse("would drop a release that it avoids")
 
     def check_tasks(self, stays: Callable[[dict[str, Any]], bool]) -> None:
@@ -51,7 +51,7 @@ class Destination:
 
     def check_draft(self, draft: Release) -> None:
         """Refuse a finished release unless it has every task of the earlier one, as it was."""
-        self.check_recipe(draft.manifest["recipe"])
+        self.check_recipe(draft.manifest.recipe)
         if self.replace or not holds_a_release(self.folder):
             return
         if (earlier := _whole_release(self.folder)) is None:
@@ -78,7 +78,7 @@ class Destination:
 
 
 def _table_hashes(release: Release) -> dict[str, str]:
-    return {name: sha256 for name, sha256 in release.manifest["files"].items() if name.endswith(".parquet")}
+    return {name: sha256 for name, sha256 in release.manifest.files.items() if name.endswith(".parquet")}
 
 
 def _whole_release(folder: Path) -> Release | None:
@@ -91,7 +91,7 @@ def _whole_release(folder: Path) -> Release | None:
 def _stated_digest(folder: Path) -> str | None:
     """The digest of a damaged release, from its manifest or else from its tasks."""
     with suppress(ReleaseError):
-        return str(read_manifest(folder)["digest"])
+        return read_manifest(folder).digest
     with suppress(ReleaseError):
         files = folder.glob(f"{schema.TASKS_FOLDER}/*.parquet")
         rows = (row for file in files for row in read_columns(file, DEFINING_COLUMNS).to_pylist())

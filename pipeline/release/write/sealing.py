@@ -10,22 +10,22 @@ from pipeline.release.changes import compare
 from pipeline.release.write.card import dataset_card
 from pipeline.release.write.croissant import describe_dataset
 from rota.release import Release, schema
-from rota.release.manifest import file_sha256, is_private
+from rota.release.manifest import Manifest, file_sha256
 
 
 def seal_release(
     folder: Path, entries: Mapping[str, Any], parent: Release | None = None, croissant: bool = False
-) -> dict[str, Any]:
+) -> Manifest:
     """Add the card, the manifest and, if asked, croissant.json to a folder of tables. Return the manifest.
 
     `entries` is the manifest without its list of files. With `parent`, it gets the totals of the changes.
     """
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.parquet"))
-    entries = {**entries, "private": is_private(entries)}
+    entries = {**entries, "private": Manifest(entries).private}
     files = {name: file_sha256(folder / name) for name in names}
 
-    def write_manifest() -> dict[str, Any]:
-        manifest = entries | {"files": dict(sorted(files.items()))}
+    def write_manifest() -> Manifest:
+        manifest = Manifest(entries, files=dict(sorted(files.items())))
         (folder / schema.MANIFEST).write_bytes((json.dumps(manifest, indent=2) + "\n").encode())
         return manifest
 

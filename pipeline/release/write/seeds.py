@@ -42,7 +42,7 @@ def _place(folder: Path) -> tuple[str, str]:
 
 def _secret_seed_in(folder: Path) -> int | None:
     try:
-        seed = read_manifest(folder)["recipe"].get("seed")
+        seed = read_manifest(folder).seed
     except (ReleaseError, OSError):
         return None
-    return int(seed) if is_secret(seed) else None
+    return seed if is_secret(seed) else None

@@ -11,16 +11,15 @@ from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, Res
 from pipeline.engine.run import BuildRun
 from pipeline.release.verify.tasks import file_faults, table_faults
 from pipeline.release.write.replacing import Destination
-from pipeline.release.write.rows import Contents
+from pipeline.release.write.rows import Contents, digest_of
 from pipeline.release.write.sealing import seal_release
 from pipeline.release.write.seeds import forget_seed
 from pipeline.release.write.shards import as_tables, write_table
-from rota.code_version import library_version
 from rota.errors import RotaError
 from rota.files.swap import replacing
 from rota.progress import progress
 from rota.release import Release, schema
-from rota.release.manifest import PROTOCOL_SETTINGS, file_sha256, read_manifest, task_digest
+from rota.release.manifest import PROTOCOL_SETTINGS, Manifest, file_sha256, read_manifest
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Written(Described):
         return cls(folder, file_sha256(folder / schema.MANIFEST))
 
     @property
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         """Its manifest.json."""
         return read_manifest(self.folder)
 
@@ -54,26 +53,21 @@ class Written(Described):
             "folder": written.folder.resolve(),
             "digest": release.digest,
             "private": release.private,
-            "counts": release.manifest["counts"],
+            "counts": release.manifest.counts,
             "pictures": Pictures({task_id: release.icon_png(task_id) for task_id in shown}),
             **path_figures(release.table(["reference_length"])["reference_length"].to_pylist()),
         }
 
     def is_in_place(self) -> bool:
-        """Whether the folder still holds this very release, whole, and this version would write the same."""
+        """Whether the folder still holds this very release, whole."""
         try:
-            same = self == self.at(self.folder) and self.manifest.get("libraries") == library_versions()
-            return same and not file_faults(self.folder)
+            return self == self.at(self.folder) and not file_faults(self.folder)
         except (OSError, RotaError):
             return False
 
 
 def write_release(
-    contents: Contents,
-    destination: Destination,
-    run: BuildRun,
-    lineage: Mapping[str, Any],
-    parent: Release | None,
+    contents: Contents, destination: Destination, run: BuildRun, lineage: Mapping[str, Any]
 ) -> Written:
     """Write a release, and swap it into place. Refuse contents that are not what `run` has checked."""
     run.require_checked(vars(contents))
@@ -85,11 +79,12 @@ def write_release(
 
     try:
         with replacing(folder, before_the_swap) as draft:
-            # Even --replace does not ask to lose what another extension has added meanwhile.
-            if parent is not None and read_manifest(parent.path) != parent.manifest:
-                raise RotaError(f"{parent.path} was replaced during the build. Repeat the command.")
-            _write_files(contents, draft, run, lineage, parent)
-            if faults := file_faults(draft) or table_faults(Release(draft)):
+            # Only now is the parent opened, as even --replace does not ask to lose another extension's tasks.
+            parent = contents.inherited.release if contents.inherited else None
+            _write_tables(contents, draft, run)
+            entries = {**_entries(contents), **lineage}
+            manifest = seal_release(draft, entries, None if "changes" in lineage else parent)
+            if faults := file_faults(draft) or table_faults(Release(draft)) or _changed(manifest, contents):
                 raise RotaError(f"The new release is faulty, so {folder} was left as it was: {faults[0]}")
             written = Written(folder, Written.at(draft).sha256)
     except OSError as error:
@@ -100,49 +95,50 @@ def write_release(
     return written
 
 
-def library_versions() -> dict[str, str | None]:
-    """The version of each library that can change a release's bytes."""
-    names = "manifold3d numba numpy pillow pyarrow resvg scipy shapely skia-pathops svgpathtools trimesh"
-    return {name: library_version(name) for name in ["rota-bench", *names.split()]}
-
-
-def _write_files(
-    contents: Contents, folder: Path, run: BuildRun, lineage: Mapping[str, Any], parent: Release | None
-) -> None:
+def _write_tables(contents: Contents, folder: Path, run: BuildRun) -> None:
     """Write everything, a row group at a time."""
-    solid_ids, rejects = sorted(contents.references.table.icon_ids), contents.references.table.rejects
-    pictures = run.pictures_of(reject.origin.id for reject in rejects)
-    for split in schema.SPLITS:
-        task_ids = contents.task_ids(split)
-        tasks = map(contents.task_row, progress(task_ids, f"{split} tasks"))
+    pictures = run.pictures_of(reject.origin.id for reject in contents.references.table.rejects)
+    for split, count in Counter(contents.splits.values()).items():
+        tasks = progress(contents.task_rows(split), f"{split} tasks", count)
         write_table(folder, schema.TASKS_FOLDER, as_tables(schema.TASKS_FOLDER, tasks), split)
-        steps = map(contents.step_rows, progress(task_ids, f"{split} steps"))
-        write_table(folder, schema.STEPS_FOLDER, steps, split)
-    write_table(folder, schema.MESHES_FOLDER, map(contents.mesh_row, progress(solid_ids, "meshes")))
+        write_table(
+            folder, schema.STEPS_FOLDER, progress(contents.step_rows(split), f"{split} steps", count), split
+        )
+    write_table(
+        folder, schema.MESHES_FOLDER, progress(contents.mesh_rows(), "meshes", len(contents.families))
+    )
     write_table(folder, schema.ICONS_FILE, as_tables(schema.ICONS_FILE, contents.icon_rows()))
     write_table(folder, schema.REJECTS_FILE, as_tables(schema.REJECTS_FILE, contents.reject_rows(pictures)))
-    provenance = contents.provenance
-    for table, rows in ((schema.RETIRED_FILE, provenance.retired), (schema.AVOIDED_FILE, provenance.avoided)):
-        if rows:
-            write_table(folder, table, as_tables(table, rows))
-    definitions = (
-        (task_id, contents.references.origin(task_id).sha256, split, contents.scrambles[task_id].path)
-        for task_id, split in contents.splits.items()
-    )
-    digest = task_digest(definitions, PROTOCOL_SETTINGS)
+    records = {
+        schema.RETIRED_FILE: contents.inherited.retired,
+        schema.AVOIDED_FILE: contents.provenance.avoided,
+    }
+    for table in filter(records.get, records):
+        write_table(folder, table, as_tables(table, records[table]))
+
+
+def _entries(contents: Contents) -> dict[str, Any]:
     sides = Counter(contents.splits.values())
-    entries = {
+    return {
         "format": schema.FORMAT_NAME,
         "format_version": schema.FORMAT_VERSION,
-        "digest": digest,
+        "digest": digest_of(contents.splits, contents.inherited, contents.scrambles),
         "recipe": contents.recipe,
         "protocol": PROTOCOL_SETTINGS,
         "counts": {
             "tasks": sides.total(),
             **{split: sides[split] for split in schema.SPLITS},
-            "solids": len(solid_ids),
-            "rejects": len(rejects),
+            "solids": len(contents.families),
+            "rejects": len(contents.references.table.rejects),
         },
-        "libraries": library_versions(),
+        "libraries": contents.libraries,
+        **contents.provenance.entries,
     }
-    seal_release(folder, {**entries, **provenance.entries, **lineage}, parent)
+
+
+def _changed(manifest: Manifest, contents: Contents) -> list[str]:
+    """Compared with the parent's files, an inherited task may be played otherwise only by a shorter path."""
+    paths = (it for solid in (contents.completed or {}).values() for it in solid.tasks.items())
+    refuted = sum(len(path) < contents.inherited.kept[name].traits.length for name, (path, _, _) in paths)
+    changed = manifest.changes.get("changed_in_play", 0) - refuted
+    return [f"{changed:,} of the inherited tasks have changed."] if changed > 0 else []

@@ -12,6 +12,7 @@ import shapely
 from PIL import ExifTags, Image, ImageFilter, ImageOps
 
 from pipeline.picture.backgrounds import ink_on_background
+from pipeline.picture.canvas import CANVAS, WHITE, WHOLE_CANVAS
 from pipeline.picture.edges import check_edges, grown
 from pipeline.picture.masks import mask_iou, png_of
 from pipeline.picture.tiles import HALF, without_tiles
@@ -21,8 +22,6 @@ from pipeline.rejection import Rejection
 from pipeline.sources.files import File
 from pipeline.sources.icon import Credit, Drawing, text_of
 from pipeline.sources.listing import Entry, Kind, Listing
-from pipeline.svg import CANVAS
-from pipeline.svg.model import WHITE, WHOLE_CANVAS
 from rota.arrays import Bytes, Floats
 
 MAX_BITMAP_BYTES = 25_000_000

@@ -13,9 +13,10 @@ import numpy as np
 import shapely
 from PIL import Image
 
+from pipeline.picture.canvas import CANVAS
 from pipeline.picture.masks import mask_iou, png_of
 from pipeline.sources.icon import Drawing
-from pipeline.svg import CANVAS, read_outline
+from pipeline.svg import read_outline
 from rota.arrays import Floats
 
 if TYPE_CHECKING:

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.rejection import Rejection
-from pipeline.sources.files import MAX_TABLE_BYTES, File, decode, disk_file
+from pipeline.sources.files import MAX_TABLE_BYTES, File, disk_file
 from pipeline.sources.icon import Credit, text_of
 from pipeline.sources.listing import Entry, Kind, Listing
 from pipeline.svg.limits import MAX_BYTES
 from rota.errors import RotaError
+from rota.files.text import decode
 
 _SUFFIX = re.compile(r"\.json$", re.IGNORECASE)
 _DEFAULTS = {"left": 0, "top": 0, "width": 16, "height": 16}

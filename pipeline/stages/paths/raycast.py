@@ -35,8 +35,8 @@ def import_open3d() -> ModuleType:
         import open3d
     except (ImportError, OSError) as error:
         raise RotaError(
-            f"The ray-cast audit needs Open3D, which did not load ({error}). In a clone, run: "
-            'pip install -e ".[audit]". On Debian or Ubuntu it also needs: '
+            f"The ray-cast check needs Open3D, which did not load ({error}). In a clone, run: "
+            'pip install -e ".[raycast]". On Debian or Ubuntu it also needs: '
             "apt-get install libusb-1.0-0 libgl1 libegl1 libgomp1"
         ) from None
     module: ModuleType = open3d
@@ -108,7 +108,7 @@ def _depth_agreement(scene: Any, pose: Floats, depth: Floats, ours: Floats32) ->
     return float(1 - (~between).sum() / max(1, (np.isfinite(depth) | apart).sum()))
 
 
-def audit_task(views: Silhouettes, scramble: Moves, path: Moves) -> tuple[float, float]:
+def raycast_task(views: Silhouettes, scramble: Moves, path: Moves) -> tuple[float, float]:
     """The worst silhouette IoU, and share of agreeing depths, over the target, initial and solved poses."""
     scene, start = make_scene(views.mesh), apply_path(scramble)
     ious, depths = zip(
@@ -117,13 +117,13 @@ def audit_task(views: Silhouettes, scramble: Moves, path: Moves) -> tuple[float,
     return min(ious), min(depths)
 
 
-def audit_faults(iou: float, depth_agreement: float) -> Iterator[str]:
-    """Yield a fault if the figures of `audit_task` are too low."""
+def raycast_faults(iou: float, depth_agreement: float) -> Iterator[str]:
+    """Yield a fault if the figures of `raycast_task` are too low."""
     if not (iou >= MIN_SILHOUETTE_IOU and depth_agreement >= MIN_DEPTH_AGREEMENT):
         yield f"rays disagree with our renderer (silhouette IoU {iou:.4f}, depth {depth_agreement:.2%})."
 
 
 @check(prerequisite=import_open3d)
-def raycast_audit(references: Reference, solids: Solid, scrambles: Scramble) -> Iterator[str]:
+def raycast(references: Reference, solids: Solid, scrambles: Scramble) -> Iterator[str]:
     """Open3D's rays give the same silhouettes and depths at each task's target, initial and solved pose."""
-    yield from audit_faults(*audit_task(views_of(solids), scrambles.path, references.path))
+    yield from raycast_faults(*raycast_task(views_of(solids), scrambles.path, references.path))

@@ -1,14 +1,18 @@
 """The reference path: the best of the searches' paths, each replayed under the episode's rules."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from pipeline.engine.stage import check, stage
+from pipeline.engine.run import BuildRun
+from pipeline.engine.stage import check, refusal, stage
 from pipeline.engine.tables import Items
 from pipeline.geometry.views import views_of
-from pipeline.rejection import Rejection
+from pipeline.rejection import Rejection, explain_rejects
+from pipeline.release.inheritance import Inheritance
 from pipeline.results import METHODS, Found, Proved, Reference, Scramble, Solid
 from rota.actions import apply_path
 from rota.episode import replay
+from rota.errors import RotaError
 
 
 def _judge(result: Reference, reference_min_length: int, reference_max_length: int) -> Rejection | None:
@@ -37,6 +41,15 @@ def references(
     return Reference(
         tuple(solved[best].actions), solved[best].iou, best, lengths, proofs.status if proofs else None
     )
+
+
+@refusal()
+def some_task_is_left(references: Items[Reference], inherited: Inheritance, run: BuildRun) -> None:
+    """A build that has no task fails, and gives the reasons."""
+    if not (references or inherited.kept):
+        reasons = explain_rejects((icon.title, why) for icon, _, why in references.table.rejects)
+        warnings = chain(*run.warnings.values())
+        raise RotaError("\n".join(["No task is left: every icon was rejected.", *warnings, *reasons]))
 
 
 @check()

@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
+from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
 from pipeline.proof import prove
 from pipeline.results import Found, Scramble
 from pipeline.stages.paths.shortest import shortest
-from pipeline.stages.shapes.solids import build_solid
 from rota.render.shading import shaded_view
 
 

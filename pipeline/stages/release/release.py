@@ -1,16 +1,19 @@
 """The last stage, which writes the release."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import check, refusal, stage, warning
 from pipeline.engine.tables import Items
+from pipeline.release.inheritance import Inheritance
 from pipeline.release.verify.tasks import file_faults, table_faults
 from pipeline.release.write.replacing import Destination
 from pipeline.release.write.rows import Contents
 from pipeline.release.write.writer import Written, write_release
 from pipeline.results import (
+    Completed,
     Families,
     Fidelity,
     FilterMeasures,
@@ -28,8 +31,10 @@ from pipeline.versions.rebuild import Original
 from rota.release import Release, schema
 
 
-@stage(still_on_disk=Written.is_in_place)
+@stage(is_in_place=Written.is_in_place)
 def release(
+    inherited: Inheritance,
+    completed: Items[Completed] | None,
     icons: Items[bytes],
     filtered_outlines: Items[FilterMeasures] | None,
     solids: Items[Solid],
@@ -43,51 +48,42 @@ def release(
     splits: Splits,
     provenance: Provenance,
     recipe: dict[str, Any],
+    libraries: dict[str, str | None],
     parent: Parent | None,
     original: Original | None,
     destination: Destination,
     run: BuildRun,
 ) -> Written:
     """The Parquet release, with its manifest, card and rejects. Its inputs must have passed all checks."""
-    extended = None if original else parent
-    if extended and extended.is_repeated_by(
-        destination.folder, splits, provenance.entries["inputs"]["icons"]
+    arguments = locals()
+    contents = Contents(**{field.name: arguments[field.name] for field in fields(Contents)})
+    if parent and parent.is_repeated_by(
+        destination.folder, len(splits), provenance.entries["inputs"]["icons"]
     ):
         return Written.at(destination.folder)
-    contents = Contents(
-        icons,
-        filtered_outlines,
-        solids,
-        fidelity,
-        targets,
-        scrambles,
-        shortest,
-        references,
-        steps,
-        families,
-        splits,
-        provenance,
-        recipe,
-    )
     # These entries hold the earlier seeds, so no stage's result may carry them into the cache.
-    lineage = {"parent": extended.as_entry()} if extended else original.lineage if original else {}
-    return write_release(contents, destination, run, lineage, extended.release if extended else None)
+    lineage = original.lineage if original else {}
+    if parent and not original:
+        lineage = {"parent": parent.manifest.as_parent() | {"split_families": inherited.split_families}}
+    return write_release(contents, destination, run, lineage)
 
 
 @refusal()
-def replaced_icons_stay(icons: Items[bytes], parent: Parent | None, destination: Destination) -> None:
+def replaced_icons_stay(icons: Items[bytes], inherited: Inheritance, destination: Destination) -> None:
     """Each task of the release in the folder is inherited, or its icon is given again."""
     given = {(icon.id, icon.sha256) for icon in map(icons.origin, icons)}
-    kept = parent.kept if parent else {}
     destination.check_tasks(
-        lambda row: row["task_id"] in kept or (row["solid_id"], row["icon_sha256"]) in given
+        lambda row: row["task_id"] in inherited.kept or (row["solid_id"], row["icon_sha256"]) in given
     )
 
 
 @refusal()
-def replaced_scrambles_stay(scrambles: Items[Scramble], destination: Destination) -> None:
+def replaced_scrambles_stay(
+    scrambles: Items[Scramble], inherited: Inheritance, destination: Destination
+) -> None:
     """Each task of the release in the folder has its scramble again."""
     paths = {task_id: start.path for task_id, start in scrambles.items()}
+    paths |= {task_id: task.scramble for task_id, task in inherited.kept.items()}
     destination.check_tasks(lambda row: paths.get(row["task_id"]) == schema.decode_path(row["scramble"]))
 
 

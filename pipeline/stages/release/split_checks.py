@@ -1,74 +1,121 @@
-"""Checks of the split against the release that is being extended, or made again."""
+"""Checks of the split: by itself, and against the release that is being extended or made again."""
 
 from collections.abc import Iterator
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from pipeline.engine.stage import check
 from pipeline.engine.tables import Items
-from pipeline.look_alikes.shapes import shapes_on
-from pipeline.release.stored import stored_batches
-from pipeline.results import Scramble, Solid, Splits, Target
-from pipeline.stages.tasks.twins import look_alikes_among
-from pipeline.versions.parent import Parent
+from pipeline.look_alikes.matcher import look_alikes
+from pipeline.release.inheritance import Inheritance
+from pipeline.release.verify.tasks import leakage_faults
+from pipeline.release.write.rows import digest_of
+from pipeline.results import Families, Reference, Scramble, Solid, Splits, Target
+from pipeline.sources.roster import TEST_SIZE, Roster
+from pipeline.stages.release.splits import too_large
+from pipeline.stages.tasks.twins import new_shapes
 from pipeline.versions.rebuild import Original
-from rota.release import schema
-from rota.release.manifest import PROTOCOL_SETTINGS, task_digest
+
+if TYPE_CHECKING:
+    from pipeline.config.recipe import SplitSettings
 
 
 @check()
-def earlier_tasks_are_kept(
-    splits: Splits, solids: Items[Solid], scrambles: Items[Scramble], parent: Parent | None
+def icons_could_fill_the_test_split(
+    icons: Items[bytes], inherited: Inheritance, scramble_per_icon: int, custom: bool, split: "SplitSettings"
 ) -> Iterator[str]:
-    """Each task of the earlier release is retired, or has the id, solid, scramble and side stored there."""
-    if not parent:
+    """An impossible test size is refused before any work."""
+    if split.test_size is None or not custom:
         return
-    for task_id in parent.tasks:
-        task = parent.release[task_id]
-        if (task_id in splits) != (task_id in parent.kept):
-            yield f"{task_id}: this earlier task is {'not retired' if task_id in splits else 'lost'}."
-        elif task_id not in splits:
-            continue
-        elif splits[task_id] != task.split:
-            yield f"{task_id}: it has moved from {task.split} to {splits[task_id]}."
-        elif (scrambles.origin(task_id).id, scrambles[task_id].path) != (task.solid_id, task.scramble):
-            yield f"{task_id}: its scramble or its solid's id has changed."
-    for meshes in stored_batches(parent.release, schema.MESHES_FOLDER, 16):
-        for row, name in enumerate(meshes["solid_id"].to_pylist()):
-            if name in parent.solids and name in solids.table.rows:
-                solid = solids[name]
-                stored = (meshes[column][row].values.flatten() for column in ("vertices", "faces"))
-                if not all(map(np.array_equal, stored, (solid.vertices.ravel(), solid.faces.ravel()))):
-                    yield f"{name}: its solid has changed."
+    if split.test_size < (kept := len(inherited.test_ids)):
+        yield (
+            f"A test split of {split.test_size} is impossible: the earlier release has {kept} test tasks, "
+            "and none may move to train. Leave --test-size out, or retire some with --exclude."
+        )
+    elif icons and split.test_size > (most := kept + len(icons) * scramble_per_icon):
+        yield too_large(split.test_size, most, split.min_length, inherited)
+
+
+@check()
+def scrambles_could_fill_the_test_split(
+    scrambles: Items[Scramble],
+    inherited: Inheritance,
+    roster: Roster | None,
+    split: "SplitSettings",
+    reference_max_length: int,
+) -> Iterator[str]:
+    """An impossible test size is refused before the searches: no path is longer than its scramble."""
+    if not (split.test_size and scrambles):
+        return
+    if roster:
+        longest = [task.length for task in roster.values()]
+    else:
+        longest = [min(len(start.path), reference_max_length) for start in scrambles.values()]
+    most = sum(length >= split.min_length for length in longest) + len(inherited.test_ids)
+    if split.test_size > most:
+        yield too_large(split.test_size, most, split.min_length, inherited)
+
+
+@check()
+def split_is_sound(
+    splits: Splits,
+    inherited: Inheritance,
+    references: Items[Reference],
+    families: Families,
+    roster: Roster | None,
+    split: "SplitSettings",
+) -> Iterator[str]:
+    """Each task has a side, test tasks are long enough and as many as asked, and no new family is split."""
+    if set(splits) != {*references, *inherited.kept} or not set(splits.values()) <= {"train", "test"}:
+        yield "Not every task is in exactly one of train and test."
+        return
+    test = [task_id for task_id, side in splits.items() if side == "test"]
+    for task_id in (task_id for task_id in test if task_id not in inherited.kept):
+        length = roster[references.origin(task_id).name].length if roster else len(references[task_id].path)
+        if length < split.min_length:
+            yield f"{task_id}: a test task of only {length} rotations."
+    usual = len(inherited.test_ids) if inherited else TEST_SIZE
+    asked = usual if split.test_size is None else split.test_size
+    if len(test) > asked or (roster and len(splits) == len(roster) and len(test) != asked):
+        yield f"The test split has {len(test)} tasks, not {asked}."
+    if not roster:
+        names = (families[inherited.icon_of(task_id, references).id] for task_id in splits)
+        yield from leakage_faults(names, splits.values(), inherited.split_families)
+
+
+@check()
+def earlier_tasks_are_kept(splits: Splits, inherited: Inheritance) -> Iterator[str]:
+    """Each task that goes on from the earlier release is on the side where it is stored there."""
+    for task_id in inherited.kept:
+        if (side := splits.get(task_id)) != (stored := inherited.release[task_id].split):
+            yield f"{task_id}: it has moved from {stored} to {side}."
 
 
 @check()
 def no_look_alike_changes_side(
     splits: Splits,
+    inherited: Inheritance,
     solids: Items[Solid],
     targets: Items[Target],
-    scrambles: Items[Scramble],
-    parent: Parent | None,
+    references: Items[Reference],
     family_iou: float,
 ) -> Iterator[str]:
     """Compared afresh, no new task looks like a kept or retired one of the earlier release's other side."""
-    if not parent:
-        return
-    for side, other in (("train", "test"), ("test", "train")):
-        new = {scrambles.origin(task) for task in splits if splits[task] == side and task not in parent.tasks}
-        shapes = shapes_on(other, parent) if new else []
-        for icon, alike in look_alikes_among(shapes, sorted(new), solids, targets, family_iou):
-            yield f"{icon.title} is in {side}, but looks like {alike[0].described}."
+    for side, other_side in (("train", "test"), ("test", "train")):
+        if names := sorted({references.origin(task).id for task in references if splits.get(task) == side}):
+            new = new_shapes(names, solids, targets)
+            for own, other, _ in look_alikes(new, inherited.shapes_on(other_side), family_iou):
+                yield f"{own.icon.title} is in {side}, but looks like {other.described}."
 
 
 @check()
 def rebuilt_tasks_are_the_same(
-    splits: Splits, scrambles: Items[Scramble], original: Original | None
+    splits: Splits,
+    inherited: Inheritance,
+    scrambles: Items[Scramble],
+    original: Original | None,
+    libraries: dict[str, str | None],
 ) -> Iterator[str]:
     """With `--from`, the tasks have the digest of the release that is being made again."""
-    tasks = (
-        (name, scrambles.origin(name).sha256, side, scrambles[name].path) for name, side in splits.items()
-    )
-    if original and task_digest(tasks, PROTOCOL_SETTINGS) != original.manifest["digest"]:
+    if original and digest_of(splits, inherited, scrambles) != original.manifest.digest:
         yield f"The same icons and recipe no longer give the tasks of {original.folder}: the digest differs."
-        yield from original.other_libraries()
+        yield from original.other_libraries(libraries)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from pipeline.engine.stage import warning
 from pipeline.engine.tables import Items
+from pipeline.release.inheritance import Inheritance
 from pipeline.results import Reference, Scramble, Splits, Target
 from pipeline.stages.release.splits import traits_of, wanted_test_size
-from pipeline.versions.parent import Parent
 from pipeline.versions.profile import Profile, shortfalls
 
 if TYPE_CHECKING:
@@ -19,10 +19,13 @@ _ENOUGH_TEST_ICONS = 30
 
 @warning()
 def split_is_as_large_as_asked(
-    splits: Splits, custom: bool, split: "SplitSettings", parent: Parent | None
+    splits: Splits, custom: bool, split: "SplitSettings", inherited: Inheritance
 ) -> Iterator[str]:
     """Whole families filled the test split."""
-    size, wanted = list(splits.values()).count("test"), wanted_test_size(split.test_size, len(splits), parent)
+    size, wanted = (
+        list(splits.values()).count("test"),
+        wanted_test_size(split.test_size, len(splits), inherited),
+    )
     if custom and size < wanted:
         yield (
             f"The test split has {size} tasks, not {wanted}: a family goes there whole or not at all, "
@@ -31,9 +34,13 @@ def split_is_as_large_as_asked(
 
 
 @warning()
-def split_has_enough_icons(splits: Splits, references: Items[Reference]) -> Iterator[str]:
+def split_has_enough_icons(
+    splits: Splits, inherited: Inheritance, references: Items[Reference]
+) -> Iterator[str]:
     """The test tasks are not many scrambles of a few icons."""
-    test = [references.origin(task_id).sha256 for task_id, side in splits.items() if side == "test"]
+    test = [
+        inherited.icon_of(task_id, references).sha256 for task_id, side in splits.items() if side == "test"
+    ]
     if (icons := len(set(test))) < _ENOUGH_TEST_ICONS and len(test) >= 2 * icons > 0:
         yield (
             f"The {len(test)} test tasks come from only {icons} of the icons, so a score says little of "
@@ -44,6 +51,7 @@ def split_has_enough_icons(splits: Splits, references: Items[Reference]) -> Iter
 @warning()
 def split_is_like_its_model(
     splits: Splits,
+    inherited: Inheritance,
     targets: Items[Target],
     scrambles: Items[Scramble],
     references: Items[Reference],
@@ -52,7 +60,9 @@ def split_is_like_its_model(
     """With `--like`, the icons sufficed to match the other release's test split."""
     if like:
         test = (task_id for task_id, side in splits.items() if side == "test")
-        yield from shortfalls(Profile.of(traits_of(test, targets, scrambles, references).values()), like)
+        yield from shortfalls(
+            Profile.of(traits_of(test, inherited, targets, scrambles, references).values()), like
+        )
 
 
 @warning()

@@ -2,18 +2,17 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.engine.stage import check, stage
+from pipeline.engine.stage import stage
 from pipeline.engine.tables import Items
-from pipeline.release.verify.tasks import leakage_faults
-from pipeline.results import Families, Reference, Scramble, Splits, Target, Twins
+from pipeline.release.inheritance import Inheritance
+from pipeline.results import Families, Reference, Scramble, Splits, Target, Traits, Twins
 from pipeline.sources.roster import SPLIT_SEED, TEST_SIZE, Roster
-from pipeline.versions.parent import Parent
-from pipeline.versions.profile import Profile, Traits, swap_toward
+from pipeline.versions.profile import Profile, swap_toward
 from rota.errors import RotaError
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def splits(
     roster: Roster | None,
     seed: int,
     split: "SplitSettings",
-    parent: Parent | None,
+    inherited: Inheritance,
     like: Profile | None,
 ) -> Splits:
     """The test split, stratified by path length. In a new release each family stays on one side."""
@@ -48,18 +47,14 @@ def splits(
         )
         return {task_id: "test" if task_id in test else "train" for task_id in references}
     groups = {task_id: families[references.origin(task_id).id] for task_id in references}
-    earlier = {task_id: task.split for task_id, task in parent.kept.items()} if parent else {}
-    settled = {groups.get(task_id) for task_id in earlier} | set(
-        map(families.get, twins.of_train if twins else ())
-    )
+    settled = set(map(families.get, [*inherited.solids, *(twins.of_train if twins else ())]))
     lengths = {task_id: len(references[task_id].path) for task_id in groups if groups[task_id] not in settled}
-    test = {task_id for task_id, side in earlier.items() if side == "test" and task_id in groups}
-    size = wanted_test_size(split.test_size, len(groups), parent)
+    test, size = set(inherited.test_ids), wanted_test_size(split.test_size, len(groups), inherited)
     long_enough = sum(length >= split.min_length for length in lengths.values())
     if split.test_size is None:
         size = min(size, len(test) + long_enough)
-    elif parent and size > len(test) + long_enough:
-        raise RotaError(_too_large(size, len(test) + long_enough, split.min_length, parent))
+    elif inherited and size > len(test) + long_enough:
+        raise RotaError(too_large(size, len(test) + long_enough, split.min_length, inherited))
     test |= choose_test_tasks(lengths, groups, size - len(test), str(seed), split.min_length)
     if like:
         members = defaultdict(list)
@@ -68,17 +63,23 @@ def splits(
         free = [
             tasks for tasks in members.values() if min(map(lengths.__getitem__, tasks)) >= split.min_length
         ]
-        traits = traits_of(test.union(*free), targets, scrambles, references)
+        traits = traits_of(test.union(*free), inherited, targets, scrambles, references)
         test = swap_toward(like, test, free, traits, str(seed))
-    return {task_id: "test" if task_id in test else "train" for task_id in references}
+    return {name: "test" if name in test else "train" for name in sorted([*references, *inherited.kept])}
 
 
 def traits_of(
-    task_ids: Iterable[str], targets: Items[Target], scrambles: Items[Scramble], references: Items[Reference]
+    task_ids: Iterable[str],
+    inherited: Inheritance,
+    targets: Items[Target],
+    scrambles: Items[Scramble],
+    references: Items[Reference],
 ) -> dict[str, Traits]:
     """What `--like` looks at in each of these tasks."""
     return {
-        name: Traits(
+        name: inherited.kept[name].traits
+        if name in inherited.kept
+        else Traits(
             len(references[name].path),
             len(targets[references.origin(name).id].symmetries) > 1,
             scrambles[name].iou,
@@ -87,84 +88,22 @@ def traits_of(
     }
 
 
-@check()
-def split_is_sound(
-    splits: Splits,
-    references: Items[Reference],
-    families: Families,
-    roster: Roster | None,
-    split: "SplitSettings",
-    parent: Parent | None,
-) -> Iterator[str]:
-    """Each task has a side, test tasks are long enough and as many as asked, and no new family is split."""
-    if list(splits) != list(references) or not set(splits.values()) <= {"train", "test"}:
-        yield "Not every task is in exactly one of train and test."
-        return
-    test = [task_id for task_id, side in splits.items() if side == "test"]
-    for task_id in (task_id for task_id in test if not (parent and task_id in parent.kept)):
-        length = roster[references.origin(task_id).name].length if roster else len(references[task_id].path)
-        if length < split.min_length:
-            yield f"{task_id}: a test task of only {length} rotations."
-    usual = parent.test_size if parent else TEST_SIZE
-    asked = usual if split.test_size is None else split.test_size
-    if len(test) > asked or (roster and len(splits) == len(roster) and len(test) != asked):
-        yield f"The test split has {len(test)} tasks, not {asked}."
-    if not roster:
-        names = (families[references.origin(task).id] for task in splits)
-        yield from leakage_faults(
-            names, splits.values(), parent.as_entry()["split_families"] if parent else ()
-        )
-
-
-@check()
-def icons_could_fill_the_test_split(
-    icons: Items[bytes], scramble_per_icon: int, custom: bool, split: "SplitSettings", parent: Parent | None
-) -> Iterator[str]:
-    """An impossible test size is refused before any work."""
-    if split.test_size is None or not custom:
-        return
-    kept = parent.test_size if parent else 0
-    if split.test_size < kept:
-        yield (
-            f"A test split of {split.test_size} is impossible: the earlier release has {kept} test tasks, "
-            "and none may move to train. Leave --test-size out, or retire some with --exclude."
-        )
-    elif split.test_size > (most := kept + len(icons) * scramble_per_icon):
-        yield _too_large(split.test_size, most, split.min_length, parent)
-
-
-@check()
-def scrambles_could_fill_the_test_split(
-    scrambles: Items[Scramble],
-    roster: Roster | None,
-    split: "SplitSettings",
-    reference_max_length: int,
-    parent: Parent | None,
-) -> Iterator[str]:
-    """An impossible test size is refused before the searches: no path is longer than its scramble."""
-    if not split.test_size:
-        return
-    if roster:
-        longest = [task.length for task in roster.values()]
-    else:
-        new = (name for name in scrambles if not (parent and name in parent.kept))
-        longest = [min(len(scrambles[name].path), reference_max_length) for name in new]
-    most = sum(length >= split.min_length for length in longest) + (parent.test_size if parent else 0)
-    if split.test_size > most:
-        yield _too_large(split.test_size, most, split.min_length, parent)
-
-
-def _too_large(size: int, most: int, min_length: int, parent: Parent | None) -> str:
-    kept = f"{parent.test_size} are kept, and a new one must look like no train task. " if parent else ""
+def too_large(size: int, most: int, min_length: int, inherited: Inheritance) -> str:
+    """Say why a test split cannot have this size."""
+    kept = (
+        f"{len(inherited.test_ids)} are kept, and a new one must look like no train task. "
+        if inherited
+        else ""
+    )
     return (
         f"A test split of {size} is impossible: at most {most} tasks could go there, with a path of at least "
         f"{min_length} rotations (split.min_length). {kept}Ask for at most --test-size {most}, or add icons."
     )
 
 
-def wanted_test_size(asked: int | None, task_count: int, parent: Parent | None) -> int:
+def wanted_test_size(asked: int | None, task_count: int, inherited: Inheritance) -> int:
     """The size of a custom test split: as asked, or as inherited, or else 15% and at most 100."""
-    usual = parent.test_size if parent else min(100, task_count * 15 // 100)
+    usual = len(inherited.test_ids) if inherited else min(100, task_count * 15 // 100)
     return usual if asked is None else asked
 
 

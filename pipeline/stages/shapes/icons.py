@@ -1,4 +1,4 @@
-"""The icons of a build, with their ids, and the tasks that it inherits."""
+"""The icons of a build, with their ids."""
 
 import hashlib
 import heapq
@@ -12,15 +12,14 @@ from pathlib import Path
 
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import stage, warning
-from pipeline.engine.tables import Carried, Items, Origin
+from pipeline.engine.tables import Items, Origin
 from pipeline.rejection import Rejection
+from pipeline.release.inheritance import Inheritance
 from pipeline.sources import Icon, read_sources
 from pipeline.sources.icon import some_of
 from pipeline.sources.kinds import drawing_of
 from pipeline.sources.roster import SOURCE, Roster, read_roster
 from pipeline.versions.exclusions import Exclusions
-from pipeline.versions.inheritance import inherited_results
-from pipeline.versions.parent import Parent
 from pipeline.versions.rebuild import Original
 
 _PICTURE_SIZE = 96
@@ -40,35 +39,32 @@ def icons(
     icon_paths: list[Path],
     source_names: dict[Path, str],
     limit: int | None,
-    author: str | None,
-    license: str | None,
+    credits_author: str | None,
+    credits_license: str | None,
     icons_exclude: list[str],
     scramble_per_icon: int,
-    parent: Parent | None,
+    inherited: Inheritance,
     original: Original | None,
-    inherited_under: tuple[dict[str, float], bool] | None,
     run: BuildRun,
-) -> Iterator[tuple[Origin, bytes | Carried | Rejection]]:
-    """The icons with their credits: the published roster's, or the user's own. Also the inherited tasks."""
+) -> Iterator[tuple[Origin, bytes | Rejection]]:
+    """The icons with their credits: the published roster's, or those of the user's own that are new."""
 
     def read(is_wanted: Callable[[Icon], bool]) -> Iterable[Icon]:
         # With --from the manifest tells the icons, and any others beside them are of no interest.
         most, say = (None, lambda remark: None) if original and not roster else (limit, run.warn)
         if icon_paths:
+            credit = credits_author, credits_license
             return read_sources(
-                icon_paths, author, license, say, pinned=source_names, is_wanted=is_wanted, limit=most
+                icon_paths, *credit, say, pinned=source_names, is_wanted=is_wanted, limit=most
             )
-        return () if parent else _published_icons(roster, is_wanted, most)
+        return () if inherited else _published_icons(roster, is_wanted, most)
 
     if original and not roster:
         found = _found_again(original, read)
     else:
-        found = _curated(read, icons_exclude, scramble_per_icon, parent, run)
-        found = _not_yet_in(parent, found, run) if parent else found
-    for icon in found:
-        yield _origin_of(icon), icon.rejection or icon.data
-    if parent and inherited_under:
-        yield from inherited_results(parent, *inherited_under)
+        found = _not_yet_in(inherited, _curated(read, icons_exclude, scramble_per_icon, inherited, run), run)
+    for origin, icon in found:
+        yield origin, icon.rejection or icon.data
 
 
 def _published_icons(
@@ -82,15 +78,16 @@ def _published_icons(
 
 
 def _curated(
-    read: Reader, patterns: list[str], per_icon: int, parent: Parent | None, run: BuildRun
+    read: Reader, patterns: list[str], per_icon: int, inherited: Inheritance, run: BuildRun
 ) -> Iterator[Icon]:
     """Yield the icons that no pattern excludes, and then say what the patterns did."""
     exclusions, excluded = Exclusions(patterns), []
 
     def is_wanted(icon: Icon) -> bool:
         names = Origin(solid_id(icon), icon.source, icon.name, other_names=icon.other_names)
-        is_kept = parent is not None and names.id in parent.solids
-        if not is_kept and exclusions.covers(names, (f"{names.id}-{n}" for n in range(per_icon))):
+        if names.id not in inherited.solids and exclusions.covers(
+            names, (f"{names.id}-{n}" for n in range(per_icon))
+        ):
             excluded.append(names.title)
             return False
         return True
@@ -98,26 +95,26 @@ def _curated(
     yield from read(is_wanted if patterns else lambda icon: True)
     if excluded:
         run.warn(f"--exclude left out {len(excluded):,} of the icons: {some_of(excluded, _NAMED)}.")
-    if parent:
-        for task_id, task in parent.tasks.items():
-            exclusions.covers(task.icon, [task_id])
-        exclusions.matched.update(parent.manifest["recipe"].get("icons", {}).get("exclude", ()))
-    if idle := [pattern for pattern in patterns if pattern not in exclusions.matched]:
+    if idle := [
+        pattern for pattern in patterns if pattern not in {*exclusions.matched, *inherited.exclusions}
+    ]:
         run.warn(f"--exclude matched nothing with: {', '.join(idle)}.")
 
 
-def _not_yet_in(parent: Parent, found: Iterable[Icon], run: BuildRun) -> Iterator[Icon]:
+def _not_yet_in(
+    inherited: Inheritance, found: Iterable[Icon], run: BuildRun
+) -> Iterator[tuple[Origin, Icon]]:
     """Pass over the icons that an earlier version has had, also where their folder has a new name."""
-    earlier = {task.icon.id: (task.icon.name, task.icon.sha256) for task in parent.solids.values()}
-    earlier |= {row["solid_id"]: (row["icon"], row["icon_sha256"]) for row in parent.retired}
+    earlier = {task.icon.id: (task.icon.name, task.icon.sha256) for task in inherited.solids.values()}
+    earlier |= {row["solid_id"]: (row["icon"], row["icon_sha256"]) for row in inherited.retired}
     ids, passed_over = {content: name for name, content in earlier.items()}, defaultdict(list)
     for icon in found:
         origin = _origin_of(icon)
         content = origin.name, origin.sha256
         name = origin.id if origin.id in earlier else ids.get(content)
         if name is None:
-            yield icon
-        elif name not in parent.solids:
+            yield origin, icon
+        elif name not in inherited.solids:
             passed_over["were retired, and stay out"].append(origin.title)
         elif earlier[name] == content:
             passed_over["are in the earlier release already"].append(origin.title)
@@ -128,12 +125,12 @@ def _not_yet_in(parent: Parent, found: Iterable[Icon], run: BuildRun) -> Iterato
         run.warn(f"{len(names):,} of the given icons {fate}: {some_of(names, _NAMED)}.")
 
 
-def _found_again(original: Original, read: Reader) -> Iterator[Icon]:
+def _found_again(original: Original, read: Reader) -> Iterator[tuple[Origin, Icon]]:
     """Yield the icons that a release was built from, under the names that their sources had then."""
     names = {name for icons in original.icons.values() for name in icons}
     sources = original.source_names(map(_origin_of, read(lambda icon: icon.name in names)))
     for icon in read(lambda icon: icon.name in original.icons.get(sources.get(icon.source, ""), ())):
-        yield replace(icon, source=sources[icon.source])
+        yield _origin_of(renamed := replace(icon, source=sources[icon.source])), renamed
 
 
 def _origin_of(icon: Icon) -> Origin:
@@ -149,9 +146,11 @@ def icons_are_credited(icons: Items[bytes]) -> Iterator[str]:
 
 
 @warning()
-def libraries_are_as_before(icons: Items[bytes], original: Original | None) -> Iterator[str]:
+def libraries_are_as_before(
+    icons: Items[bytes], original: Original | None, libraries: dict[str, str | None]
+) -> Iterator[str]:
     """With `--from`, each library has the version that built the release."""
-    yield from original.other_libraries() if original else ()
+    yield from original.other_libraries(libraries) if original else ()
 
 
 def solid_id(icon: Icon) -> str:

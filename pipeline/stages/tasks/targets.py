@@ -1,4 +1,4 @@
-"""What a solid's front view gives: the target picture, the symmetries and a signature for families."""
+"""What a solid's front view gives: the target picture and the symmetries."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def targets(solids: Solid, fidelity: Passed) -> Target:
     """Each solid's target silhouette and symmetries."""
     views = views_of(solids)
     signature, pixels = signatures(views.target[None]), int(np.bitwise_count(views.target).sum())
-    return Target(to_png(unpack(views.target)), pixels, signature, find_symmetries(views, signature))
+    return Target(to_png(unpack(views.target)), pixels, find_symmetries(views, signature))
 
 
 def find_symmetries(views: Silhouettes, signature: Signatures) -> Floats:

@@ -5,16 +5,17 @@ from functools import lru_cache
 
 import numpy as np
 
+from pipeline.picture.canvas import CANVAS
 from pipeline.picture.edges import SIDE, check_edges, colours_of, solid_of
 from pipeline.picture.raster import SAMPLES, wound_pixels, wound_samples
 from pipeline.picture.tiles import HALF, may_have_tile, without_tiles
 from pipeline.picture.tones import FAINTEST_LEVEL
 from pipeline.svg.judging.picture import Picture, Pixels, image_of, read_pixels
 from pipeline.svg.judging.pixel_icon import PictureIcon
-from pipeline.svg.model import CANVAS, Box, Flags, Floats, Scene
+from pipeline.svg.model import Box, Scene
 from pipeline.svg.outlining.scene import read_scene
 from pipeline.svg.reading.refusals import FILTER_EFFECT
-from rota.arrays import Bytes
+from rota.arrays import Bytes, Flags, Floats
 
 # Keeps pixel centres off round coordinates, where rounding would decide whole rows.
 _NUDGE = 0.137

@@ -11,9 +11,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.picture.canvas import KNOCK_OUT_SHARE, WHITE, WHOLE_CANVAS
 from pipeline.picture.tones import FAINTEST_LEVEL
 from pipeline.svg.judging.picture import Picture, Pixels
-from pipeline.svg.model import KNOCK_OUT_SHARE, WHITE, WHOLE_CANVAS, Box, Flags, Scene
+from pipeline.svg.model import Box, Scene
+from rota.arrays import Flags
 
 # Without antialiasing a pixel has the true colour at its centre, however faint the paint.
 _CRISP = {"shape-rendering": "crispEdges"}

@@ -9,9 +9,11 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
+from pipeline.picture.raster import spread
 from pipeline.svg import limits
-from pipeline.svg.model import LUMINANCE, Flags, Floats, Group, Indices, Points, Scene, Shape, shapes_in
-from pipeline.svg.outlining.flatten import flatten, spread
+from pipeline.svg.model import LUMINANCE, Group, Indices, Points, Scene, Shape, shapes_in
+from pipeline.svg.outlining.flatten import flatten
+from rota.arrays import Flags, Floats
 
 # Outlines that nearly coincide would cross each other over and over; on a grid they are equal.
 _GRID = 2.0**-24

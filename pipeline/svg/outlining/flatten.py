@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from pipeline.picture.raster import spread
 from pipeline.svg import limits
-from pipeline.svg.model import Box, Floats, Indices, Points
+from pipeline.svg.model import Box, Points
+from rota.arrays import Floats
 
 _STEPS = 16
 _MIDDLES = (np.arange(_STEPS) + 0.5) / _STEPS
@@ -42,12 +44,6 @@ def bounds(points: Points) -> Box:
     """Give the smallest box that holds these points."""
     x, y = float(points.real.min()), float(points.imag.min())
     return x, y, float(points.real.max()) - x, float(points.imag.max()) - y
-
-
-def spread(counts: Indices) -> tuple[Indices, Indices]:
-    """List every pair (i, j) with j < counts[i], as an array of the i and an array of the j."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
 def _chord_density(cubics: Points) -> Floats:

@@ -5,19 +5,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from pipeline.picture.canvas import FAINTEST, WHITE
+from pipeline.rejection import Limit
 from pipeline.svg import limits
-from pipeline.svg.model import (
-    FAINTEST,
-    LUMINANCE,
-    WHITE,
-    Affine,
-    Box,
-    Colour,
-    Floats,
-    Paint,
-    Points,
-    is_white,
-)
+from pipeline.svg.model import LUMINANCE, Affine, Box, Colour, Paint, Points, is_white
 from pipeline.svg.outlining.flatten import bounds
 from pipeline.svg.reading import values
 from pipeline.svg.reading.colours import BLACK, parse_colour
@@ -25,12 +16,13 @@ from pipeline.svg.reading.context import Context
 from pipeline.svg.reading.index import Index, Style, unsupported
 from pipeline.svg.reading.refusals import bitmap
 from pipeline.svg.reading.vocabulary import not_understood, require, settle_attributes
+from rota.arrays import Floats
 
 _GRADIENTS = ("linearGradient", "radialGradient")
 _OTHER_PAINTS = ("meshgradient", "mesh", "hatch", "solidcolor", "conicgradient")
 _RAMP = np.linspace(0, 1, 1025)
 _CIRCLE = np.exp(2j * np.pi * (np.arange(129) % 128) / 128)
-_STOPS = limits.Limit(100_000, "gradient stops")
+_STOPS = Limit(100_000, "gradient stops")
 
 
 class FlatPaint:

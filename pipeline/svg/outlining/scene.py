@@ -5,9 +5,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from pipeline.picture.canvas import CANVAS
 from pipeline.rejection import Rejection
 from pipeline.svg import limits
-from pipeline.svg.model import CANVAS, Affine, Box, Group, Scene, Size, shapes_in
+from pipeline.svg.model import Affine, Box, Group, Scene, Size, shapes_in
 from pipeline.svg.outlining.builder import Builder
 from pipeline.svg.outlining.flatten import bounds, sample
 from pipeline.svg.reading import values, vocabulary

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pipeline.svg.model import Affine, Floats, Size
+from pipeline.svg.model import Affine, Size
 from pipeline.svg.reading import values
+from rota.arrays import Floats
 
 _AXES = {"rotatex": (1.0, 0.0, 0.0), "rotatey": (0.0, 1.0, 0.0)}
 

@@ -1,6 +1,5 @@
 """File bytes to a tree of SVG elements without namespaces. Nothing outside the bytes is read."""
 
-import codecs
 import gzip
 import io
 import re
@@ -9,10 +8,11 @@ from collections import Counter
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
 
-from pipeline.rejection import Rejection
+from pipeline.rejection import Limit, Rejection
 from pipeline.svg import limits
 from pipeline.svg.reading.entities import UNKNOWN, refuse_unknown_entities, with_entities_resolved
 from pipeline.svg.reading.spelling import respelt, tag_name
+from rota.files.text import decode
 
 SVG_NAMESPACE = "http://www.w3.org/2000/svg"
 FOREIGN = "foreign-"  # starts the tag of an element from another namespace
@@ -29,18 +29,6 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive",
     b"version https://git-lfs": "a Git LFS pointer",
 }
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    b"<\0\0\0": "utf-32-le",
-    b"\0\0\0<": "utf-32-be",
-    b"<\0": "utf-16-le",
-    b"\0<": "utf-16-be",
-}
-# Python codecs that a file of single bytes cannot be in, whatever it declares.
-_NOT_BYTE_ENCODINGS = re.compile(r"utf-(7|16|32)|punycode|idna|.*escape|undefined")
 _ENTITY_REFERENCE = re.compile(r"&([^\s&;#]+);")
 _FONT_ADDRESS = re.compile(r"font|typekit|typeface|typography|[?&]family=|\.(woff2?|[ot]tf)\b", re.IGNORECASE)
 _BUILT_IN_ENTITIES = {"amp": 1, "lt": 1, "gt": 1, "quot": 1, "apos": 1}
@@ -56,16 +44,15 @@ _CUT_OFF = {
 
 def parse_document(data: bytes) -> Element:
     """Parse an SVG file, gzipped or not, and return its root element. Bad input raises Rejection."""
-    """The root element of an SVG file. Bad input raises Rejection."""
     return parse_text(file_text(data))
 
 
 def file_text(data: bytes) -> str:
     """A file's characters, unpacked and decoded. Bad input raises Rejection."""
-    return _decode(_unpack(data)).strip("\ufeff\0\x1a \t\r\n")
+    return decode(_unpack(data)).text.strip("\ufeff\0\x1a \t\r\n")
 
 
-def parse_text(text: str, elements: limits.Limit = limits.ELEMENTS) -> Element:
+def parse_text(text: str, elements: Limit = limits.ELEMENTS) -> Element:
     """The root element of the result of `file_text`, with every name in SVG's own spelling."""
     if not text:
         raise Rejection("empty_file", "The file is empty.")
@@ -96,7 +83,6 @@ def is_font_sheet(address: str) -> bool:
 
 
 def external_reference(what: str) -> Rejection:
-    """The refusal of a file that needs another file."""
     """Make the rejection for a file that refers to something outside itself."""
     return Rejection("external_reference", f"It has an external reference ({what}); embed what it refers to.")
 
@@ -115,28 +101,10 @@ def _unpack(data: bytes) -> bytes:
     return data
 
 
-def _decode(data: bytes) -> str:
-    for start, encoding in _WIDE_ENCODINGS.items():
-        if data.startswith(start):
-            return data.decode(encoding, "replace")
-    if declared := re.match(rb"""\s*<\?xml[^>]{0,80}encoding\s*=\s*["']([\w.-]{1,40})""", data):
-        try:
-            encoding = codecs.lookup(declared[1].decode()).name
-            if not _NOT_BYTE_ENCODINGS.match(encoding):
-                return data.decode(encoding)
-        except (LookupError, ValueError):
-            pass
-    # Only names and comments can hold other letters than ASCII, so a wrong guess moves no outline.
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-
-
 class _Reader:
     """Resolves namespaces itself, because icons copied out of web pages do not declare theirs."""
 
-    def __init__(self, text: str, elements: limits.Limit) -> None:
+    def __init__(self, text: str, elements: Limit) -> None:
         self._text = text
         self._elements = elements
         self._tree = TreeBuilder()

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from pipeline.rejection import Rejection
+from pipeline.rejection import Limit, Rejection
 from pipeline.svg import limits
 from pipeline.svg.reading import values, vocabulary
 from pipeline.svg.reading.colours import COLOUR_PROPERTIES, plain_paint
@@ -17,9 +17,9 @@ Style = dict[str, str]
 _FALLBACK = r"(?:[^()]++|(?<!var)\(" * 3 + r"[^()]*+" + r"\))*+" * 3
 _VARIABLE = re.compile(rf"var\(\s*+(--[\w-]++)\s*+(?:,({_FALLBACK}))?\)")
 _FIRST = ("color-scheme", "color")  # other colours depend on these
-_LONGEST_VALUE = limits.Limit(10_000, "characters in one style value")
-_VARIABLES = limits.Limit(1_000, "CSS variables")
-_SUBSTITUTIONS = limits.Limit(20_000, "uses of CSS variables")
+_LONGEST_VALUE = Limit(10_000, "characters in one style value")
+_VARIABLES = Limit(1_000, "CSS variables")
+_SUBSTITUTIONS = Limit(20_000, "uses of CSS variables")
 
 
 def unsupported(what: str) -> Rejection:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
+from pipeline.picture.canvas import CANVAS
 from pipeline.rejection import Rejection, Remedy
 from pipeline.svg import limits
-from pipeline.svg.model import CANVAS, Box
+from pipeline.svg.model import Box
 from pipeline.svg.reading import values
 from pipeline.svg.reading.context import Context
 from pipeline.svg.reading.document import FOREIGN, external_reference

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
-from pipeline.svg.model import CANVAS
+from pipeline.picture.canvas import CANVAS
 from pipeline.svg.reading import values
 from pipeline.svg.reading.document import external_reference, is_font_sheet
 

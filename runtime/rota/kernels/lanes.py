@@ -195,7 +195,7 @@ def lane_numbers(dtype: DTypeLike = np.int32, count: int = LANES) -> Lanes:
     return constant(range(count), dtype)
 
 
-def side_by_side(numbers: Sequence[Lanes]) -> Lanes:
+def as_lanes(numbers: Sequence[Lanes]) -> Lanes:
     """Make lanes of single numbers."""
     value = ir.Constant(_llvm_type(numbers[0].dtype, len(numbers)), None)
     for lane, number in enumerate(numbers):

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rota import protocol
 from rota.actions import format_path
@@ -39,6 +39,121 @@ PROTOCOL_SETTINGS = {
 }
 
 
+class HeldOut(NamedTuple):
+    """What a public copy says of the test split that it lacks."""
+
+    tasks: int
+    commitment: str
+
+
+class Manifest(dict[str, Any]):
+    """manifest.json as it is stored. Its attributes have types, and fill in what an older format lacks."""
+
+    @property
+    def digest(self) -> str:
+        """The portable hash of what defines the tasks."""
+        return str(self["digest"])
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The SHA-256 of every other file."""
+        return dict(self["files"])
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The numbers of `tasks`, `train`, `test`, `solids` and `rejects`."""
+        return dict(self["counts"])
+
+    @property
+    def protocol(self) -> dict[str, float]:
+        """The constants of the rules."""
+        return dict(self["protocol"])
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """The versions that built it."""
+        return dict(self.get("libraries", {}))
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it has the paper's tasks."""
+        return bool(self["recipe"].get("name") == "published")
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """The settings of its build, by section. A copy has only some."""
+        recipe = dict(self["recipe"])
+        for section, before_it_was_a_setting in (
+            ("filter", {} if self.is_published else {"thicken": 0.0}),
+            ("proof", {"enabled": False}),
+            ("icons", {"exclude": [], "avoid": []}),
+            ("dataset", {}),
+        ):
+            stated = recipe.get(section) or {}
+            recipe[section] = stated | {k: v for k, v in before_it_was_a_setting.items() if k not in stated}
+        return recipe | ({"seed": str(self.seed)} if is_secret(self.seed) else {})
+
+    @property
+    def seed(self) -> int | None:
+        """None in a copy that was published without it."""
+        return int(self["recipe"]["seed"]) if "seed" in self["recipe"] else None
+
+    @property
+    def lineage(self) -> list["Manifest"]:
+        """This version and each one before it. Of those, only the digest and the recipe are recorded."""
+        return [self, *(Manifest(self["parent"]).lineage if self.get("parent") else ())]
+
+    @property
+    def private(self) -> bool:
+        """Whether this version or an earlier one has a secret seed."""
+        return any(is_secret(version.seed) for version in self.lineage)
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        """None unless this is a copy without its test split."""
+        return HeldOut(held["tasks"], held["commitment"]) if (held := self.get("held_out")) else None
+
+    @property
+    def icons(self) -> dict[str, dict[str, str]]:
+        """A short hash of each icon that this version was given, by source and name. Format 1 lists none."""
+        return dict(self.get("inputs", {}).get("icons", {}))
+
+    @property
+    def avoided_icons(self) -> dict[str, str]:
+        """Why `--avoid` rejected each icon that it did, by the icon's id."""
+        return dict(self.get("inputs", {}).get("avoided", {}))
+
+    @property
+    def split_families(self) -> list[str]:
+        """The families that its parent had on both sides already."""
+        return list(self.get("parent", {}).get("split_families", ()))
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The totals of what has changed since its parent, if it has one."""
+        return dict(self.get("changes", {}))
+
+    @property
+    def like(self) -> dict[str, Any]:
+        """The test split that `--like` aimed at, if any."""
+        return dict(self.get("like", {}))
+
+    def as_parent(self) -> dict[str, Any]:
+        """What the next version's manifest records of this one."""
+        earlier = self.lineage[1:]
+        return {
+            "digest": self.digest,
+            "recipe": self.recipe,
+            "parent": earlier[0].as_parent() if earlier else None,
+        }
+
+    def without_secret_seeds(self) -> "Manifest":
+        """The manifest as it may be shown to others."""
+        recipe = {key: it for key, it in self["recipe"].items() if not (key == "seed" and is_secret(it))}
+        parent = {"parent": earlier.without_secret_seeds() for earlier in self.lineage[1:2]}
+        return Manifest(self | {"recipe": recipe} | parent)
+
+
 def damaged(path: Path, cause: object) -> ReleaseError:
     """Make the error for a damaged file of a release."""
     return ReleaseError(
@@ -46,7 +161,7 @@ def damaged(path: Path, cause: object) -> ReleaseError:
     )
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Manifest:
     """Read a release's manifest. Raise `ReleaseError` if it is missing, damaged or of a newer format."""
     path = folder / schema.MANIFEST
     if not path.is_file():
@@ -78,20 +193,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     for name in manifest["files"]:
         if not RELEASE_FILE.fullmatch(name):
             raise damaged(path, f"it lists {name!r}, which is no file of a release")
-    return manifest
-
-
-def recipes_of(manifest: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    """Yield the release's recipe, and then that of each release that it extends."""
-    entry: Any = manifest
-    while entry:
-        yield entry["recipe"]
-        entry = entry.get("parent")
-
-
-def version_of(manifest: Mapping[str, Any]) -> int:
-    """1 for a first version, and one more for each extension since."""
-    return len(list(recipes_of(manifest)))
+    return Manifest(manifest)
 
 
 def is_secret(seed: int | str | None) -> bool:
@@ -99,18 +201,6 @@ def is_secret(seed: int | str | None) -> bool:
     digits = str(seed).lstrip("-")
     # Few different pairs of digits mean a pattern, such as 1111... or 12345678901234...
     return len(digits) >= _LEAST_SEED_DIGITS and len(set(pairwise(digits))) >= _LEAST_DIGIT_PAIRS
-
-
-def is_private(manifest: Mapping[str, Any]) -> bool:
-    """Whether the release, or one that it extends, has a secret seed."""
-    return any(is_secret(recipe.get("seed")) for recipe in recipes_of(manifest))
-
-
-def without_secret_seeds(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    """The manifest as it may be shown to others."""
-    recipe = {key: it for key, it in manifest["recipe"].items() if not (key == "seed" and is_secret(it))}
-    parent = {"parent": without_secret_seeds(manifest["parent"])} if manifest.get("parent") else {}
-    return {**manifest, "recipe": recipe, **parent}
 
 
 def task_digest(tasks: Iterable[tuple[str, str, str, Iterable[int]]], settings: Mapping[str, Any]) -> str:

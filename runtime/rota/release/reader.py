@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rota.release import schema
-from rota.release.manifest import damaged, is_private, read_manifest
+from rota.release.manifest import damaged, read_manifest
 from rota.release.parquet import read_columns, reading
 from rota.release.solid_store import SolidStore
 from rota.task import Task
@@ -26,15 +26,15 @@ class Release(Mapping[str, Task]):
     def __init__(self, path: str | os.PathLike[str] = DEFAULT_RELEASE) -> None:
         self.path = Path(path).absolute()
         self.manifest = read_manifest(Path(path))
-        for name in self.manifest["files"]:
+        for name in self.manifest.files:
             if name.endswith(".parquet") and not (self.path / name).is_file():
                 raise damaged(self.path / name, "the file is missing")
-        self._solids = SolidStore(self.path, self.manifest["files"])
+        self._solids = SolidStore(self.path, self.manifest.files)
         self._table = self.table(_TASK_FIELDS)
         self._rows = dict(
             sorted((task_id, row) for row, task_id in enumerate(self._table["task_id"].to_pylist()))
         )
-        if len(self._rows) != self.manifest["counts"].get("tasks"):
+        if len(self._rows) != self.manifest.counts.get("tasks"):
             raise damaged(
                 self.path / schema.TASKS_FOLDER, "it does not hold the tasks that the manifest counts"
             )
@@ -43,12 +43,12 @@ class Release(Mapping[str, Task]):
     @property
     def digest(self) -> str:
         """The portable hash of what defines the tasks."""
-        return str(self.manifest["digest"])
+        return self.manifest.digest
 
     @property
     def private(self) -> bool:
         """Whether it has a secret seed, so that its test split must stay out of what is handed on."""
-        return is_private(self.manifest)
+        return self.manifest.private
 
     def task_ids(self, split: str | None = None) -> list[str]:
         """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""
@@ -71,7 +71,7 @@ class Release(Mapping[str, Task]):
         if name not in schema.TABLES:
             raise ValueError(f"a release's tables are {', '.join(schema.TABLES)}, not {name!r}")
         known = schema.TABLES[name]
-        files = sorted(file for file in self.manifest["files"] if schema.table_of(file) == name)
+        files = sorted(file for file in self.manifest.files if schema.table_of(file) == name)
         with reading(self.path / name):
             parts = [read_columns(self.path / file, columns, known) for file in files]
             return pa.concat_tables(parts or [known.empty_table().select(list(columns))])

@@ -5,10 +5,10 @@ import pytest
 import shapely
 
 import rota
+from pipeline.geometry.solid import build_solid
 from pipeline.rejection import Rejection
 from pipeline.results import Found, Scramble
 from pipeline.stages.paths.references import references
-from pipeline.stages.shapes.solids import build_solid
 from pipeline.stages.tasks.scrambles import Draw, _hashed_numbers, scrambles
 from rota.actions import COARSE_ACTIONS, ROTATIONS, apply_path, inverse_action, inverse_path
 from rota.scramble import draw_scramble

@@ -6,9 +6,9 @@ import pytest
 import shapely
 
 import rota
+from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
 from pipeline.stages.paths import raycast as audit
-from pipeline.stages.shapes.solids import build_solid
 from rota_cli.main import main
 from tests.pipeline.helpers import files_of
 from tests.tools import missing
@@ -29,7 +29,7 @@ def test_the_audit_without_open3d_says_what_to_install(release_path, monkeypatch
     monkeypatch.setitem(sys.modules, "open3d", None)
     assert main(["verify", str(release_path), "--raycast"]) == 1
     errors = capsys.readouterr().err
-    assert '".[audit]"' in errors
+    assert '".[raycast]"' in errors
     assert "libusb" in errors
 
 
@@ -45,7 +45,7 @@ def test_rays_agree_with_the_renderer(open3d, release_path, capsys):
 def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monkeypatch, name, spoil):
     task, original = release["single_00001"], getattr(audit, name)
     monkeypatch.setattr(audit, name, lambda *arguments: spoil(original(*arguments)))
-    (fault,) = audit.audit_faults(*audit.audit_task(task.solid.views, task.scramble, task.reference_path))
+    (fault,) = audit.raycast_faults(*audit.raycast_task(task.solid.views, task.scramble, task.reference_path))
     assert "rays disagree" in fault
 
 
@@ -59,18 +59,18 @@ def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monk
 )
 def test_the_audit_raises_no_false_alarm(open3d, outline):
     solid = build_solid(shapely.multipolygons(shapely.get_parts(outline)), shrink_only=False)
-    assert not list(audit.audit_faults(*audit.audit_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
+    assert not list(audit.raycast_faults(*audit.raycast_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
 
 
 def test_rota_build_runs_the_audit_only_when_asked(open3d, tmp_path, capsys):
     def audited():
         with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
-            key = dg.AssetCheckKey(dg.AssetKey("references"), "raycast_audit")
+            key = dg.AssetCheckKey(dg.AssetKey("references"), "raycast")
             record = instance.get_latest_asset_check_evaluation_record(key)
             return record and record.evaluation.passed
 
     assert main(["build", "--limit", "2", "--workers", "1", "--out", "out"]) == 0
-    assert "Ray-cast audit skipped" in capsys.readouterr().out
+    assert "Ray-cast check skipped" in capsys.readouterr().out
     assert audited() is None
     plain = files_of(tmp_path / "out")
     assert main(["build", "--limit", "2", "--workers", "1", "--out", "out", "--raycast"]) == 0

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from pipeline.svg import CANVAS, front_iou
+from pipeline.picture.canvas import CANVAS
+from pipeline.svg import front_iou
 from pipeline.svg.outline import boundary_edges
 
 

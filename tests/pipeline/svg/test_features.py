@@ -7,7 +7,8 @@ import pytest
 import shapely
 from shapely import LineString, Point, Polygon, box
 
-from pipeline.svg import CANVAS, read_outline
+from pipeline.picture.canvas import CANVAS
+from pipeline.svg import read_outline
 from tests.pipeline.svg.drawing import area_iou, on_canvas, picture_iou, svg
 
 pytestmark = pytest.mark.slow

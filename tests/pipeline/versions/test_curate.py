@@ -6,13 +6,13 @@ import pytest
 
 import rota
 from pipeline.engine.tables import Origin
+from pipeline.results import Traits
 from pipeline.sources import roster
 from pipeline.stages.tasks import twins
 from pipeline.versions.exclusions import Exclusions, read_patterns
 from pipeline.versions.profile import (
     PUBLISHED_PROFILE,
     Profile,
-    Traits,
     aimed_at,
     profile_of,
     shortfalls,

@@ -1,0 +1,26 @@
+"""The earlier release, as an asset."""
+
+from collections.abc import Iterator
+
+from pipeline.engine.stage import check, stage
+from pipeline.release.inheritance import Inheritance
+from pipeline.versions.parent import Parent
+from rota.release import schema
+
+
+@stage()
+def inherited(parent: Parent | None) -> Inheritance:
+    """The tasks that go on from the release which `extend` names. It is empty in a first version."""
+    return parent.inheritance() if parent else Inheritance()
+
+
+@check()
+def earlier_solids_are_remembered(inherited: Inheritance, parent: Parent | None) -> Iterator[str]:
+    """Each solid of an earlier version has a task, or is recorded as retired."""
+    if parent and not parent.stands_in:
+        tables = (
+            inherited.release.table(["solid_id"], name) for name in (schema.TASKS_FOLDER, schema.RETIRED_FILE)
+        )
+        earlier = {name for table in tables for name in table["solid_id"].to_pylist()}
+        for name in sorted(earlier - set(inherited.solids) - {row["solid_id"] for row in inherited.retired}):
+            yield f"{name}: it is retired without a record, so a look-alike could change sides."
