@@ -17,8 +17,8 @@ from rota.release import Release
 from rota_cli.audit.findings import Finding, Status, counted
 from rota_cli.audit.remedies import ICONS, AuditRemedy
 from rota_eval.report.charts import BLUE, ORANGE, Canvas
+from rota_eval.report.measures.statistics import detectable_difference
 from rota_eval.report.results import power_sentence
-from rota_eval.report.statistics import detectable_difference
 from rota_eval.report.table import Column, ReportTable
 
 # In points of success, over a player that solves half of the tasks. 100 tasks detect about 20.

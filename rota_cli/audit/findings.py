@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from rota_cli.audit.remedies import AuditRemedy
 from rota_eval.report.charts import Canvas
-from rota_eval.report.statistics import Interval
+from rota_eval.report.measures.statistics import Interval
 from rota_eval.report.table import ReportTable
 
 Status = Literal["pass", "note", "warning", "fail"]

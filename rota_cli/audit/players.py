@@ -4,8 +4,8 @@ from rota.release import Release
 from rota_cli.audit.findings import Finding, Status
 from rota_cli.audit.remedies import FRESH_BUILD, AuditRemedy
 from rota_cli.audit.samples import Sample
-from rota_eval.report.floor import FLOOR_POLICIES, play_baselines
-from rota_eval.report.statistics import metric_intervals
+from rota_eval.report.measures.floor import FLOOR_POLICIES, play_baselines
+from rota_eval.report.measures.statistics import metric_intervals
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import METRIC_COLUMNS
 

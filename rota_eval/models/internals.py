@@ -1,6 +1,6 @@
 """All that we use of Inspect beyond its public API, because it has no setting for these things.
 
-tests/rota_eval/test_inspect_internals.py says which of them a version of Inspect has changed.
+tests/rota_eval/models/test_inspect_internals.py says which of them a version of Inspect has changed.
 """
 
 import sys

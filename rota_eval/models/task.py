@@ -22,7 +22,7 @@ from rota_eval.models.agents import AGENT_LOOPS
 from rota_eval.models.connection import bounded_config, check_json_mode
 from rota_eval.models.dialogue import Dialogue
 from rota_eval.models.failures import ProviderError
-from rota_eval.models.paper import PaperDialogue
+from rota_eval.models.paper.dialogue import PaperDialogue
 from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, PROTOCOLS, ModelSetup
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.prompting.replies import NoMove

@@ -14,18 +14,18 @@ from starlette.types import ASGIApp
 
 from rota.errors import RotaError
 from rota.release import Release
-from rota_eval.play.codes import read_codes
+from rota_eval.play.explore.free_routes import free_routes
+from rota_eval.play.explore.gallery import gallery_routes
+from rota_eval.play.explore.replays import open_replay, replay_routes
 from rota_eval.play.frames import blind_film
-from rota_eval.play.free_routes import free_routes
-from rota_eval.play.gallery import gallery_routes
 from rota_eval.play.game_routes import game_routes
 from rota_eval.play.games import FreePlay, HumanGames
 from rota_eval.play.guard import LOOPBACK_NAMES, Guard, host_name
 from rota_eval.play.recording import Recording, open_recording
-from rota_eval.play.replays import open_replay, replay_routes
 from rota_eval.play.routing import Nothing, api, hello, static_folder
-from rota_eval.play.study import Study
-from rota_eval.play.study_routes import study_routes
+from rota_eval.play.study.codes import read_codes
+from rota_eval.play.study.routes import study_routes
+from rota_eval.play.study.study import Study
 from rota_eval.runs.store import PRIVATE_RUN, Run
 
 

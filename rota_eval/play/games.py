@@ -13,9 +13,9 @@ from rota.actions import format_path, parse_path
 from rota.episode import Episode, replay
 from rota.release import Release
 from rota.task import Task
-from rota_eval.play.codes import code_key
 from rota_eval.play.journal import Journal
 from rota_eval.play.routing import Json, Refusal
+from rota_eval.play.study.codes import code_key
 from rota_eval.records import Decision
 
 

@@ -11,7 +11,7 @@ from rota_eval.questions.answers import Answer, AnswerRun
 from rota_eval.questions.kinds import KINDS
 from rota_eval.report import charts
 from rota_eval.report.entries import NamedRun
-from rota_eval.report.statistics import Interval, clustered_share
+from rota_eval.report.measures.statistics import Interval, clustered_share
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
 

@@ -10,7 +10,7 @@ from rota.arrays import Floats
 from rota.release import Release
 from rota_eval.records import EpisodeRecord
 from rota_eval.report import paper
-from rota_eval.report.statistics import Interval, metric_intervals, totals_by_task
+from rota_eval.report.measures.statistics import Interval, metric_intervals, totals_by_task
 from rota_eval.runs.store import Run
 
 _CONDITIONS = {

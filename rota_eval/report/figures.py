@@ -13,9 +13,9 @@ from matplotlib.ticker import MaxNLocator
 from rota.progress import progress
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota_eval.report import charts
-from rota_eval.report.analysis import path_ratios
 from rota_eval.report.charts import FORMATS, Canvas, render_chart, short
 from rota_eval.report.entries import NamedRun
+from rota_eval.report.measures.analysis import path_ratios
 from rota_eval.report.table import ReportTable
 
 __all__ = ["FORMATS", "MOST_MATCHED_BARS", "write_figures"]

@@ -12,8 +12,8 @@ from rota.release import Release
 from rota.render.images import data_url
 from rota.task import Task
 from rota_eval.records import EpisodeRecord
-from rota_eval.report.analysis import move_class
 from rota_eval.report.entries import NamedRun
+from rota_eval.report.measures.analysis import move_class
 
 # Every third pixel of the part of a view that the solid can reach: 96 by 96.
 _THUMBNAIL = (slice(17, 305, 3), slice(17, 305, 3))

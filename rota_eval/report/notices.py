@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from rota.release import Release
-from rota_eval.report.comparison import in_words
 from rota_eval.report.entries import NamedRun
 from rota_eval.report.groups import RunGroup
+from rota_eval.report.measures.comparison import in_words
 from rota_eval.runs.metrics import unanswered_sentence
 from rota_eval.runs.turnout import turnout_sentence
 

@@ -12,13 +12,13 @@ from rota_eval.questions.answers import AnswerRun
 from rota_eval.report import paper, results
 from rota_eval.report.answers import answer_notices, answer_tables, draw_accuracy, name_answers
 from rota_eval.report.charts import render_chart
-from rota_eval.report.comparison import compare_all
 from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.figures import FORMATS, MOST_MATCHED_BARS, write_figures
 from rota_eval.report.filmstrips import filmstrips
-from rota_eval.report.floor import play_floors
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.layout import asset, render_page
+from rota_eval.report.measures.comparison import compare_all
+from rota_eval.report.measures.floor import play_floors
 from rota_eval.report.notices import all_notices, privacy_notices
 from rota_eval.report.tables import METRIC_COLUMNS, all_tables, episode_table, floor_tables, with_floor
 from rota_eval.runs.store import Run, find_release

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rota_eval.records import END_MEANINGS, end_share
-from rota_eval.report.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
 from rota_eval.report.entries import NamedRun
-from rota_eval.report.floor import Floor
 from rota_eval.report.groups import RunGroup
+from rota_eval.report.measures.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
+from rota_eval.report.measures.floor import Floor
+from rota_eval.report.measures.statistics import Interval, detectable_difference
 from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
-from rota_eval.report.statistics import Interval, detectable_difference
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
 from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric

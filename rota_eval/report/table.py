@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rota_eval.report.statistics import Interval
+from rota_eval.report.measures.statistics import Interval
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

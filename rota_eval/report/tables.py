@@ -9,10 +9,10 @@ from typing import Any
 
 from rota.actions import ANGLES, format_path
 from rota_eval.records import END_MEANINGS
-from rota_eval.report import analysis
 from rota_eval.report.entries import NamedRun, ablation_groups, distance_series, without_starts
-from rota_eval.report.floor import Floor
-from rota_eval.report.statistics import Interval, metric_intervals, paired_change
+from rota_eval.report.measures import analysis
+from rota_eval.report.measures.floor import Floor
+from rota_eval.report.measures.statistics import Interval, metric_intervals, paired_change
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.runs.metrics import DEFINITIONS
 from rota_eval.runs.store import summary_of

@@ -11,8 +11,8 @@ from rota.actions import apply_path, parse_path
 from rota.render.mesh import Mesh
 from rota_eval.coverage import surface_coverage
 from rota_eval.records import Decision, judge_angle, record_episode
-from rota_eval.report import analysis
-from rota_eval.report.statistics import metric_intervals, paired_change, spearman, wilson
+from rota_eval.report.measures import analysis
+from rota_eval.report.measures.statistics import metric_intervals, paired_change, spearman, wilson
 from rota_eval.runs.metrics import summarise
 from tests.rota_eval.support import box_task, played
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rota_eval.play.blocks import choose_practice, make_blocks
+from rota_eval.play.study.blocks import choose_practice, make_blocks
 
 
 @pytest.mark.parametrize("size", [1, 7, 20, 21, 59, 100, 101, 333])

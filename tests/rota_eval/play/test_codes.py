@@ -4,7 +4,7 @@ import random
 import pytest
 
 from rota.errors import RotaError
-from rota_eval.play.codes import clean_code, code_key, read_codes
+from rota_eval.play.study.codes import clean_code, code_key, read_codes
 
 
 @pytest.fixture

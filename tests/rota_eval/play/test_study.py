@@ -11,8 +11,8 @@ import pytest
 from rota.actions import STOP, inverse_action
 from rota.episode import replay
 from rota.render.images import from_png
-from rota_eval.play import blocks, study
 from rota_eval.play.routing import STATIC
+from rota_eval.play.study import blocks, study
 from rota_eval.runs.store import read_run
 from tests.rota_eval.play.support import ORGANISER, serving, task_shown
 

@@ -10,7 +10,7 @@ from PIL import Image
 import rota
 from rota.actions import format_path
 from rota_eval import read_run
-from rota_eval.models.paper_replies import parse_paper_reply
+from rota_eval.models.paper.replies import parse_paper_reply
 from tests.rota_eval.scripted import Raw, chat, move, refusal
 from tests.rota_eval.support import parts, pngs_of, text_of
 

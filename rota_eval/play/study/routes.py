@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute
 from rota.protocol import MAX_DECISIONS
 from rota_eval.play.game_routes import Signed, describe_game
 from rota_eval.play.routing import Json, Nothing, Refusal, api, browser_of, fingerprint, page, static_folder
-from rota_eval.play.study import Study
+from rota_eval.play.study.study import Study
 
 
 class Code(BaseModel):

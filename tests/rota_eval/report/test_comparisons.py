@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from rota_eval.report.comparison import MetricComparison, compare
-from rota_eval.report.statistics import detectable_difference, metric_intervals, paired_difference
+from rota_eval.report.measures.comparison import MetricComparison, compare
+from rota_eval.report.measures.statistics import detectable_difference, metric_intervals, paired_difference
 from rota_eval.runs.metrics import DEFINITIONS
 from tests.rota_eval.made_up import entry, episodes
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rota.release import Release
-from rota_eval.play.blocks import choose_practice, make_blocks
-from rota_eval.play.codes import clean_code, code_key
 from rota_eval.play.games import HumanGame, HumanGames, Result
 from rota_eval.play.journal import Journal
 from rota_eval.play.routing import Json, Refusal, fingerprint, new_secret
+from rota_eval.play.study.blocks import choose_practice, make_blocks
+from rota_eval.play.study.codes import clean_code, code_key
 
 IDLE_SECONDS = 30 * 60
 

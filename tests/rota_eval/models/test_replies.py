@@ -11,7 +11,7 @@ from rota_eval.prompting.replies import InvalidReply, parse_reply
 
 MOVE = '{"cot": "why", "type": "YAW_NEG", "angle": 10}'
 DRAFT = '{"cot": "a first idea", "type": "ROLL_POS", "angle": 30}'
-FORMS = list(map(json.loads, (Path(__file__).parents[1] / "data/replies.jsonl").read_bytes().splitlines()))
+FORMS = list(map(json.loads, (Path(__file__).parents[2] / "data/replies.jsonl").read_bytes().splitlines()))
 
 
 def move_in(text, **options):

@@ -10,8 +10,8 @@ from starlette.routing import BaseRoute
 
 from rota.errors import RotaError
 from rota.release import Release
+from rota_eval.play.explore.gallery import Search, find_task
 from rota_eval.play.frames import scored_film
-from rota_eval.play.gallery import Search, find_task
 from rota_eval.play.routing import Json, Nothing, Refusal, api, fingerprint, paginate
 from rota_eval.records import END_REASONS, EpisodeRecord
 from rota_eval.runs.metrics import summarise

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from rota_eval.report.entries import NamedRun
-from rota_eval.report.statistics import Difference, paired_difference, ratio
+from rota_eval.report.measures.statistics import Difference, paired_difference, ratio
 from rota_eval.runs.metrics import DEFINITIONS, Metric
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "no clear difference", "too few tasks"

@@ -22,7 +22,7 @@ from rota_eval.questions.nearness import degrees_to
 from rota_eval.turns import Visibility
 from tests.rota_eval.support import box_task, snapshot
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.slow
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from rota_cli.main import main
 from rota_eval.questions.answers import read_answers
-from rota_eval.report.statistics import clustered_share, wilson
+from rota_eval.report.measures.statistics import clustered_share, wilson
 from tests.rota_eval.scripted import chat, move, refusal
 from tests.rota_eval.support import csv_rows, pngs_of, text_of
 

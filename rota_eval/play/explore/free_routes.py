@@ -6,8 +6,8 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.routing import BaseRoute
 
+from rota_eval.play.explore.gallery import find_task
 from rota_eval.play.frames import blind_film, scored_film
-from rota_eval.play.gallery import find_task
 from rota_eval.play.games import FreePlay
 from rota_eval.play.routing import Json, Nothing, Refusal, api, browser_of, page, static_folder
 

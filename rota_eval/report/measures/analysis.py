@@ -8,7 +8,7 @@ import numpy as np
 from rota.actions import ANGLES
 from rota.protocol import MAX_DECISIONS
 from rota_eval.records import SAME_DEGREES, EpisodeRecord, Step
-from rota_eval.report.statistics import Interval, spearman
+from rota_eval.report.measures.statistics import Interval, spearman
 
 Episodes = Sequence[EpisodeRecord]
 States = dict[tuple[str, bytes], list[str]]

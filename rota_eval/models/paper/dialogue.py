@@ -14,7 +14,7 @@ from rota_eval.models.dialogue import Dialogue, note_change
 from rota_eval.models.failures import ProviderError, seconds_before_retry
 from rota_eval.models.guard import WITH_TWO_APIS
 from rota_eval.models.internals import speaks_openai
-from rota_eval.models.paper_replies import parse_paper_reply
+from rota_eval.models.paper.replies import parse_paper_reply
 from rota_eval.models.wire import Exchange
 from rota_eval.prompting.prompts import correction
 from rota_eval.prompting.replies import quote_replies

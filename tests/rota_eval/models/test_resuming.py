@@ -12,7 +12,7 @@ from rota_eval.runs import evaluation
 from rota_eval.runs.evaluation import Plan, evaluating
 from tests.rota_eval.support import parts, text_of
 
-BEGUN = Path(__file__).parents[1] / "data/begun"
+BEGUN = Path(__file__).parents[2] / "data/begun"
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from tests.rota_eval.support import command, reference_replies
 
 pytestmark = pytest.mark.slow
 
-DATA = Path(__file__).parents[1] / "data"
+DATA = Path(__file__).parents[2] / "data"
 FIRST_LOG = DATA / "begun/inspect.eval"
 
 

@@ -1,0 +1,1 @@
+"""Free play, the gallery and replays."""

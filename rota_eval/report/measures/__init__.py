@@ -1,0 +1,1 @@
+"""What a report measures, apart from how it is shown."""
