@@ -9,17 +9,15 @@ INSTALL := $($(INSTALLER))
 # uv leaves it to Python to compile the few modules that are used, so Python must be allowed to keep them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: release prove test test-extras quick dev lint audit lock
+.PHONY: release test test-extras quick dev lint docs raycast lock
 
 release: .venv/.core
 	$(BIN)/rota build
 
-prove: release
-
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-test-extras: .venv/.dev .venv/.audit .venv/.train
+test-extras: .venv/.dev .venv/.raycast .venv/.train
 	ROTA_TESTS_REQUIRE=extras OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -m extras
 
 quick: .venv/.dev
@@ -35,7 +33,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-audit: .venv/.audit
+docs: .venv/.dev
+	$(BIN)/python -m docs.generate
+	$(BIN)/mkdocs build --strict
+
+raycast: .venv/.raycast
 	$(BIN)/rota verify --raycast
 
 lock: .venv/.dev
@@ -59,6 +61,6 @@ $(BIN)/uv:
 	$(PIP) --no-compile --editable '.[train,finetune]'
 	@touch $@ .venv/.core
 
-.venv/.audit: pyproject.toml requirements.lock | $(BIN)/uv
-	$(INSTALL) --editable '.[audit]'
+.venv/.raycast: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable '.[raycast]'
 	@touch $@ .venv/.core

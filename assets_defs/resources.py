@@ -28,9 +28,10 @@ class _StartsRun(dg.ConfigurableResource[BuildRun]):
 
 def _config_field(option: Setting) -> Any:
     # Dagster has no unions of scalars, so a seed is `Any`, and the recipe checks it.
-    kind, default = (list[str], []) if option.kind is list else (option.kind, None)
-    return kind if kind in (Any, list[str]) else kind | None, pydantic.Field(
-        default, description=option.meaning
+    if option.kind is list:
+        return list[str], pydantic.Field([], description=option.meaning)
+    return option.kind if option.kind is Any else option.kind | None, pydantic.Field(
+        None, description=option.meaning
     )
 
 

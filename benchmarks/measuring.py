@@ -12,6 +12,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tabulate import tabulate
+
 # What was measured, the result, the target, and whether it is met.
 Row = tuple[str, str, str, bool]
 
@@ -78,12 +80,10 @@ def median_and_range(values: Sequence[float], style: str, unit: str = "") -> str
 
 def print_table(rows: Iterable[Row]) -> int:
     """Print the rows as a Markdown table. Returns the exit code, which is 1 if a target is missed."""
-    missed = 0
-    print("| | Measured | Target |\n|---|---|---|")
-    for name, result, target, met in rows:
-        print(f"| {name} | {result}{'' if met else ' **MISSED**'} | {target} |", flush=True)
-        missed += not met
-    return 1 if missed else 0
+    rows = list(rows)
+    cells = [(name, result + ("" if met else " **MISSED**"), target) for name, result, target, met in rows]
+    print(tabulate(cells, ["", "Measured", "Target"], "pipe", disable_numparse=True))
+    return int(not all(met for *_, met in rows))
 
 
 def timed_build(folder: Path, *arguments: str) -> Cost:

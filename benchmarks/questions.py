@@ -22,6 +22,7 @@ from scipy.special import log_softmax
 
 import rota
 from rota.arrays import Bytes, Floats
+from rota.poses import pose_error
 from rota.progress import progress
 from rota.render.images import VIEWS, from_png
 from rota.render.shading import shaded_view
@@ -29,7 +30,7 @@ from rota_eval.players.geometry.locating import locate
 from rota_eval.players.geometry.replica import rebuild
 from rota_eval.questions.dataset import FILE, write_questions
 from rota_eval.questions.kinds import KINDS, LETTERS, OptionMove
-from rota_eval.questions.nearness import degrees_to, goal_sets
+from rota_eval.questions.nearness import goal_sets
 from rota_eval.questions.pictures import CAPTION_HEIGHT
 from rota_eval.turns import Frame, Turn
 
@@ -58,7 +59,7 @@ def solve(row: Row) -> str:
         moves = [(question.split("direction ")[1].split()[0], option.split()[0]) for option in row["options"]]
     outcomes = np.array([OptionMove(direction, int(degrees)).rotation @ pose for direction, degrees in moves])
     if row["kind"] in ("direction", "angle"):
-        return LETTERS[degrees_to(goal_sets(replica.views, np.eye(3)[None])[1], outcomes).argmin()]
+        return LETTERS[pose_error(outcomes, goal_sets(replica.views, np.eye(3)[None])[1]).argmin()]
     drawn = np.array([shaded_view(replica.views.mesh, outcome) for outcome in outcomes], np.int16)
     shown = np.array(views[4:5] if row["kind"] == "seeing" else views[3:])
     return LETTERS[np.abs(drawn - shown).sum(axis=(1, 2)).argmin()]

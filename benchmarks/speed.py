@@ -120,7 +120,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--every", type=int, default=16, metavar="N", help="time every Nth task (default: 16)")
     add("--runs", type=int, default=5, metavar="N", help="repeat each timing N times (default: 5)")
     add("--builds", type=int, default=0, metavar="N", help="also time N cold builds (default: 0)")
-    add("--build", action="store_const", const=1, dest="builds", help="the same as --builds 1")
     add("--avx2", action="store_true", help="keep our code from using AVX-512; the peer is left as it is")
     arguments = parser.parse_args()
     if min(arguments.every, arguments.runs) < 1 or arguments.builds < 0:

@@ -21,14 +21,6 @@ def seeded(name: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(name.encode()).digest()[:16]))
 
 
-def decisions_key(fresh_start: bool) -> str:
-    """Return where a game's state keeps its moves.
-
-    A fresh start has a key of its own, or older versions would replay its moves from the task's own start.
-    """
-    return "decisions_from_fresh_start" if fresh_start else "decisions"
-
-
 @dataclass
 class Usage:
     """What an episode took from a provider. Tokens stay None if the server counts none."""
@@ -112,7 +104,7 @@ class Game:
         """Return the game as data for JSON, from which `Plan.restore_game` makes it again."""
         return {
             "episode_id": self.episode_id,
-            decisions_key(self._fresh_start): [asdict(decision) for decision in self.decisions],
+            "decisions": [asdict(decision) for decision in self.decisions],
             "usage": asdict(self.usage),
             "early_end": self.early_end,
             "end_detail": self.end_detail,

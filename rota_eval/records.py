@@ -45,7 +45,7 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class StepRecord:
     """A row of steps.parquet. docs/run-format.md describes the columns."""
 
     step: int
@@ -89,7 +89,7 @@ class EpisodeRecord:
     initial_iou: float
     final_iou: float
     surface_coverage: float
-    steps: list[Step]
+    steps: list[StepRecord]
     requests: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -166,7 +166,7 @@ def record_episode(
     options = _errors_along_direction(task, poses[:-1], episode.actions)
     verdicts = list(map(judge_angle, episode.actions, errors, options))
     steps = [
-        Step(
+        StepRecord(
             number + 1,
             *action_parts(decision.action),
             pose_before=flat_poses[number],

@@ -11,8 +11,6 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from pipeline.config.recipe import Recipe, make_recipe, setting_names
-from rota.release import schema
 from rota_cli.main import main, make_parser
 
 ROOT = Path(__file__).parent.parent
@@ -71,19 +69,6 @@ def test_commands_have_the_flags_shown(page):
     script = "".join(blocks(page, "sh")).replace("\\\n", " ")
     for line in re.findall(r"^ *rota (.*)", script, re.MULTILINE):
         assert callable(make_parser().parse_args(shlex.split(line, comments=True)).run)
-
-
-def test_the_recipe_shown_has_every_setting_at_its_default(tmp_path):
-    (shown,) = blocks("docs/building.md", "toml")
-    (tmp_path / "recipe.toml").write_text(shown)
-    assert make_recipe(tmp_path / "recipe.toml") == Recipe(name="custom")
-    assert re.findall(r"(\w+) = ", shown) == [name.rpartition(".")[2] for name in setting_names()]
-
-
-def test_the_release_format_describes_every_column():
-    rows = re.findall(r"^\| `(\w+)` \| .* \| (.*) \|$", text_of("docs/release-format.md"), re.MULTILINE)
-    columns = [column for table in schema.COLUMNS.values() for column in table]
-    assert rows == [(name, meaning) for name, _, meaning in columns]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

@@ -41,7 +41,7 @@ def take_part(url: str, code: str, pause: float, progress: "tqdm[Any]") -> tuple
     with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
 
         def post(path: str, **body: Any) -> Any:
-            return http.post(f"/api{path}", json=body).raise_for_status().json()
+            return http.post(f"/api{path}", json=body | {"participant": code}).raise_for_status().json()
 
         http.get("/api/hello")
         standing = post("/study/join", code=code)

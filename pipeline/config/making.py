@@ -1,4 +1,4 @@
-"""Making a recipe of a TOML file, flags and an earlier release. Settings have names like `split.test_size`."""
+"""Making a recipe of a file, flags and an earlier release. Settings have names like `split.test_size`."""
 
 import difflib
 import tomllib

@@ -30,7 +30,7 @@ def stored_columns(release: Release, table: str) -> list[str]:
 
 
 def stored_batches(release: Release, table: str, rows: int, split: str = "") -> Iterator[pa.RecordBatch]:
-    """Read those of the format's columns that the table has, up to `rows` rows at a time, of a split or all."""
+    """Read the format's columns that the table has, up to `rows` rows at a time, of one split or all."""
     columns = stored_columns(release, table)
     for name in (name for name in stored_files(release, table) if name.rpartition("/")[2].startswith(split)):
         with reading(release.path / name), open_parquet(release.path / name) as file:

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.picture.canvas import WHITE
 from rota.arrays import Flags, Floats
 
 LUMINANCE = np.array([0.2125, 0.7154, 0.0721])

@@ -9,8 +9,10 @@ from pipeline.engine.tables import Origin
 from pipeline.sources.icon import clean
 from pipeline.sources.kinds import kind_of
 from rota.errors import RotaError
+from rota.files.tables import TableRow, heading_key, read_table, rows_below
 from rota.files.text import decode
 
+_HEADINGS = ("icon", "name", "file", "path", "taskid", "solidid")
 _LIST_SUFFIXES = (".txt", ".csv", ".lst", ".list")
 
 
@@ -25,11 +27,20 @@ def _lines_of(value: str) -> Iterator[str]:
         yield value
         return
     try:
-        lines = decode(Path(value).read_bytes()).text.splitlines()
+        rows = read_table(decode(Path(value).read_bytes()).text, value, _name_column)
     except OSError as error:
         raise RotaError(f"--exclude: cannot read the list {value}: {error.strerror}.") from None
-    names = (line.strip().strip('"') for line in lines)
-    yield from (name for name in names if name and not name.startswith("#"))
+    if header := next(filter(_name_column, rows), None):
+        place = _name_column(header)[0]
+        names = [row.cells[place] for row in rows_below(header, rows, value) if place in row.filled]
+    else:
+        names = [row.cells[0] if len(row.filled) == 1 else row.line for row in rows]
+    yield from (name.strip() for name in names if name.strip() and not name.lstrip().startswith("#"))
+
+
+def _name_column(row: TableRow) -> list[int]:
+    """Where a header has the names. A single word could be an icon's name, so it is no header."""
+    return [place for place, cell in enumerate(row.cells) if row.cells[1:] and heading_key(cell) in _HEADINGS]
 
 
 def _as_name(line: str, icon_paths: Sequence[Path]) -> str:

@@ -79,7 +79,7 @@ class Parent:
         return tasks
 
     def is_repeated_by(self, out: Path, task_count: int, icons: Mapping[str, Mapping[str, str]]) -> bool:
-        """Whether an extension with this many tasks, which tried these icons, is in place and adds nothing."""
+        """Whether an extension of this many tasks, which tried these icons, is in place and adds nothing."""
         return (
             self.has_the_asked_recipe
             and self.folder.resolve() == out.resolve()

@@ -165,7 +165,8 @@ def run(arguments: argparse.Namespace) -> int:
     earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
     if arguments.policy is not None:
         return print_result(evaluate_policy(arguments.policy, plan, out), earlier)
-    setup = _read_setup(arguments.model, given, plan.visibility).with_usable_arguments(earlier)
+    setup = _read_setup(arguments.model, given, plan.visibility)
+    setup.check_arguments(earlier)
     if "dry_run" in given:
         return print_estimate(setup, plan, earlier)
     return print_result(evaluate_model(setup, plan, out), earlier)
@@ -178,9 +179,8 @@ def _ask(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
 
     from rota_eval.turns import Visibility
 
-    setup = _read_setup(arguments.model, given, Visibility()).with_usable_arguments(None)
-    if setup.json_mode:
-        arguments.refuse("JSON mode does not go with --questions, whose answers are not JSON")
+    setup = _read_setup(arguments.model, given, Visibility())
+    setup.check_arguments(None)
     # A question's text says all that a model needs, so only --prompt adds a system message.
     return ask_model(arguments, setup if "prompt" in given else replace(setup, system=""), "dry_run" in given)
 

@@ -2,10 +2,14 @@
 
 import shlex
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tabulate import tabulate
 
 if TYPE_CHECKING:
     from rota_eval.models.setup import ModelSetup
+    from rota_eval.questions.answers import AnswerRun
     from rota_eval.runs.evaluation import Plan
     from rota_eval.runs.store import Run
 
@@ -15,7 +19,8 @@ NOTHING_LEFT = "Nothing was left to play: these are the stored scores. To play a
 def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> int:
     """Print what it would take to play the episodes that the `earlier` run lacks."""
     from rota_eval.models import estimate
-    from rota_eval.runs.evaluation import cost_usd, pending_episodes
+    from rota_eval.runs.evaluation import pending_episodes
+    from rota_eval.runs.spending import cost_usd
     from rota_eval.runs.store import check_same_run
 
     if earlier is not None and earlier.scored:
@@ -24,12 +29,13 @@ def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> 
     episodes = len(pending_episodes(plan, earlier))
     cases = estimate.estimate_run(setup, plan, episodes)
     print(f"Dry run of {setup.player}: {episodes:,} episodes to play. Nothing was sent or written.\n")
-    print(f"{'':<14}{'typical':>15}{'longest':>15}")
-    for name in ("requests", "images", "input_tokens", "output_tokens"):
-        print(f"{name.replace('_', ' '):<14}" + "".join(f"{getattr(case, name):>15,}" for case in cases))
-    if setup.prices is not None:
-        costs = (cost_usd(case.input_tokens, case.output_tokens, setup.prices) for case in cases)
-        print(f"{'cost (USD)':<14}" + "".join(f"{cost:>15,.2f}" for cost in costs))
+    names = ("requests", "images", "input_tokens", "output_tokens")
+    rows = [[name.replace("_", " "), *(f"{getattr(case, name):,}" for case in cases)] for name in names]
+    if prices := setup.prices:
+        rows.append(
+            ["cost (USD)", *(f"{cost_usd(c.input_tokens, c.output_tokens, prices):,.2f}" for c in cases)]
+        )
+    print(_table(rows, ["", "typical", "longest"]))
     pictures = (
         f"{estimate.GEMINI_3_TOKENS_A_PICTURE:,} tokens a picture, as Gemini 3 does"
         if setup.is_gemini_3
@@ -49,47 +55,71 @@ def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> 
 
 def print_result(run: "Run", earlier: "Run | None") -> int:
     """Print a run's scores. Raises `RotaError`, with the commonest causes, if episodes are unscored."""
-    from rota.errors import RotaError
+    from rota_eval.records import end_share
     from rota_eval.runs.metrics import summarise
-    from rota_eval.runs.store import PRIVATE_RUN, summary_of
 
-    summary, planned = summary_of(run), run.notes["planned_episodes"]
+    planned = run.notes["planned_episodes"]
     if earlier is not None and len(earlier.scored) == planned:
         print(NOTHING_LEFT)
-    print(f"{run.player}: {summary['episodes']:,} of {planned:,} episodes scored, in {run.path}")
-    if run.private:
-        print(PRIVATE_RUN)
+    lines = []
     if run.protocol is not None:
-        print("\n".join(["", *_caveats(run), ""]))
-    for name in (*summarise([]), "requests", "input_tokens", "output_tokens", "cost_usd"):
-        if (value := summary[name]) is not None:
-            print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
-    if ends := Counter(episode.end_reason for episode in run.episodes):
-        print("  ends: " + ", ".join(f"{count} {reason}" for reason, count in ends.most_common()))
-    if missing := planned - summary["episodes"]:
-        # After its first line, a detail quotes the replies.
-        causes = Counter(str(e.end_detail).partition("\n")[0] for e in run.episodes if not e.scored)
-        raise RotaError(
-            f"{missing} of {planned} episodes met an error and are not scored. The same command retries them."
-            + "".join(f"\n  {count} x {cause}" for cause, count in causes.most_common(3))
-        )
-    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
+        invalid, errors = (end_share(run.episodes, reason) for reason in ("invalid_reply", "error"))
+        lines += [
+            f"{'WARNING: ' if invalid or errors else ''}{invalid:.1f}% of the episodes ended as "
+            f"invalid_reply (scored as failures), and {errors:.1f}% as error (not scored).",
+            f"Protocol: {run.protocol}.",
+        ]
+    if ends := Counter(episode.end_reason for episode in run.episodes).most_common():
+        lines.append("ends: " + ", ".join(f"{count} {reason}" for reason, count in ends))
+    # After its first line, a detail quotes the replies.
+    causes = [str(e.end_detail).partition("\n")[0] for e in run.episodes if not e.scored]
+    _print_run(run, run.episodes, "episodes", lines, summarise(run.episodes), causes)
     return 0
 
 
-def _caveats(run: "Run") -> list[str]:
-    """Return the lines that a reader of a model's scores must see first."""
-    from rota_eval.records import end_share
+def print_answers(run: "AnswerRun") -> None:
+    """Print a model's accuracy on each kind of question, likewise."""
+    from rota_eval.report.answers import accuracy_table
 
-    invalid, errors = (end_share(run.episodes, reason) for reason in ("invalid_reply", "error"))
-    return [
-        f"{'WARNING: ' if invalid or errors else ''}{invalid:.1f}% of the episodes ended as invalid_reply "
-        f"(scored as failures), and {errors:.1f}% as error (not scored).",
-        f"Protocol: {run.protocol}.",
-        *(
-            f"--max-tokens was raised from {change['from']} to {change['to']}, with "
-            f"{change['episodes_scored']} of the episodes already scored."
-            for change in run.notes.get("max_tokens_raised", [])
-        ),
-        *run.notes.get("adapted", []),
+    rows = [
+        [row["kind"], f"{right:.1f}", f"{low:.1f} to {high:.1f}"]
+        + [f"{share:.1f}" for share in (row["chance_pct"], row["floor_pct"].value, row["invalid_reply_pct"])]
+        for row in accuracy_table({run.player: run}).records()
+        for right, low, high in [row["accuracy_pct"]]
     ]
+    table = _table(rows, ["", "right %", "95% interval", "chance", "floor", "no letter"])
+    causes = [answer.error for answer in run.answers.values() if answer.error]
+    _print_run(run, run.answers.values(), "questions", [table], {}, causes)
+
+
+def _print_run(
+    run: "Run | AnswerRun",
+    records: Iterable[object],
+    unit: str,
+    lines: list[str],
+    scores: Mapping[str, Any],
+    causes: list[str],
+) -> None:
+    from rota.errors import RotaError
+    from rota_eval.runs.spending import changes_underway, totals_spent
+    from rota_eval.runs.store import PRIVATE_RUN
+
+    scored, planned = len(run.scored), run.notes[f"planned_{unit}"]
+    print(f"{run.player}: {scored:,} of {planned:,} {unit} scored, in {run.path}")
+    for line in (*[PRIVATE_RUN] * bool(run.private), *lines, *changes_underway(run.notes, unit)):
+        print(line)
+    figures = {name: it for name, it in {**scores, **totals_spent(records)}.items() if it is not None}
+    print(
+        _table([[name, f"{it:,.3f}" if isinstance(it, float) else f"{it:,}"] for name, it in figures.items()])
+    )
+    if missing := planned - scored:
+        raise RotaError(
+            f"{missing} of {planned} {unit} met an error and are not scored. The same command retries them."
+            + "".join(f"\n  {count} x {cause}" for cause, count in Counter(causes).most_common(3))
+        )
+    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
+
+
+def _table(rows: list[list[str]], headings: Sequence[str] = ()) -> str:
+    alignment = ["left", *["right"] * (len(rows[0]) - 1)] if rows else None
+    return tabulate(rows, headings, "plain", colalign=alignment, disable_numparse=True)

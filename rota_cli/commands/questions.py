@@ -3,12 +3,11 @@
 import argparse
 import shlex
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rota_cli.arguments import Commands, add_release_option, at_least, new_command
-from rota_cli.commands.eval_output import NOTHING_LEFT
+from rota_cli.commands.eval_output import NOTHING_LEFT, print_answers
 
 if TYPE_CHECKING:
     from rota_eval.models.setup import ModelSetup
@@ -75,14 +74,14 @@ def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool)
 
     if not earlier.unanswered(questions):
         print(NOTHING_LEFT)
-    _print_scores(ask_questions(arguments.out, questions, setup, arguments.limit, arguments.seed))
+    print_answers(ask_questions(arguments.out, questions, setup, arguments.limit, arguments.seed))
     return 0
 
 
 def _print_estimate(run: "AnswerRun", questions: "QuestionSet", setup: "ModelSetup") -> None:
     from rota.render.images import from_png
     from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
-    from rota_eval.runs.evaluation import cost_usd
+    from rota_eval.runs.spending import cost_usd
 
     pending = run.unanswered(questions)
     read = sum(
@@ -96,32 +95,3 @@ def _print_estimate(run: "AnswerRun", questions: "QuestionSet", setup: "ModelSet
         written = tokens * len(pending)
         cost = f", and {cost_usd(read, written, setup.prices):,.2f} USD in all" if setup.prices else ""
         print(f"At {tokens:,} tokens a reply: {written:,} output tokens{cost}.")
-
-
-def _print_scores(run: "AnswerRun") -> None:
-    from rota.errors import RotaError
-    from rota_eval.report.answers import accuracy_table
-
-    planned, table = run.notes["planned_questions"], accuracy_table({run.player: run})
-    print(f"{run.player}: {len(run.scored):,} of {planned:,} questions scored, in {run.path}")
-    print("They are private, as they are on a private release's test split.\n" if run.private else "")
-    print(f"  {'':<12}{'right %':>8}  {'95% interval':<15}{'chance':>7}{'floor':>7}{'no letter':>11}")
-    for row in table.records():
-        right, low, high = row["accuracy_pct"]
-        print(
-            f"  {row['kind']:<12}{right:>8.1f}  {f'{low:.1f} to {high:.1f}':<15}{row['chance_pct']:>7.1f}"
-            f"{row['floor_pct'].value:>7.1f}{row['invalid_reply_pct']:>11.1f}"
-        )
-    print()
-    for name in ("requests", "input_tokens", "output_tokens", "cost_usd"):
-        if (value := run.total(name)) is not None:
-            print(f"  {name:<25}{value:>14,{'.3f' if isinstance(value, float) else 'd'}}")
-    for sentence in run.notes.get("adapted", []):
-        print(sentence)
-    if missing := planned - len(run.scored):
-        causes = Counter(answer.error for answer in run.answers.values() if answer.error)
-        raise RotaError(
-            f"{missing} of {planned} questions are unscored after errors. The same command retries them."
-            + "".join(f"\n  {count} x {cause}" for cause, count in causes.most_common(3))
-        )
-    print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")

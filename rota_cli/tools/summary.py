@@ -22,9 +22,14 @@ def summarise(run: BuildRun, *notes: str) -> str:
     lengths, counts = tasks["reference_length"], release.manifest.counts
     unfinished = tasks["search_finished"].count(False)
     names = [*(stage.label or stage.name for stage in run.graph.stages.values()), "checks"]
-    tallies = [(name, *vars(run.tallies[name]).values()) for name in names if name in run.tallies]
+    tallies = [(name, *vars(run.tallies[name]).values()) for name in names]
     lines = [
-        tabulate(tallies, ["stage", "hits", "misses", "seconds"], "plain", floatfmt=".1f"),
+        tabulate(
+            [row for row in tallies if any(row[1:3])],
+            ["stage", "hits", "misses", "seconds"],
+            "plain",
+            floatfmt=".1f",
+        ),
         "",
         f"{len(lengths)} tasks ({counts['train']} train, {counts['test']} test) "
         f"from {counts['solids'] + len(rejects)} icons; {len(rejects)} rejects.",

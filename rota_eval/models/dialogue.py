@@ -39,7 +39,7 @@ from rota_eval.turns import Turn
 _OLLAMA_PORT = 11434
 
 
-class Payer(Protocol):
+class Metered(Protocol):
     """What a dialogue's requests are counted for: a game, or a question."""
 
     episode_id: str
@@ -82,7 +82,7 @@ class Dialogue:
         model: Model,
         setup: ModelSetup,
         config: GenerateConfig,
-        game: Payer,
+        game: Metered,
         notes: dict[str, Any],
         on_paid: Callable[[], None],
     ) -> None:

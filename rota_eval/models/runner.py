@@ -15,10 +15,10 @@ from rota_eval.models.dialogue import note_change
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.task import Games, make_task
 from rota_eval.runs.evaluation import Evaluation, Plan, evaluating
+from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP
 from rota_eval.runs.store import Run
 
 LOG_FOLDER = "logs"
-_ERRORS_BEFORE_GIVING_UP = 10
 # Inspect writes its whole log again after every few samples, so a long run is given to it in batches. Slots
 # stand idle while a batch ends, so each slot gets many episodes.
 _LEAST_BATCH, _BATCH_PER_SLOT = 200, 25
@@ -38,8 +38,8 @@ class _SavedGames(Games):
         except (RotaError, OSError) as error:
             self.failure = error
             raise
-        if not game.over and self._errors_in_a_row >= _ERRORS_BEFORE_GIVING_UP:
-            game.end_early("error", f"not tried, after {_ERRORS_BEFORE_GIVING_UP} errors in a row")
+        if not game.over and self._errors_in_a_row >= ERRORS_BEFORE_GIVING_UP:
+            game.end_early("error", f"not tried, after {ERRORS_BEFORE_GIVING_UP} errors in a row")
         return game
 
     def save(self, game: Game) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rota.errors import RotaError
+from rota_eval.runs.spending import raise_token_cap
 from rota_eval.runs.store import Run
 
 AGENTS = ("react", "magentic")
@@ -99,30 +100,18 @@ class ModelSetup:
         """Return a stored run as this setup resumes it: with a higher token cap, if one is now given."""
         # Runs from before these two settings existed had these values.
         settings = {"protocol": "default", "json_mode": False} | run.settings
-        notes, was, now = dict(run.notes), settings.get("max_tokens"), self.sampling["max_tokens"]
-        if isinstance(was, int) and now > was:
-            settings["max_tokens"] = now
-            raised = {"from": was, "to": now, "episodes_scored": len(run.scored)}
-            notes["max_tokens_raised"] = [*notes.get("max_tokens_raised", []), raised]
+        raise_token_cap(settings, notes := dict(run.notes), self.sampling["max_tokens"], len(run.scored))
         return replace(run, settings=settings, notes=notes)
 
-    def with_usable_arguments(self, earlier: Run | None) -> "ModelSetup":
-        """Turn a `response_format` argument into JSON mode, and refuse arguments that would have no effect.
-
-        A run that was begun with such arguments carries on as it was, so that its requests stay the same.
-        """
-        if self._unused_arguments() and earlier and earlier.settings.get("model_args") == self.model_args:
-            return self
-        arguments = dict(self.model_args)
-        if arguments.pop("response_format", JSON_OBJECT) not in (JSON_OBJECT, "json_object"):
-            raise RotaError("--model-arg response_format can only be json_object. Give --json-mode for that.")
-        setup = replace(self, model_args=arguments, json_mode=self.json_mode or arguments != self.model_args)
-        if unused := setup._unused_arguments():
+    def check_arguments(self, earlier: Run | None) -> None:
+        """Refuse arguments that would have no effect, unless the stored run was begun with them."""
+        is_as_begun = earlier and earlier.settings.get("model_args") == self.model_args
+        if (unused := self._unused_arguments()) and not is_as_begun:
             raise RotaError(
                 f"--model-arg {unused[0]} would have no effect on a server that is already running. Set it "
-                "on the server or, for an argument of the client, name the model openai-api/LAB/NAME."
+                "on the server or, for an argument of the client, name the model openai-api/LAB/NAME. "
+                "For JSON mode, give --json-mode."
             )
-        return setup
 
     def departures(self) -> list[str]:
         """Return a sentence for each way in which the requests are not what the settings suggest."""

@@ -86,7 +86,7 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
             if recording.run.private:
                 print(PRIVATE_RUN)
         if codes:
-            _describe_codes(list(dict.fromkeys(codes.values())))
+            _describe_codes(list(codes.values()))
         routes += [
             *game_routes(games, recording),
             api("GET", "/hello", Nothing, hello),

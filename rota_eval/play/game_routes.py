@@ -21,14 +21,14 @@ class Since(BaseModel):
     since: NonNegativeInt = 0
 
 
-class Signed(BaseModel):
+class FromParticipant(BaseModel):
     """A request that names the participant who makes it, so that it is refused for any other.
 
     A browser's tabs share one cookie, so the cookie alone cannot tell whose page a request comes from. An
-    empty name says that nobody is signed in. A program with a cookie of its own may leave the name out.
+    empty name says that nobody is signed in, as in free play.
     """
 
-    participant: str | None = None
+    participant: str = ""
 
 
 class Move(BaseModel):
@@ -38,7 +38,7 @@ class Move(BaseModel):
     angle: int | None = None
 
 
-class Moves(Move, Signed):
+class Moves(Move, FromParticipant):
     """A move, the number of the decision that it is meant to be, counted from 0, and any moves after it."""
 
     step: NonNegativeInt

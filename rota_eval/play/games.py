@@ -62,15 +62,16 @@ class HumanGames:
         raise NotImplementedError
 
     @contextmanager
-    def acting_for(self, browser: str, participant: str | None) -> Iterator[None]:
-        """Refuse the request unless `participant` is signed in at this browser, and keep them so meanwhile.
-
-        An empty name stands for nobody, and None for whoever it is.
-        """
+    def acting_for(self, browser: str, participant: str) -> Iterator[None]:
+        """Refuse the request unless `participant` is signed in at this browser, and keep them so."""
         with self.lock:
-            if participant is not None and code_key(participant) != code_key(self.owner_for(browser) or ""):
+            if code_key(participant) != code_key(self.signed_in_at(browser)):
                 raise Refusal(403, "This page belongs to a participant who is not signed in at this browser.")
             yield
+
+    def signed_in_at(self, browser: str) -> str:
+        """Return the code of the participant at this browser. It is empty if there is none."""
+        return ""
 
     def game(self, browser: str, game_id: str) -> HumanGame:
         """Return a game that this browser may open, or refuse the request with status 404."""

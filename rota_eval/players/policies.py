@@ -24,7 +24,7 @@ from rota_eval.turns import Player
 
 Policy = Callable[[Game], Decision]
 
-_OUR_PACKAGES = ("rota", "rota_cli", "rota_eval", "rota_files")
+_OUR_PACKAGES = ("rota", "rota_cli", "rota_eval")
 # Other files, such as a log or a cache of replies, may change while the player stays the same.
 _WEIGHTS = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".npy", ".npz", ".joblib", ".zip")
 

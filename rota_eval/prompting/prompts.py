@@ -4,10 +4,9 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardet
-
 from rota.actions import ANGLES, action_parts, format_path
 from rota.errors import RotaError
+from rota.files.text import decode
 from rota.protocol import MAX_DECISIONS
 from rota_eval.turns import Turn, Visibility
 
@@ -46,14 +45,7 @@ def system_prompt(visibility: Visibility, file: Path | None = None, protocol: st
     Under the "paper" protocol it tells a model what the authors' prompt does, in our own words.
     """
     if file is not None:
-        data = file.read_bytes()
-        found = chardet.detect(
-            data, include_encodings=["utf-8", "utf-8-sig", "utf-16"], no_match_encoding="utf-8"
-        )
-        try:
-            text = data.decode(found["encoding"] or "utf-8").replace("\r\n", "\n").replace("\r", "\n").strip()
-        except UnicodeDecodeError:
-            raise RotaError(f"The prompt {file} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+        text = decode(file.read_bytes()).text.replace("\r\n", "\n").replace("\r", "\n").strip()
         if "\0" in text:
             raise RotaError(f"The prompt {file} holds zero bytes, so it is not text. Save it as UTF-8.")
         if not text:

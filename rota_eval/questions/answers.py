@@ -1,7 +1,6 @@
 """A model's answers to questions, stored so that a run resumes."""
 
 import json
-import shutil
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,9 @@ from rota.release.schema import Column, described
 from rota_eval.game import Usage
 from rota_eval.models.setup import ModelSetup
 from rota_eval.questions.dataset import QuestionSet
-from rota_eval.runs.evaluation import cost_of
+from rota_eval.runs.journal import Unfinished
 from rota_eval.runs.schema import CACHE_COLUMNS
+from rota_eval.runs.spending import cost_of, raise_token_cap, totals_spent
 from rota_eval.runs.store import RunError, refuse_changes
 
 FILE = "answers.parquet"
@@ -37,7 +37,6 @@ COLUMNS: tuple[Column, ...] = (
     ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
     *CACHE_COLUMNS,
 )
-_JOURNAL = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -87,17 +86,10 @@ class AnswerRun:
         planned = {row["question_id"] for row in questions.first(self.settings["limit"])}
         return planned - {answer.question_id for answer in self.scored}
 
-    def total(self, column: str) -> Any:
-        """Return the sum of a column of counts or costs, or None if no answer has one."""
-        known = [value for answer in self.answers.values() if (value := getattr(answer, column)) is not None]
-        return sum(known) if known else None
-
     def add(self, answer: Answer) -> None:
         """Keep an answer, and write it to the journal so that a kill does not lose it."""
         self.answers[answer.question_id] = answer
-        (self.path / _JOURNAL).mkdir(exist_ok=True)
-        name = f"{answer.question_id.encode().hex()}.json"
-        write_durably(self.path / _JOURNAL / name, json.dumps(asdict(answer)).encode())
+        Unfinished(self.path).write(answer.question_id, asdict(answer))
 
     def commit(self) -> None:
         """Write the table, with the settings in its metadata, and clear the journal."""
@@ -109,7 +101,7 @@ class AnswerRun:
         table = pa.Table.from_pylist([asdict(self.answers[key]) for key in sorted(self.answers)], schema)
         pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
         write_durably(self.path / FILE, bytes(sink.getvalue()))
-        shutil.rmtree(self.path / _JOURNAL, ignore_errors=True)
+        (journal := Unfinished(self.path)).clear(journal.files())
 
 
 def holds_answers(folder: Path) -> bool:
@@ -127,7 +119,7 @@ def read_answers(folder: Path) -> AnswerRun:
             raise ValueError(f"it is not marked as {FORMAT}")
         run = AnswerRun(folder, **json.loads(notes[b"run"]))
         run.answers = {row["question_id"]: Answer(**row) for row in table.to_pylist()}
-        for path in sorted((folder / _JOURNAL).glob("*.json")):
+        for path in Unfinished(folder).files():
             answer = Answer(**json.loads(path.read_bytes()))
             run.answers[answer.question_id] = answer
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
@@ -147,11 +139,8 @@ def open_answers(
     if folder is None or not holds_answers(folder):
         return fresh
     run = read_answers(folder)
-    if run.player == setup.player and not run.total("requests"):
+    if run.player == setup.player and not totals_spent(run.answers.values())["requests"]:
         return fresh  # the provider refused every request, so a setting may be put right
-    if (was := run.settings["max_tokens"]) < (now := settings["max_tokens"]):
-        run.settings["max_tokens"] = now
-        raised = f"--max-tokens was raised from {was} to {now} after {len(run.scored)} answers."
-        run.notes["adapted"] = [*run.notes.get("adapted", []), raised]
+    raise_token_cap(run.settings, run.notes, settings["max_tokens"], len(run.scored))
     refuse_changes(folder, run.settings, settings)
     return run

@@ -27,9 +27,8 @@ from rota_eval.prompting.replies import BAD_REPLIES
 from rota_eval.questions.answers import FILE, Answer, AnswerRun, holds_answers, open_answers
 from rota_eval.questions.dataset import HOW_TO_ANSWER, QuestionSet
 from rota_eval.questions.letters import opens_with_letter, read_letter
+from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP
 from rota_eval.runs.store import RunError
-
-_ERRORS_BEFORE_GIVING_UP = 10
 
 
 @dataclass
@@ -71,7 +70,7 @@ async def _ask_all(model: Model, setup: ModelSetup, run: AnswerRun, rows: Iterat
 
     async def work() -> None:
         nonlocal errors_in_a_row
-        while errors_in_a_row < _ERRORS_BEFORE_GIVING_UP and (row := next(rows, None)):
+        while errors_in_a_row < ERRORS_BEFORE_GIVING_UP and (row := next(rows, None)):
             answer = await _ask(model, setup, run, row)
             errors_in_a_row = errors_in_a_row + 1 if answer.outcome == "error" else 0
             run.add(answer)

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
+from tabulate import tabulate
 
 from rota.actions import compose
 from rota.errors import RotaError
@@ -121,21 +123,19 @@ def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) 
     tasks = [release[task_id] for task_id in shown]
     credits = sorted({f"{task.author or 'unknown'} ({task.license or 'licence unknown'})" for task in tasks})
     # `datasets` keeps the name "all" for itself.
+    files = [{"split": "train" if split == "train" else "test", "path": FILE}]
+    header = {
+        "task_categories": ["visual-question-answering"],
+        "configs": [{"config_name": "default", "data_files": files}],
+    }
     lines = [
-        *("---", "task_categories: [visual-question-answering]", "configs:", "- config_name: default"),
-        *(
-            "  data_files:",
-            f"  - split: {'train' if split == 'train' else 'test'}",
-            f"    path: {FILE}",
-            "---",
-        ),
+        f"---\n{yaml.safe_dump(header, sort_keys=False)}---",
         "# RoTA-Bench questions\n",
         f"{count:,} multiple-choice questions of each of four kinds, on {len(shown):,} solids of the release "
         f"`{release.digest}`. Each has exactly one right answer. To make them again:\n",
         f"    rota questions --split {split} --count {count} --seed {seed} --out DIR\n",
         "To score a model: `rota eval --questions DIR --model NAME --out RUN`.\n",
-        "| Column | Meaning |\n|---|---|",
-        *(f"| `{name}` | {meaning} |" for name, _, meaning in COLUMNS),
+        tabulate([(f"`{name}`", meaning) for name, _, meaning in COLUMNS], ["Column", "Meaning"], "pipe"),
         "\nThe solids are made from icons by these authors, whose licences apply to the pictures:\n",
         # Indented as code, so that a name is never read as markup.
         *(f"    {' '.join(credit.split())}" for credit in credits),

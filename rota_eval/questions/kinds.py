@@ -15,11 +15,12 @@ import numpy as np
 
 from rota.actions import DIRECTIONS, action_index, apply_path, compose
 from rota.arrays import Bytes, Floats
+from rota.poses import pose_error
 from rota.protocol import SUCCESS_IOU
 from rota.task import Task
 from rota_eval.prompting.prompts import EFFECTS
-from rota_eval.questions.nearness import NEAR_MISS, degrees_to, goal_sets
-from rota_eval.questions.pictures import captioned, changed_share, flat_overlap, panel_at, side_by_side
+from rota_eval.questions.nearness import NEAR_MISS, goal_sets
+from rota_eval.questions.pictures import captioned, changed_share, flat_overlap, panel_at, panel_of
 from rota_eval.runs.starts import below
 
 LETTERS = "ABCDEF"
@@ -96,7 +97,7 @@ class Subject:
 
     def leads(self, poses: Floats, ahead: Sequence[int], behind: Sequence[int]) -> bool:
         """Whether each pose in `ahead` is clearly nearer than its partner in `behind`, by every measure."""
-        distances = (degrees_to(goals, poses) for goals in self.goals)
+        distances = (pose_error(poses, goals) for goals in self.goals)
         return all((each[list(behind)] - each[list(ahead)]).min() >= DEGREE_MARGIN for each in distances)
 
 
@@ -180,7 +181,7 @@ def _foreseeing(subject: Subject, choice: QuestionChoice, rng: np.random.Generat
     outcomes = compose(choice.rotations, pose)
     if (views := _distinct_views(task, outcomes)) is None:
         return None
-    rows = [captioned(side_by_side(views[at : at + 3]), LETTERS[at : at + 3]) for at in (0, 3)]
+    rows = [captioned(panel_of(views[at : at + 3]), LETTERS[at : at + 3]) for at in (0, 3)]
     old, rotation = task.silhouette(pose), choice.rotations[choice.right]
     return QuestionScene(
         pose,
@@ -212,7 +213,7 @@ def _angle(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -
     poses = np.concatenate([compose(choice.rotations, pose), pose[None]])
     others = [place for place in range(len(poses)) if place != choice.right]
     # Staying put is only 10 degrees from the smallest turn, so it need not lose by the whole margin.
-    helps = all(np.diff(degrees_to(goals, poses[[choice.right, -1]])) > 0 for goals in subject.goals)
+    helps = all(np.diff(pose_error(poses[[choice.right, -1]], goals)) > 0 for goals in subject.goals)
     if not (helps and subject.leads(poses, [choice.right], others[:-1])):
         return None
     question = (

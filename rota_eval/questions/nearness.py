@@ -29,10 +29,3 @@ def goal_sets(views: Silhouettes, symmetries: Floats) -> list[Floats]:
     ious = views.iou(poses)
     wider = (np.concatenate([symmetries, poses[ious >= SUCCESS_IOU - slack]]) for slack in (0, NEAR_MISS))
     return [symmetries, *wider]
-
-
-def degrees_to(goals: Floats, poses: Floats) -> Floats:
-    """Return the angle from each of (N, 3, 3) poses to the nearest of the goals."""
-    traces = (poses.reshape(-1, 9) @ goals.reshape(-1, 9).T).max(axis=1)
-    degrees: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
-    return degrees

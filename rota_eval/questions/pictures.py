@@ -18,10 +18,10 @@ _CLEAR_CHANGE = 16
 
 def panel_at(task: Task, pose: Floats) -> Bytes:
     """Draw the benchmark's panel of the solid in this pose."""
-    return side_by_side([task.silhouette(np.eye(3)), task.shaded(pose), task.silhouette(pose)])
+    return panel_of([task.silhouette(np.eye(3)), task.shaded(pose), task.silhouette(pose)])
 
 
-def side_by_side(views: Sequence[Bytes]) -> Bytes:
+def panel_of(views: Sequence[Bytes]) -> Bytes:
     """Put three views in a row as wide as a panel."""
     return panel(dict(zip(VIEWS, views, strict=True)))
 

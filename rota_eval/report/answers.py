@@ -14,6 +14,7 @@ from rota_eval.report.entries import NamedRun
 from rota_eval.report.measures.statistics import Interval, clustered_share
 from rota_eval.report.table import Column, ReportTable
 from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
+from rota_eval.runs.spending import changes_underway, totals_spent
 
 NamedAnswers = Mapping[str, AnswerRun]
 
@@ -115,7 +116,10 @@ def beside_play_table(runs: NamedAnswers, entries: Sequence[NamedRun]) -> Report
 
 def answer_tables(runs: NamedAnswers, entries: Sequence[NamedRun]) -> dict[str, ReportTable]:
     """Make each table on answers, by name. There are none without answers."""
-    spent = [[label, *(run.total(column.name) for column in _SPENT)] for label, run in runs.items()]
+    spent = [
+        [label, *(totals_spent(run.answers.values())[column.name] for column in _SPENT)]
+        for label, run in runs.items()
+    ]
     tables = (
         accuracy_table(runs),
         beside_play_table(runs, entries),
@@ -131,7 +135,7 @@ def answer_notices(runs: NamedAnswers) -> Iterator[str]:
             yield f"{label} is unfinished: {scored} of its {planned} questions are scored."
         if invalid := sum(answer.given is None for answer in run.scored):
             yield f"{label} chose no option in {invalid} of {scored} questions. They count as wrong."
-        yield from (f"{label}: {sentence}" for sentence in run.notes.get("adapted", []))
+        yield from (f"{label}: {sentence}" for sentence in changes_underway(run.notes, "questions"))
     if len({(run.settings["questions"], run.settings["limit"]) for run in runs.values()}) > 1:
         yield "The models were asked different questions."
 

@@ -8,6 +8,7 @@ from rota_eval.report.entries import NamedRun
 from rota_eval.report.groups import RunGroup
 from rota_eval.report.measures.comparison import in_words
 from rota_eval.runs.metrics import unanswered_sentence
+from rota_eval.runs.spending import changes_underway
 from rota_eval.runs.turnout import turnout_sentence
 
 
@@ -39,13 +40,7 @@ def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:
         yield f"{entry.label} holds no finished episode yet."
     if turnout := turnout_sentence(entry.run):
         yield f"{entry.label}: {turnout}"
-    for raised in notes.get("max_tokens_raised", []):
-        yield (
-            f"{entry.label}: --max-tokens was raised from {raised['from']} to {raised['to']} after "
-            f"{raised['episodes_scored']} scored episodes."
-        )
-    for sentence in notes.get("adapted", []):
-        yield f"{entry.label}: {sentence}"
+    yield from (f"{entry.label}: {sentence}" for sentence in changes_underway(notes, "episodes"))
     if release is None:
         yield (
             f"{entry.label}: its release (digest {entry.run.release_digest[:12]}) was not found, so it has "

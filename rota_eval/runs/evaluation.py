@@ -1,6 +1,5 @@
 """A run in progress: which episodes are left, and the saving that lets a killed run carry on."""
 
-import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from rota.errors import RotaError
-from rota.files.writing import write_durably
 from rota.progress import progress
 from rota.release import Release
 from rota.task import Task
-from rota_eval.game import Game, Usage, decisions_key, seeded
+from rota_eval.game import Game, Usage, seeded
 from rota_eval.players.policies import BASELINES, load_and_hash
 from rota_eval.records import Decision, EpisodeRecord, episode_id
+from rota_eval.runs.journal import Unfinished
+from rota_eval.runs.spending import cost_of
 from rota_eval.runs.starts import can_rescramble, rescramble
 from rota_eval.runs.store import SUMMARY, Run, RunError, open_run, own_run, read_run, write_run
 from rota_eval.turns import Visibility
 
-_JOURNAL = "unfinished"
 _PLAYER_HASH = "player_hash"
 _SECONDS_BETWEEN_COMMITS = 2
 _GROWTH_BETWEEN_COMMITS = 0.25
@@ -98,7 +97,9 @@ class Plan:
 
     def restore_game(self, task_id: str, repeat: int, state: Mapping[str, Any]) -> Game:
         """Return the game that `Game.state` described."""
-        rows = state[decisions_key(bool(self.scramble_lengths))]
+        rows = state[
+            "decisions" if "decisions" in state else "decisions_from_fresh_start"
+        ]  # as 0.1.0 wrote it
         game = self.new_game(task_id, repeat, [Decision(**row) for row in rows])
         game.usage = Usage(**state["usage"])
         game.early_end, game.end_detail = state["early_end"], state["end_detail"]
@@ -113,11 +114,11 @@ class Evaluation:
     """
 
     def __init__(self, run: Run, plan: Plan) -> None:
-        self.run, self.plan = run, plan
+        self.run, self.plan, self._journal = run, plan, Unfinished(run.path)
         self.notes: dict[str, Any] = run.notes | {"planned_episodes": len(plan.episodes())}
         self._records = {episode.episode_id: episode for episode in run.episodes}
         # A kill just after a commit leaves journal files of finished episodes. The next commit clears them.
-        self._uncommitted = [e.episode_id for e in run.scored] if (run.path / _JOURNAL).exists() else []
+        self._uncommitted = [e.episode_id for e in run.scored] if self._journal.files() else []
         self._next_commit = time.monotonic() + _SECONDS_BETWEEN_COMMITS
         self.pending = pending_episodes(plan, run)
         total = self.notes["planned_episodes"]
@@ -137,7 +138,7 @@ class Evaluation:
 
     def _stored_game(self, task_id: str, repeat: int) -> Game:
         key = episode_id(task_id, repeat)
-        if (path := self._journal_file(key)).exists():
+        if (path := self._journal.file_of(key)).exists():
             try:
                 return self.plan.restore_game(task_id, repeat, json.loads(path.read_bytes()))
             except (ValueError, KeyError, TypeError, RuntimeError) as error:
@@ -152,8 +153,7 @@ class Evaluation:
 
     def save(self, game: Game) -> None:
         """Write the game to the journal, so that a kill loses none of it."""
-        (self.run.path / _JOURNAL).mkdir(exist_ok=True)
-        write_durably(self._journal_file(game.episode_id), json.dumps(game.state()).encode())
+        self._journal.write(game.episode_id, game.state())
         if self._uncommitted and time.monotonic() >= self._next_commit:
             self.commit()
 
@@ -172,46 +172,14 @@ class Evaluation:
         start = time.monotonic()
         episodes = [self._priced(record) for record in self._records.values()]
         self.run = write_run(replace(self.run, notes=self.notes), episodes)
-        while self._uncommitted:
-            self._journal_file(self._uncommitted.pop()).unlink(missing_ok=True)
-        if (journal := self.run.path / _JOURNAL).exists() and not any(journal.iterdir()):
-            journal.rmdir()
+        self._journal.clear(map(self._journal.file_of, self._uncommitted))
+        self._uncommitted.clear()
         now = time.monotonic()
         self._next_commit = now + max(_SECONDS_BETWEEN_COMMITS, 30 * (now - start))
 
     def _priced(self, record: EpisodeRecord) -> EpisodeRecord:
         cost = cost_of(Usage.of(record), self.notes)
         return record if cost is None else replace(record, cost_usd=cost)
-
-    def _journal_file(self, key: str) -> Path:
-        return self.run.path / _JOURNAL / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
-
-
-def cost_usd(
-    input_tokens: float,
-    output_tokens: float,
-    prices: Mapping[str, float],
-    cache_read: float = 0,
-    cache_write: float = 0,
-) -> float:
-    """Return what these tokens cost, at prices in US dollars a million. The input includes the cached."""
-    uncached = input_tokens - cache_read - cache_write
-    counts = {
-        "input": uncached,
-        "output": output_tokens,
-        "cache_read": cache_read,
-        "cache_write": cache_write,
-    }
-    return sum(count * prices.get(name, prices["input"]) for name, count in counts.items()) / 1e6
-
-
-def cost_of(usage: Usage, notes: Mapping[str, Any]) -> float | None:
-    """Return what was spent at the prices in a run's notes, or None if prices or tokens are unknown."""
-    prices = notes.get("usd_per_million_tokens")
-    if prices is None or usage.input_tokens is None or usage.output_tokens is None:
-        return None
-    cached = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
-    return cost_usd(usage.input_tokens, usage.output_tokens, prices, *cached)
 
 
 def pending_episodes(plan: Plan, run: Run | None) -> list[tuple[str, int]]:
@@ -249,7 +217,7 @@ def _is_false_start(run: Run, plan: Plan, player: str) -> bool:
         (run.player, run.release_digest) == (player, plan.release.digest)
         and bool(run.episodes)
         and not any(episode.scored or episode.requests for episode in run.episodes)
-        and not (run.path / _JOURNAL).exists()
+        and not Unfinished(run.path).files()
     )
 
 
@@ -258,7 +226,7 @@ def _of_same_player(run: Run, settings: Mapping[str, str]) -> Run:
     was, now = run.settings.get(_PLAYER_HASH), settings.get(_PLAYER_HASH)
     if was == now or run.player != settings["policy"]:
         return run
-    if run.episodes or (run.path / _JOURNAL).exists():
+    if run.episodes or Unfinished(run.path).files():
         cause = (
             "whose code or weights have changed since" if was else "with no record of its code at the time"
         )

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rota.arrays import Floats
-from rota_eval.records import EpisodeRecord, Step, end_share
+from rota_eval.records import EpisodeRecord, StepRecord, end_share
 
 Terms = Callable[[EpisodeRecord], tuple[float, float]]
 
@@ -51,7 +51,7 @@ def _metric(heading: str, sentence: str, **traits: Any) -> Callable[[Terms], Ter
     return define
 
 
-def _effective(episode: EpisodeRecord) -> list[Step]:
+def _effective(episode: EpisodeRecord) -> list[StepRecord]:
     return [step for step in episode.steps if step.effective_direction]
 
 

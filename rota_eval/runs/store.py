@@ -17,12 +17,12 @@ from rota.errors import ReleaseError, RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
 from rota.release.reader import DEFAULT_RELEASE, Release
-from rota_eval.records import EpisodeRecord, Step, end_share
+from rota_eval.records import EpisodeRecord, StepRecord, end_share
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, OPTIONAL_COLUMNS, STEP_COLUMNS, STEPS
+from rota_eval.runs.spending import totals_spent
 
 FORMAT_NAME = "rota-run"
-# Only a run with fresh starts is written in format 2, so that older versions refuse it and misread nothing.
 FORMAT_VERSION = 2
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
 PRIVATE_RUN = "The release is private, and so is this run. Hand on its report, which shows no test task."
@@ -165,13 +165,9 @@ def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
 
 def summary_of(run: Run) -> dict[str, Any]:
     """Return the content of the run's summary.json, without the hashes of its tables."""
-    spent = {}
-    for name in ("requests", "input_tokens", "output_tokens", "cost_usd"):
-        known = [value for episode in run.episodes if (value := getattr(episode, name)) is not None]
-        spent[name] = sum(known) if known else None
     return {
         "format": FORMAT_NAME,
-        "format_version": FORMAT_VERSION if run.scramble_lengths else 1,
+        "format_version": FORMAT_VERSION,
         "run_id": run.run_id,
         "player": run.player,
         "release_digest": run.release_digest,
@@ -182,7 +178,7 @@ def summary_of(run: Run) -> dict[str, Any]:
         "invalid_reply_pct": end_share(run.episodes, "invalid_reply"),
         "error_pct": end_share(run.episodes, "error"),
         **summarise(run.episodes),
-        **spent,
+        **totals_spent(run.episodes),
         "settings": run.settings,
         "notes": run.notes,
     }
@@ -206,9 +202,9 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
             c[0] for c in EPISODE_COLUMNS if c not in OPTIONAL_COLUMNS or c[0] in tables[0].column_names
         ]
         episode_rows = tables[0].select(["episode_id", "player", *stored]).to_pylist()
-        steps: dict[str, list[Step]] = {row["episode_id"]: [] for row in episode_rows}
+        steps: dict[str, list[StepRecord]] = {row["episode_id"]: [] for row in episode_rows}
         for row in tables[1].select(["episode_id", *(c[0] for c in STEP_COLUMNS)]).to_pylist():
-            steps[row.pop("episode_id")].append(Step(**row))
+            steps[row.pop("episode_id")].append(StepRecord(**row))
     except KeyError as error:
         raise _damaged(folder, f"its tables lack {error}") from None
     episodes = [EpisodeRecord(**row, steps=steps[row["episode_id"]]) for row in episode_rows]

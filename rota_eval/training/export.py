@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
 
 from rota.actions import format_path
 from rota.errors import RotaError
@@ -150,17 +151,13 @@ class _Shards:
 
 def _card(plan: Plan, lessons: Lessons, format_name: str, counts: dict[str, int]) -> str:
     folder = FORMATS[format_name].folder
-    files = "".join(
-        f"  - split: {split}\n    path: {folder.format(split=split)}/{split}-*.parquet\n" for split in counts
-    )
+    files = [{"split": split, "path": f"{folder.format(split=split)}/{split}-*.parquet"} for split in counts]
+    header = yaml.safe_dump({"configs": [{"config_name": "default", "data_files": files}]}, sort_keys=False)
     settings = plan.settings() | asdict(lessons) | {"format": format_name}
     del settings["system"]  # every row holds it
     warning = "\nIt holds test tasks: a model trained on them cannot be scored on the benchmark.\n"
     return f"""---
-configs:
-- config_name: default
-  data_files:
-{files}---
+{header}---
 # RoTA-Bench conversations
 
 Each row is one decision of a solved episode: the request that `rota eval` would send, and the right reply.

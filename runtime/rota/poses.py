@@ -1,4 +1,4 @@
-"""Checks that what is given as a pose is a rotation."""
+"""Poses: checks that what is given is a rotation, and the pose error."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +42,17 @@ def nearest_rotations(poses: ArrayLike) -> Floats:
         left, _, right = np.linalg.svd(flat[rounded])
         flat[rounded] = left @ right
     return flat.reshape(stack.shape)
+
+
+def pose_error(poses: Floats, goals: Floats) -> Floats:
+    """Give the degrees from each of (..., 3, 3) poses to the nearest of (G, 3, 3) goals."""
+    return degrees_of(np.einsum("...ij,sij->...s", poses, goals).max(axis=-1))
+
+
+def degrees_of(traces: Floats) -> Floats:
+    """Give the angles of the rotations that have these traces."""
+    degrees: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
+    return degrees
 
 
 def check_rotations(poses: Floats) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rota.arrays import Bytes, Floats, Floats32, Ints32
-from rota.poses import as_pose, nearest_rotations
+from rota.poses import as_pose, nearest_rotations, pose_error
 from rota.render.mesh import Mesh
 from rota.render.shading import shaded_view
 from rota.render.silhouette import Silhouettes, unpack
@@ -27,9 +27,7 @@ class LoadedSolid:
 
     def pose_error(self, poses: ArrayLike) -> Floats:
         """Give the degrees from each of (..., 3, 3) poses to the nearest symmetry."""
-        traces = np.einsum("...ij,sij->...s", nearest_rotations(poses), self.symmetries).max(axis=-1)
-        errors: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
-        return errors
+        return pose_error(nearest_rotations(poses), self.symmetries)
 
 
 @dataclass(frozen=True, eq=False)

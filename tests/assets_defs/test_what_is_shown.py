@@ -2,7 +2,6 @@
 
 import base64
 import re
-import shutil
 
 import dagster as dg
 import pytest
@@ -11,7 +10,6 @@ import rota
 from assets_defs.definitions import ASSETS, defs
 from assets_defs.execution import materialize
 from rota.render.images import from_png
-from rota_cli.main import main
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import copy_icons, open_build, with_fault, write_svg
 
@@ -84,22 +82,8 @@ def test_a_users_own_instance_gets_the_run_and_no_settings(tmp_path, monkeypatch
         assert instance.get_runs_count() == 1
 
 
-def test_a_build_is_recorded_unless_it_repeats_the_last_run(tmp_path, capsys):
-    icons = copy_icons(tmp_path / "icons", [0])
-
-    def is_recorded():
-        build = open_build(tmp_path, icons)
-        materialize(build)
-        assert build.tallies["icons"].hits + build.tallies["icons"].misses == 1
-        assert main(["verify", "release"]) == 0
-        return "nothing has changed" not in capsys.readouterr().err
-
-    assert (is_recorded(), is_recorded()) == (True, False)
-    (icons / "credits.csv").write_text("icon,author,license\nabsent,Acme,MIT\n")  # only a warning is new
-    assert (is_recorded(), is_recorded()) == (True, False)
-    shutil.rmtree(tmp_path / "release")
-    assert is_recorded()
+def test_every_build_is_a_run_in_the_history(tmp_path):
+    for _ in range(2):
+        materialize(open_build(tmp_path, limit=1))
     with history(tmp_path / "build/dagster") as instance:
-        assert instance.get_runs_count() == 3
-        instance.wipe()
-    assert is_recorded()
+        assert instance.get_runs_count() == 2

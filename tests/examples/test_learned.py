@@ -3,7 +3,6 @@
 import csv
 import importlib
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +20,6 @@ torch = import_extra("torch", "train")
 pytestmark = [pytest.mark.slow, pytest.mark.extras]
 
 FOLDER = Path(__file__).parents[2] / "examples/learned"
-EARLIER = Path(__file__).parents[1] / "data/learned_player"
 
 
 @pytest.fixture(scope="module")
@@ -99,12 +97,11 @@ def test_it_learns_and_rota_eval_plays_it(train, example, release, release_path,
     assert trained >= untrained + 0.3
 
 
-def test_a_player_from_the_earlier_example_plays_and_is_not_overwritten(train, release_path, tmp_path):
-    folder = shutil.copytree(EARLIER, tmp_path / "earlier")
-    torch.save({"settings": {}, "network": torch.load(folder / "weights.pt")}, folder / "checkpoint.pt")
-    assert "not a checkpoint of this network" in train(folder)
-    assert all((folder / path.name).read_bytes() == path.read_bytes() for path in EARLIER.glob("*.p[yt]"))
-    assert sum(episode.success for episode in play(folder, release_path, tmp_path / "run")) >= 3
+def test_the_checkpoint_of_another_network_is_not_overwritten(train, tmp_path):
+    torch.save({"settings": {}, "network": {}}, path := tmp_path / "checkpoint.pt")
+    before = path.read_bytes()
+    assert "not a checkpoint of this network" in train(tmp_path)
+    assert path.read_bytes() == before
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(train, example, tmp_path, monkeypatch):

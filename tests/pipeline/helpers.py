@@ -14,7 +14,6 @@ from functools import wraps
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.config.options import Options
 from pipeline.config.settings import start_run
 from pipeline.engine.graph import Graph
 from pipeline.engine.workers import Workers
@@ -59,11 +58,11 @@ def write_recipe(folder, name, settings):
     return str(folder / "recipe.toml")
 
 
-def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, **settings):
+def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, replace=False, **settings):
     settings.setdefault("proof", {"enabled": False})
     config = write_recipe(folder, "custom" if icons else "published", settings)
-    places = {"out": str(folder / out), "cache": str(folder / "cache")}
-    build = start_run(graph, Options(list(map(str, icons)), config=config, workers=2, **places))
+    places = {"out": str(folder / out), "cache": str(folder / "cache"), "replace": replace}
+    build = start_run(graph, dict(icons=list(map(str, icons)), config=config, workers=2, **places))
     if inline:
         build.workers = InlineWorkers(1)
     return build

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.config.options import Options
 from pipeline.config.settings import settings_of
 from pipeline.engine.graph import Graph
 from pipeline.engine.stage import stage, steps_in
@@ -83,7 +82,6 @@ def _plan(origin, solids): ...
         ("solids: Items[Solid], origin", {}, "origin"),
         ("solids: Solid, plan", {"plan": _plan}, "solids"),
         ("solids: Solid", {"find_rejection": lambda result, origin: None}, "origin"),
-        ("solids: Solid", {"admit": lambda result, run: None}, "run"),
         ("solids: Solid, beam_widht", {}, "beam_widht"),
     ],
 )
@@ -91,7 +89,7 @@ def test_the_graph_refuses_a_parameter_that_would_get_no_value(parameters, optio
     names = {"Solid": Solid, "Items": Items}
     exec(f"def mine({parameters}) -> int: ...", names)
     with pytest.raises(TypeError, match=f"`mine` takes `{refused}`"):
-        Graph([*GRAPH, stage(**options)(names["mine"]).step], settings_of(Options()))
+        Graph([*GRAPH, stage(**options)(names["mine"]).step]).require_settings(settings_of(GRAPH, {}))
 
 
 def test_a_stage_must_name_its_inputs_and_settings_truly(tmp_path):

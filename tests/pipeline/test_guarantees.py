@@ -13,7 +13,7 @@ from pipeline.engine.tables import WHOLE, Items
 from pipeline.graph import GRAPH
 from pipeline.release.write import writer
 from pipeline.results import Outline
-from pipeline.stages.paths import raycast as raycast
+from pipeline.stages.paths import raycast
 from pipeline.stages.release.release import release
 from rota import RotaError
 from tests.pipeline.helpers import (
@@ -80,7 +80,8 @@ def test_every_check_has_a_planted_fault():
         "earlier_tasks_are_kept",
         "no_look_alike_changes_side",
         "rebuilt_tasks_are_the_same",
-        "retired_solids_are_remembered",
+        "earlier_solids_are_remembered",
+        "inherited_tasks_are_complete",
     }
     assert {check for check, _, _ in FAULTS} | tested_below | tested_with_versions == set(GRAPH.checks)
 
@@ -98,9 +99,7 @@ def test_a_reject_blocks_the_published_release(tmp_path):
 
 def test_an_icon_that_goes_missing_is_blocked(tmp_path, monkeypatch):
     results = Calls.results
-    monkeypatch.setattr(
-        Calls, "results", lambda calls, *rest: results(calls, *rest)[calls._step.name == "beam" :]
-    )
+    monkeypatch.setattr(Calls, "results", lambda calls: results(calls)[calls._step.name == "beam" :])
     assert_blocked(
         open_build(tmp_path, limit=2), "every_icon_is_accounted_for", "neither a task nor a reject"
     )
@@ -206,7 +205,7 @@ def test_the_draft_is_verified_from_its_files_before_it_goes_in_place(tmp_path, 
     graph = type(GRAPH)(replace(step, find_rejection=None) for step in GRAPH)
     with pytest.raises(RotaError, match=r"The new release is faulty.*front_iou is under 1"):
         build_release(tmp_path, limit=1, fidelity={"min_front_iou": 1.0}, graph=graph)
-    monkeypatch.setattr(writer, "task_digest", lambda *arguments: "0" * 64)
+    monkeypatch.setattr(writer, "digest_of", lambda *arguments: "0" * 64)
     with pytest.raises(RotaError, match=r"The new release is faulty.*digest"):
         build_release(tmp_path, limit=1)
     assert not (tmp_path / "release").exists()

@@ -30,12 +30,13 @@ def rebuild(tmp_path):
     """Build four icons once, then again with other settings."""
     icons = copy_icons(tmp_path / "icons", range(4))
     assert misses(build_release(tmp_path, icons)) == dict.fromkeys(EACH_ICON, 4) | {
+        "inherited": 1,
         "families": 1,
         "splits": 1,
         "provenance": 1,
         "release": 1,
     }
-    return lambda **settings: build_release(tmp_path, icons, **settings)
+    return lambda **settings: build_release(tmp_path, icons, replace=True, **settings)
 
 
 def test_a_second_build_computes_nothing(rebuild):

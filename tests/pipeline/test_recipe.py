@@ -2,16 +2,19 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.config.options import Options
-from pipeline.config.recipe import make_recipe
+from pipeline.config import making
 from pipeline.config.settings import settings_of, start_run
 from pipeline.graph import GRAPH
 from rota import RotaError
 
 
+def make_recipe(**options):
+    return making.make_recipe(options)
+
+
 def recipe_from(text, encoding="utf-8", **flags):
     Path("recipe.toml").write_text(text, encoding)
-    return make_recipe(Path("recipe.toml"), **flags)
+    return make_recipe(config="recipe.toml", **flags)
 
 
 def test_which_options_make_a_recipe_custom():
@@ -19,7 +22,7 @@ def test_which_options_make_a_recipe_custom():
     assert recipe_from('name = "published"\n[search]\nbeam_width = 256').published
     for recipe in (
         make_recipe(seed=0),
-        make_recipe(own_icons=True),
+        make_recipe(icons=["mine"]),
         make_recipe(scrambles_per_icon=2),
         recipe_from(""),
     ):
@@ -64,16 +67,14 @@ def test_only_the_published_recipe_proves_unless_told_otherwise():
 
 
 def test_a_random_seed_is_large_and_stays_with_an_unfinished_build():
-    first, again, other = (
-        start_run(GRAPH, Options(seed="random", out=out)).settings["seed"] for out in "aab"
-    )
+    first, again, other = (start_run(GRAPH, {"seed": "random", "out": out}).settings["seed"] for out in "aab")
     assert first == again != other
     assert min(first, other) > 2**127
-    assert settings_of(Options(seed=str(first)))["seed"] == first
+    assert settings_of(GRAPH, {"seed": str(first)})["seed"] == first
 
 
 def folder_of(**options):
-    return settings_of(Options(**options))["folder"]
+    return settings_of(GRAPH, dict(**options))["folder"]
 
 
 def test_only_the_full_published_build_goes_to_the_default_folder():
@@ -83,6 +84,6 @@ def test_only_the_full_published_build_goes_to_the_default_folder():
     assert len({*others, Path("build/release")}) == len(others) + 1
 
 
-def test_default_folders_keep_the_names_that_scripts_know():
-    assert folder_of(limit=3) == Path("build/published-896c39f2")
-    assert folder_of(seed=7, author="A") == Path("build/custom-fa93a08b")
+def test_what_changes_no_task_changes_no_default_folder():
+    assert folder_of(prove=False, author="A") == Path("build/release")
+    assert folder_of(seed=7, prove=True) == folder_of(seed=7)

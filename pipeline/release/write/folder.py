@@ -66,7 +66,7 @@ def _identify(folder: Path) -> tuple[int | None, set[str]]:
     try:
         manifest = json.loads((folder / schema.MANIFEST).read_bytes())
         if manifest["format"] == schema.FORMAT_NAME:
-            return int(manifest["format_version"]), set(manifest.files)
+            return int(manifest["format_version"]), set(manifest["files"])
     except (OSError, ValueError, KeyError, TypeError):
         pass
     try:

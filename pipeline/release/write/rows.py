@@ -47,7 +47,7 @@ class Contents:
     """The results that a release is written from, each under the name of its stage or setting."""
 
     inherited: Inheritance
-    completed: Items[Completed] | None
+    completed: Items[Completed]
     icons: Items[bytes]
     filtered_outlines: Items[FilterMeasures] | None
     solids: Items[Solid]
@@ -118,7 +118,6 @@ class Contents:
         def rows_of(task_id: str) -> pa.Table:
             if task_id not in self.inherited.kept:
                 return step_rows(task_id, self.references[task_id].path, self.steps[task_id])
-            assert self.completed is not None
             path, _, walk = self.completed[self.inherited.kept[task_id].icon.id].tasks[task_id]
             return step_rows(task_id, path, walk)
 

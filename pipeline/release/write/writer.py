@@ -138,7 +138,7 @@ def _entries(contents: Contents) -> dict[str, Any]:
 
 def _changed(manifest: Manifest, contents: Contents) -> list[str]:
     """Compared with the parent's files, an inherited task may be played otherwise only by a shorter path."""
-    paths = (it for solid in (contents.completed or {}).values() for it in solid.tasks.items())
+    paths = (it for solid in contents.completed.values() for it in solid.tasks.items())
     refuted = sum(len(path) < contents.inherited.kept[name].traits.length for name, (path, _, _) in paths)
     changed = manifest.changes.get("changed_in_play", 0) - refuted
     return [f"{changed:,} of the inherited tasks have changed."] if changed > 0 else []

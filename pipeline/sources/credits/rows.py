@@ -1,15 +1,14 @@
 """The rows of one credits.csv, as people type it and spreadsheets save it."""
 
-import csv
-import io
 import posixpath
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pipeline.sources.files import decode
 from pipeline.sources.icon import SVG_SUFFIX, Credit, clean, some_of
 from rota.errors import RotaError
+from rota.files.tables import TableRow, heading_key, read_table, rows_below
+from rota.files.text import decode
 
 # What each column may be called, best first, in lower case and with only its letters.
 _HEADINGS = {
@@ -43,20 +42,21 @@ class CreditRow(NamedTuple):
         return posixpath.join(self.folder, self.name).rstrip("/")
 
 
-class _Line(NamedTuple):
-    number: int
-    text: str
-    cells: list[str]
-
-
 def read_rows(data: bytes, where: str, say: Callable[[str], object]) -> list[CreditRow]:
     """Read a file that `where` names in messages. `say` gets what its owner should check."""
     text, encoding = decode(data)
-    header, *lines = _table(text.replace("\0", ""), where)
+    table = read_table(text, where, _is_header)
+    if not (header := next(filter(_is_header, table), None)):
+        raise RotaError(f"{where} has no header row. It needs the columns icon, author and license.")
     columns = _columns(header.cells)
+    is_comment = (row.line.startswith("#") and len(row.cells) != len(columns) for row in table)
+    body = rows_below(header, [row for row, skip in zip(table, is_comment, strict=True) if not skip], where)
+    lines = [row._replace(cells=[" ".join(cell.split()) for cell in row.cells]) for row in body]
     if twice := [column for column in columns if column and columns.count(column) > 1]:
         raise RotaError(f"{where} has two columns named {twice[0]}.")
-    unused = [title for title, column in zip(header.cells, columns, strict=True) if title and not column]
+    unused = [
+        title for title, column in zip(header.cells, columns, strict=True) if title.strip() and not column
+    ]
     if unused and (missing := _HEADINGS.keys() - columns):
         say(f"{where} has no column {missing.pop()}. If it is one of {', '.join(unused)}, rename that.")
     rows = _credits(header, columns, lines, where)
@@ -68,30 +68,13 @@ def read_rows(data: bytes, where: str, say: Callable[[str], object]) -> list[Cre
     return rows
 
 
-def _table(text: str, where: str) -> list[_Line]:
-    """The header and the lines after it, split by the first delimiter that gives a header."""
-    texts = list(io.StringIO(text, newline=None))
-    for delimiter in ",;\t|":
-        reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
-        try:
-            lines = [
-                _Line(reader.line_num, texts[reader.line_num - 1], [" ".join(cell.split()) for cell in row])
-                for row in reader
-            ]
-        except csv.Error as error:
-            raise RotaError(f"{where}, line {reader.line_num}: {error}.") from None
-        for index, line in enumerate(lines):
-            if {"icon"} < set(_columns(line.cells)) - {""}:
-                # An open quote would swallow the rows after it, up to the one added here.
-                if [*csv.reader([*texts, "end"], delimiter=delimiter, skipinitialspace=True)][-1] != ["end"]:
-                    raise RotaError(f"{where} has a quotation mark that is never closed.")
-                return lines[index:]
-    raise RotaError(f"{where} has no header row. It needs the columns icon, author and license.")
+def _is_header(row: TableRow) -> bool:
+    return {"icon"} < set(_columns(row.cells)) - {""}
 
 
 def _columns(header: list[str]) -> list[str]:
     """The column that each heading stands for, or an empty string."""
-    titles = [re.sub(r"[\W_]", "", title.lower()) for title in header]
+    titles = list(map(heading_key, header))
     columns: dict[str, str] = {}
     for column, headings in _HEADINGS.items():
         fits = ([title for title in titles if re.fullmatch(heading, title)] for heading in headings)
@@ -99,14 +82,10 @@ def _columns(header: list[str]) -> list[str]:
     return [columns.get(title, "") for title in titles]
 
 
-def _credits(header: _Line, columns: list[str], lines: list[_Line], where: str) -> list[CreditRow]:
+def _credits(header: TableRow, columns: list[str], lines: list[TableRow], where: str) -> list[CreditRow]:
     credits: dict[str, CreditRow] = {}
     for line in lines:
         row, place = line.cells, f"{where}, line {line.number}"
-        if row == header.cells or (row and row[0].startswith("#") and len(row) != len(columns)):
-            continue
-        if any(row[len(columns) :]):
-            raise RotaError(f"{place}: more cells than columns. Put quotes around each name.")
         if name := _split_name(line, columns, header):
             raise RotaError(
                 f'{place}: "{name}" looks like one name, but its comma makes it two cells. '
@@ -127,15 +106,15 @@ def _credits(header: _Line, columns: list[str], lines: list[_Line], where: str) 
     return sorted(credits.values(), key=lambda row: bool(row.name))
 
 
-def _split_name(line: _Line, columns: list[str], header: _Line) -> str | None:
+def _split_name(line: TableRow, columns: list[str], header: TableRow) -> str | None:
     """Find an author or a licence with an unquoted comma, whose second part has filled a spare column."""
-    cells, text = [*line.cells, *[""] * (len(columns) + 1)], " ".join(line.text.split())
+    cells, text = [*line.cells, *[""] * (len(columns) + 1)], " ".join(line.line.split())
     licence_is_late = False
     if "license" in columns:
         licence, after = cells[columns.index("license") :][:2]
         licence_is_late = bool(_LICENCE.match(after) and not _LICENCE.search(licence))
     # Some people type a space after every comma, and then a space says nothing.
-    spaces_tell = ", " not in header.text and bool(re.search(r",[^\s,]", text))
+    spaces_tell = ", " not in header.line and bool(re.search(r",[^\s,]", text))
     for index, column in enumerate(columns):
         first, second = cells[index : index + 2]
         if column not in ("author", "license") or not (first and second) or _LICENCE.match(second):

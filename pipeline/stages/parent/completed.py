@@ -16,9 +16,11 @@ from rota.release import schema
 from rota.task import LoadedSolid
 
 
-@stage(when="extend")
+@stage()
 def incomplete(inherited: Inheritance, proof_enabled: bool) -> Iterator[tuple[Origin, StoredSolid]]:
     """The inherited solids whose tasks lack their steps, or a proof that is now asked for."""
+    if not inherited:
+        return
     release, tasks = inherited.release, defaultdict(list)
     if (
         stored_files(release, schema.STEPS_FOLDER)
@@ -32,10 +34,9 @@ def incomplete(inherited: Inheritance, proof_enabled: bool) -> Iterator[tuple[Or
         yield icon, StoredSolid(Surface(first.vertices, first.faces), first.symmetries, paths)
 
 
-@stage(when="extend")
-def completed(incomplete: StoredSolid | None, proof_enabled: bool, proof_work_budget: int) -> Completed:
+@stage()
+def completed(incomplete: StoredSolid, proof_enabled: bool, proof_work_budget: int) -> Completed:
     """Their steps and proofs. A path changes only if the prover finds a shorter one."""
-    assert incomplete is not None
     solid, tasks = LoadedSolid(views_of(incomplete.mesh), incomplete.symmetries), {}
     for task_id, (scramble, path) in incomplete.paths.items():
         start = apply_path(scramble)
@@ -46,7 +47,7 @@ def completed(incomplete: StoredSolid | None, proof_enabled: bool, proof_work_bu
 
 
 @check()
-def inherited_tasks_are_complete(completed: Items[Completed] | None) -> Iterator[str]:
+def inherited_tasks_are_complete(completed: Items[Completed]) -> Iterator[str]:
     """No inherited solid was lost to a crash or a bug."""
-    for icon, _, why in completed.table.rejects if completed is not None else ():
+    for icon, _, why in completed.table.rejects:
         yield f"{icon.title} could not be completed. {why}"

@@ -34,7 +34,7 @@ from rota.release import Release, schema
 @stage(is_in_place=Written.is_in_place)
 def release(
     inherited: Inheritance,
-    completed: Items[Completed] | None,
+    completed: Items[Completed],
     icons: Items[bytes],
     filtered_outlines: Items[FilterMeasures] | None,
     solids: Items[Solid],

@@ -49,9 +49,8 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
     """Return the routes that list runs and their episodes, and replay an episode."""
 
     def run_in(request: Request) -> Run:
-        # Older addresses name a run by its place in the list.
-        for place, run in enumerate(list_runs()):
-            if request.path_params["run"] in (_address(run), str(place)):
+        for run in list_runs():
+            if request.path_params["run"] == _address(run):
                 return run
         raise Refusal(404, "The server was not started with that run. Add its folder to --replay.")
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from rota.protocol import MAX_DECISIONS
-from rota_eval.play.game_routes import Signed, describe_game
+from rota_eval.play.game_routes import FromParticipant, describe_game
 from rota_eval.play.routing import Json, Nothing, Refusal, api, browser_of, fingerprint, page, static_folder
 from rota_eval.play.study.study import Study
 
@@ -18,17 +18,17 @@ class Code(BaseModel):
     code: str
 
 
-class Entry(Code, Signed):
+class NewCode(Code, FromParticipant):
     """The code that a newcomer has typed. `participant` is whoever they may sign out."""
 
 
-class Ticket(Signed):
+class Ticket(FromParticipant):
     """The secret in a link from the organiser. `participant` is whoever the link may sign out."""
 
     ticket: str
 
 
-class GameNumber(Signed):
+class GameNumber(FromParticipant):
     """The number of the game to begin, counted from 0 and with the practice."""
 
     index: NonNegativeInt
@@ -57,7 +57,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
             }
         return {**facts, "game": describe_game(study, game) if game and not facts["finished"] else None}
 
-    def join(request: Request, form: Entry) -> Json:
+    def join(request: Request, form: NewCode) -> Json:
         study.join(browser_of(request), form.code, form.participant)
         return standing(request, form)
 
@@ -70,7 +70,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
         study.redeem(browser_of(request), form.ticket, form.participant)
         return standing(request, form)
 
-    def leave(request: Request, form: Signed) -> Json:
+    def leave(request: Request, form: FromParticipant) -> Json:
         with study.acting_for(browser := browser_of(request), form.participant):
             study.leave(browser)
         return standing(request, form)
@@ -107,10 +107,10 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
         page("/organiser", "study/organiser.html"),
         static_folder("study"),
         api("GET", "/study", Nothing, standing),
-        api("POST", "/study/join", Entry, join),
+        api("POST", "/study/join", NewCode, join),
         api("POST", "/study/holder", Ticket, holder),
         api("POST", "/study/redeem", Ticket, redeem),
-        api("POST", "/study/leave", Signed, leave),
+        api("POST", "/study/leave", FromParticipant, leave),
         api("POST", "/study/begin", GameNumber, begin),
         api("GET", "/organiser/progress", Nothing, progress),
         api("POST", "/organiser/pass", Nothing, issue_pass),

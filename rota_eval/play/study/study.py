@@ -72,12 +72,14 @@ class Study(HumanGames):
         """Tell whether this browser is signed out because its participant's link was opened elsewhere."""
         return browser in self._moved_from
 
-    def owner_for(self, browser: str) -> str | None:
-        """Return the code of the participant who is signed in at this browser, if anyone is."""
+    def signed_in_at(self, browser: str) -> str:
         participant = self.participant_at(browser)
-        return participant.code if participant else None
+        return participant.code if participant else ""
 
-    def join(self, browser: str, text: str, replacing: str | None = None) -> None:
+    def owner_for(self, browser: str) -> str | None:
+        return self.signed_in_at(browser) or None
+
+    def join(self, browser: str, text: str, replacing: str) -> None:
         """Sign a new participant in. A code belongs to the first browser that enters it, and to no other.
 
         Whoever is signed in at this browser is signed out, but only if `replacing` names them.
@@ -87,15 +89,14 @@ class Study(HumanGames):
         except ValueError as error:
             raise Refusal(400, str(error)) from None
         code = self._invited.get(code_key(code), code)
-        spellings = {code_key(code), *(key for key, invited in self._invited.items() if invited == code)}
         with self.lock:
             if present := self.participant_at(browser):
-                if code_key(present.code) in spellings:
+                if code_key(present.code) == code_key(code):
                     return
-                if code_key(replacing or "") != code_key(present.code):
+                if code_key(replacing) != code_key(present.code):
                     raise Refusal(409, "This browser is already taking part under another code.")
-            if taken := spellings & self._participants.keys():
-                raise Refusal(403, self._why_taken(self._participants[min(taken)]))
+            if taken := self._participants.get(code_key(code)):
+                raise Refusal(403, self._why_taken(taken))
             if self._invited and code_key(code) not in self._invited:
                 raise Refusal(403, "This code is not on the organiser's list. Check its spelling.")
             self._commit("join", code=code, browser=browser)
@@ -138,7 +139,7 @@ class Study(HumanGames):
         present = self.participant_at(browser)
         return present if present and present.spent_ticket == fingerprint(ticket) else None
 
-    def redeem(self, browser: str, ticket: str, replacing: str | None) -> None:
+    def redeem(self, browser: str, ticket: str, replacing: str) -> None:
         """Use up a ticket: sign its holder in at this browser, in place of `replacing`, and nowhere else.
 
         The same browser may do so again to no effect, since the first reply may have been lost.

@@ -7,7 +7,7 @@ import numpy as np
 
 from rota.actions import ANGLES
 from rota.protocol import MAX_DECISIONS
-from rota_eval.records import SAME_DEGREES, EpisodeRecord, Step
+from rota_eval.records import SAME_DEGREES, EpisodeRecord, StepRecord
 from rota_eval.report.measures.statistics import Interval, spearman
 
 Episodes = Sequence[EpisodeRecord]
@@ -16,7 +16,7 @@ States = dict[tuple[str, bytes], list[str]]
 MOVE_CLASSES = ("UC", "DC", "UF", "DF")
 
 
-def _rotations(episodes: Episodes) -> list[tuple[str, Step]]:
+def _rotations(episodes: Episodes) -> list[tuple[str, StepRecord]]:
     return [
         (episode.task_id, step) for episode in episodes for step in episode.steps if step.action != "STOP"
     ]
@@ -60,7 +60,7 @@ def angle_correlations(episodes: Episodes) -> tuple[Interval, Interval]:
     return spearman(angles, ious, task_ids), spearman(angles, errors, task_ids)
 
 
-def move_class(step: Step) -> str:
+def move_class(step: StepRecord) -> str:
     """Class a move by IoU (Up or Down) and pose (Closer or Farther). No change is down, or farther."""
     closer = step.pose_error_after < step.pose_error_before - SAME_DEGREES
     return ("U" if step.iou_after > step.iou_before else "D") + ("C" if closer else "F")

@@ -7,6 +7,7 @@ import numpy as np
 from rota.actions import ROTATIONS
 from rota.arrays import Floats, Ints
 from rota.kernels.jit import inner, kernel
+from rota.poses import degrees_of
 
 Measure = Literal["iou", "pose_error"]
 
@@ -56,6 +57,4 @@ def teacher_actions(poses: Floats, symmetries: Floats, counts: Ints) -> Ints:
 
 def pose_errors(poses: Floats, symmetries: Floats, counts: Ints) -> Floats:
     """Compute `Task.pose_error` for poses of different solids, whose symmetries are given as above."""
-    traces = _best_turns(_NO_MOVE, poses, symmetries, counts)[1]
-    errors: Floats = np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1)))
-    return errors
+    return degrees_of(_best_turns(_NO_MOVE, poses, symmetries, counts)[1])

@@ -1,1 +1,1 @@
-"""Safe writing: one writer to a folder, and whole files or folders that take the place of old ones."""
+"""Reading what people save, and safe writing: one writer to a folder, and only ever whole files."""

@@ -150,7 +150,7 @@ class Manifest(dict[str, Any]):
     def without_secret_seeds(self) -> "Manifest":
         """The manifest as it may be shown to others."""
         recipe = {key: it for key, it in self["recipe"].items() if not (key == "seed" and is_secret(it))}
-        parent = {"parent": earlier.without_secret_seeds() for earlier in self.lineage[1:2]}
+        parent = {"parent": self.lineage[1].without_secret_seeds()} if self.get("parent") else {}
         return Manifest(self | {"recipe": recipe} | parent)
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import rota
-from pipeline.config.options import Options
 from pipeline.config.settings import settings_of
+from pipeline.graph import GRAPH
 from pipeline.proof import Proof
 from pipeline.release.changes import compare
 from rota_cli.main import main
@@ -49,7 +49,7 @@ def test_a_proof_is_recorded_only_when_it_was_run_and_changes_nothing_else(tmp_p
     assert misses(build_release(tmp_path, limit=3, proof=PROVE)) == {}
     assert main(["diff", "plain", "release"]) == 1
     assert capsys.readouterr().out.count(": proof\n") == 3
-    assert settings_of(Options(prove=True))["folder"] == settings_of(Options())["folder"]
+    assert settings_of(GRAPH, {"prove": True})["folder"] == settings_of(GRAPH, {})["folder"]
 
 
 def test_a_refuted_path_gives_way_to_the_shortest(tmp_path, release):

@@ -8,7 +8,7 @@ import shapely
 import rota
 from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
-from pipeline.stages.paths import raycast as audit
+from pipeline.stages.paths import raycast
 from rota_cli.main import main
 from tests.pipeline.helpers import files_of
 from tests.tools import missing
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(params=[pytest.param("open3d", marks=pytest.mark.extras)])
 def open3d():
     try:
-        return audit.import_open3d()
+        return raycast.import_open3d()
     except rota.RotaError as error:
         missing("extras", str(error))
 
@@ -43,9 +43,11 @@ def test_rays_agree_with_the_renderer(open3d, release_path, capsys):
     [("unpack", lambda picture: np.roll(picture, 1, 0)), ("depth_map", lambda depth: depth + 0.1)],
 )
 def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monkeypatch, name, spoil):
-    task, original = release["single_00001"], getattr(audit, name)
-    monkeypatch.setattr(audit, name, lambda *arguments: spoil(original(*arguments)))
-    (fault,) = audit.raycast_faults(*audit.raycast_task(task.solid.views, task.scramble, task.reference_path))
+    task, original = release["single_00001"], getattr(raycast, name)
+    monkeypatch.setattr(raycast, name, lambda *arguments: spoil(original(*arguments)))
+    (fault,) = raycast.raycast_faults(
+        *raycast.raycast_task(task.solid.views, task.scramble, task.reference_path)
+    )
     assert "rays disagree" in fault
 
 
@@ -59,7 +61,7 @@ def test_the_audit_catches_a_renderer_that_is_slightly_off(open3d, release, monk
 )
 def test_the_audit_raises_no_false_alarm(open3d, outline):
     solid = build_solid(shapely.multipolygons(shapely.get_parts(outline)), shrink_only=False)
-    assert not list(audit.raycast_faults(*audit.raycast_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
+    assert not list(raycast.raycast_faults(*raycast.raycast_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
 
 
 def test_rota_build_runs_the_audit_only_when_asked(open3d, tmp_path, capsys):

@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 import rota
-from pipeline.config.options import Options
 from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
 from rota_cli.tools.summary import summarise
@@ -45,7 +44,7 @@ def build(out, *icons, graph=GRAPH, **options):
     """Build in this process, and return the summary."""
     if not options.keys() & {"extend", "from_release", "config"}:
         options["config"] = quick_recipe()
-    with closing(start_run(graph, Options(list(icons), out=out, **options))) as run:
+    with closing(start_run(graph, dict(icons=list(icons), out=out, **options))) as run:
         run.workers = InlineWorkers(1)
         return summarise(run_stages(run))
 

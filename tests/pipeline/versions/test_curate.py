@@ -6,9 +6,9 @@ import pytest
 
 import rota
 from pipeline.engine.tables import Origin
+from pipeline.look_alikes import shapes
 from pipeline.results import Traits
 from pipeline.sources import roster
-from pipeline.stages.tasks import twins
 from pipeline.versions.exclusions import Exclusions, read_patterns
 from pipeline.versions.profile import (
     PUBLISHED_PROFILE,
@@ -79,7 +79,7 @@ def test_a_pinned_name_survives_a_renamed_folder(v1):
 @slow
 def test_the_published_icons_are_avoided_without_their_release(monkeypatch):
     few = {name: roster.read_roster()[name] for name in PLAIN_ICONS[:3]}
-    monkeypatch.setattr(twins, "read_roster", lambda: few)
+    monkeypatch.setattr(shapes, "read_roster", lambda: few)
     build("mine", str(copy_icons(Path(stars("icons", [1])), [0])), avoid=["published"])
     ((reason, detail),) = rejects_of("mine").values()
     assert reason == "avoided"

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import rota
 from pipeline.release.verify.tasks import task_faults
 from pipeline.sources.roster import SOURCE, read_roster
 from rota import RotaError
+from rota_cli.main import main
 from tests.pipeline.helpers import files_of, rewrite, with_fault
 from tests.pipeline.versions.building import (
     build,
@@ -121,11 +123,29 @@ def test_inherited_tasks_are_not_computed_again_unless_a_proof_is_new(v1):
     said = build("v2", extend=v1, cache="empty")
     rows = [line.split() for line in said.partition("\n\n")[0].splitlines()[1:]]
     computed = {name for name, _, misses, _ in rows if misses != "0"}
-    assert computed == {"twins", "families", "splits", "provenance", "release", "checks"}
+    assert computed == {"inherited", "twins", "families", "splits", "provenance", "release", "checks"}
     tables = [{k: v for k, v in files_of(Path(v)).items() if k.endswith(".parquet")} for v in (v1, "v2")]
     assert tables[0] == tables[1]
     build("small", extend=v1, exclude=["star-[1-7]"])
     assert "1 of 1 paths proved shortest" in build("proved", extend="small", prove=True)
+
+
+def test_a_stricter_fidelity_holds_for_the_new_icons_alone(v1):
+    build("v2", stars("more", [10]), extend=v1, config=quick_recipe("fidelity.min_front_iou = 1.0\n"))
+    assert tasks_of("v2") == tasks_of(v1) and rejects_of("v2")["star-10"][0] == "low_fidelity"
+    assert main(["verify", "v2"]) == 0
+
+
+def test_the_manifest_names_the_libraries_that_the_stages_import(v1):
+    libraries = rota.load(v1).manifest.libraries
+    assert {"fonttools", "freetype-py", "contourpy", "manifold3d", "pillow"} < libraries.keys()
+    assert all(version(name) == stated for name, stated in libraries.items()) and "dagster" not in libraries
+
+
+def test_a_refused_build_writes_nothing_to_the_cache(v1):
+    with pytest.raises(RotaError, match="has another seed"):
+        build(v1, "icons", seed="random", cache="empty")
+    assert not Path("empty").exists()
 
 
 def test_what_cannot_be_extended_is_refused(v1):

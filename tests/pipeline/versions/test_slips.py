@@ -9,7 +9,6 @@ import pytest
 
 import rota
 from assets_defs.definitions import ASSETS, CHECKS, defs
-from pipeline.config.options import Options
 from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
 from rota_cli.main import main
@@ -103,7 +102,7 @@ def test_a_folder_that_was_moved_away_leaves_no_seed_behind(cli):
 
 
 def test_an_interrupted_build_goes_on_with_its_seed(cli):
-    options = Options(["others"], seed="random", config="quick.toml", out="v2")
+    options = {"icons": ["others"], "seed": "random", "config": "quick.toml", "out": "v2"}
     seed = run_stages(start_run(GRAPH, options), ["icons"]).settings["seed"]
     assert cli("build --icons others --seed random --config quick.toml --out v2")[0] == 0
     assert seed_of("v2") == str(seed) and holders_of(seed) == ["v2/manifest.json"]
@@ -164,7 +163,7 @@ def test_an_extension_in_place_can_be_repeated_and_its_earlier_copy_verified(cli
 
 @pytest.mark.parametrize("replace", [None, True])
 def test_of_two_extensions_in_place_at_once_the_later_is_refused(cli, replace):
-    slower = start_run(GRAPH, Options(["others"], extend="v1", out="v1", replace=replace))
+    slower = start_run(GRAPH, {"icons": ["others"], "extend": "v1", "out": "v1", "replace": replace})
     run_stages(slower, list(GRAPH.stages)[:-1])
     assert cli("build --extend v1 --icons more --out v1")[0] == 0
     with pytest.raises(rota.RotaError, match="was replaced during the build"):
@@ -173,7 +172,9 @@ def test_of_two_extensions_in_place_at_once_the_later_is_refused(cli, replace):
 
 
 def test_a_release_that_appears_during_a_build_is_not_replaced(cli):
-    slower = start_run(GRAPH, Options(["others"], config="quick.toml", seed=seed_of("v1"), out="new"))
+    slower = start_run(
+        GRAPH, {"icons": ["others"], "config": "quick.toml", "seed": seed_of("v1"), "out": "new"}
+    )
     run_stages(slower, list(GRAPH.stages)[:-1])
     shutil.copytree("v1", "new")
     with pytest.raises(rota.RotaError, match="would lose, change or move 5 of its tasks"):

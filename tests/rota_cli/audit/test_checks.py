@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rota_cli.audit.shapes import ShapeIndex, SplitIcon, release_shapes
 from scipy.spatial.transform import Rotation
 
 import rota
@@ -14,7 +15,6 @@ from rota_cli.audit.far_successes import check_far_successes, find_far_success
 from rota_cli.audit.overlap import check_overlaps
 from rota_cli.audit.players import check_players
 from rota_cli.audit.samples import Sample, draw_sample
-from rota_cli.audit.shapes import ShapeIndex, SplitIcon, release_shapes
 from rota_eval.players.policies import BASELINES
 from tests.rota_cli.audit.conftest import COPIED, ODD_NAME, SMALL
 

@@ -35,6 +35,11 @@ def button(page, name):
     return page.get_by_role("button", name=re.compile(f"^{name}"))
 
 
+def first_run(page, server):
+    """The address of the first run in the list, after the `#/`."""
+    return "runs/" + page.request.get(f"{server.url}api/runs").json()["runs"][0]["id"]
+
+
 def open_task(page, server, task):
     page.goto(f"{server.url}#/tasks/{task.task_id}")
     button(page, "Play this task").press("Enter")

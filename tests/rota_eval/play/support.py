@@ -33,6 +33,7 @@ class Script:
     def __init__(self, http):
         self.http = http
         self.responses = []
+        self.code = ""
         self.get("/api/hello")
 
     def get(self, path, **options):
@@ -45,19 +46,31 @@ class Script:
 
     def move(self, game, step, action):
         direction, angle = action_parts(action)
-        return self.post(f"/api/games/{game['id']}/moves", step=step, direction=direction, angle=angle)
+        return self.post(
+            f"/api/games/{game['id']}/moves",
+            step=step,
+            direction=direction,
+            angle=angle,
+            participant=self.code,
+        )
 
     def play(self, game, actions):
         return [self.move(game, step, action).json() for step, action in enumerate(actions)][-1]
 
     def standing(self):
-        return self.get("/api/study").json()
+        standing = self.get("/api/study").json()
+        self.code = standing["code"] or ""
+        return standing
 
     def join(self, code):
-        return self.post("/api/study/join", code=code)
+        response = self.post("/api/study/join", code=code)
+        self.code = response.json().get("code", self.code)
+        return response
 
     def begin(self):
-        return self.post("/api/study/begin", index=self.standing()["started"]).json()["game"]
+        return self.post("/api/study/begin", index=self.standing()["started"], participant=self.code).json()[
+            "game"
+        ]
 
     def reach_block(self, code):
         """Join, give up the practice, and return the first game that counts."""

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pipeline.sources.test_fonts import font
-from tests.rota_eval.play.pages import PHONE, button, expect_heading, fits_the_width, open_task
+from tests.rota_eval.play.pages import PHONE, button, expect_heading, first_run, fits_the_width, open_task
 from tests.rota_eval.play.support import Server
 
 pytestmark = pytest.mark.slow
@@ -46,15 +46,14 @@ def test_a_runs_address_names_it_and_its_errors_are_told_apart(new_page, server,
     named = page.get_by_role("link", name="recorded").get_attribute("href")
     assert named.startswith("#/runs/recorded-")
     for rest, heading in [("", "recorded scripted"), (f"/episode?episode_id={task.task_id}:1", task.icon)]:
-        page.goto(f"{server.url}#/runs/0{rest}")
+        page.goto(f"{server.url}{named}{rest}")
         expect_heading(page, heading)
-        assert page.url == server.url + named + rest
 
 
 def test_iou_is_explained_wherever_it_is_shown(new_page, server, task):
     page = new_page()
-    episode = f"runs/0/episode?episode_id={task.task_id}:1"
-    for address in [episode, "runs/0", "runs", f"tasks/{task.task_id}", ""]:
+    run = first_run(page, server)
+    for address in [f"{run}/episode?episode_id={task.task_id}:1", run, "runs", f"tasks/{task.task_id}", ""]:
         page.goto(f"{server.url}#/{address}")
         expect(page.locator("main:not([inert])")).to_contain_text("intersection over union")
     expect(page.locator(".rules")).to_contain_text("ends after 12 moves in a row with no gain")

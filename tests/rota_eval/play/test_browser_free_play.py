@@ -13,6 +13,7 @@ from tests.rota_eval.play.pages import (
     expect_heading,
     expect_history,
     expect_left,
+    first_run,
     fits_the_width,
     hang,
     hold,
@@ -242,8 +243,8 @@ def test_a_stalled_episode_is_explained_at_its_end_and_in_its_replay(new_page, s
     for _ in ("the end screen", "the replay"):
         expect(page.locator("main")).to_contain_text("12 moves in a row do not beat its best IoU")
         expect(page.locator("main")).to_contain_text("at the start." if moves == 12 else "after move 1.")
-        page.goto(f"{server.url}#/runs/0/episode?episode_id={task.task_id}:1")
+        page.goto(f"{server.url}#/{first_run(page, server)}/episode?episode_id={task.task_id}:1")
         expect_heading(page, task.icon)
-    page.goto(f"{server.url}#/runs/0/episode?episode_id={task.task_id}:0")
+    page.goto(f"{server.url}#/{first_run(page, server)}/episode?episode_id={task.task_id}:0")
     expect(page.locator("main")).to_contain_text("Solved in")
     expect(page.locator("main")).not_to_contain_text("in a row")

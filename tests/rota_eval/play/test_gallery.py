@@ -67,8 +67,13 @@ def test_a_run_with_fresh_scrambles_replays_from_its_own_starts(release_path, ou
     flags = ["--policy", "iou-greedy", "--scramble-lengths", "1", "2"]
     assert main(["eval", *flags, "--release", str(release_path), "--out", str(out)]) == 0
     with serving(release_path, replay=[out]) as browser:
+        (run,) = browser().get("/api/runs").json()["runs"]
         for episode in read_run(out).episodes:
-            shown = browser().get("/api/runs/0/episode", params={"episode_id": episode.episode_id}).json()
+            shown = (
+                browser()
+                .get(f"/api/runs/{run['id']}/episode", params={"episode_id": episode.episode_id})
+                .json()
+            )
             assert shown["played"]["frames"][-1]["iou"] == episode.final_iou
             assert shown["reference"]["frames"][0] == shown["played"]["frames"][0]
             assert shown["reference"]["end_reason"] == "success"

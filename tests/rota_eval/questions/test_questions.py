@@ -12,13 +12,13 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.spatial.transform import Rotation
 
+from rota.poses import pose_error
 from rota.render.images import from_png
 from rota_cli.main import main
 from rota_eval.prompting.prompts import EFFECTS, system_prompt
 from rota_eval.questions.dataset import COLUMNS
 from rota_eval.questions.kinds import OptionMove, QuestionChoice, Subject
 from rota_eval.questions.letters import read_letter
-from rota_eval.questions.nearness import degrees_to
 from rota_eval.turns import Visibility
 from tests.rota_eval.support import box_task, snapshot
 
@@ -115,7 +115,7 @@ def test_a_success_far_from_any_symmetry_can_rule_a_question_out():
     """The bar matches its target after a half turn, which this task does not list as a symmetry."""
     subject = Subject(box_task("ROLL_POS:30"))
     poses = QuestionChoice([OptionMove("ROLL_POS", 140), OptionMove("ROLL_POS", 150)], 0).rotations
-    assert np.allclose(degrees_to(subject.goals[0], poses), [140, 150])
+    assert np.allclose(pose_error(poses, subject.goals[0]), [140, 150])
     assert not subject.leads(poses, [0], [1]) and not subject.leads(poses, [1], [0])
     assert subject.leads(
         QuestionChoice([OptionMove("ROLL_POS", 40), OptionMove("ROLL_POS", 50)], 0).rotations, [0], [1]

@@ -33,16 +33,9 @@ export async function runsScreen() {
   ];
 }
 
-/** Put the run's own name in an address that has its place in the list, so that it is safe to pass on. */
-function nameInAddress(id) {
-  history.replaceState(history.state, "", location.hash.replace(/^#\/runs\/\d+(?![\w-])/, `#/runs/${id}`));
-}
-
 const attempt = ({ participant, repeat }) => participant ?? `repeat ${repeat}`;
 
-export async function episodesScreen({ id: given, query, signal }) {
-  const { id } = await call(`/runs/${given}`);
-  if (!signal.aborted) nameInAddress(id);
+export async function episodesScreen({ id, query, signal }) {
   const fields = (first) => [
     searchField("Name", "Icon, task id or participant"),
     choiceField(
@@ -102,7 +95,6 @@ function reasoning(episode, step) {
 
 export async function episodeScreen({ id, query, signal }) {
   const episode = await call(`/runs/${id}/episode?${query}`);
-  if (!signal.aborted) nameInAddress(episode.id);
   const played = { name: episode.player, kind: "played", film: episode.played };
   const curve = makeCurve(
     [played, { name: "Shortest path", kind: "reference", film: episode.reference }],

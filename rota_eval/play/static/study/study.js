@@ -70,7 +70,7 @@ function welcome(reason, present, typed) {
   sessionStorage.removeItem(PARTICIPANT);
   async function join(code) {
     try {
-      adopt(await insist("/study/join", { code, participant: present }));
+      adopt(await insist("/study/join", { code, participant: present ?? "" }));
     } catch (error) {
       if (error.status !== 409) throw error;
       const now = await insist("/study");
