@@ -34,7 +34,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 docs: .venv/.dev
-	$(BIN)/python -m docs.generate
+	$(BIN)/python docs/generate.py
 	$(BIN)/mkdocs build --strict
 
 raycast: .venv/.raycast

@@ -1,6 +1,6 @@
 """The baselines beside the paper's rows, and the floor beside its best models.
 
-It exits with 1 if a figure misses its tolerance, or if the floor no longer beats what docs/paper.md says.
+It exits with 1 if a figure misses its tolerance, or if the floor no longer beats what the manual says.
 
 python benchmarks/baselines.py [--release build/release]
 """
@@ -72,7 +72,7 @@ def print_floor(release: rota.Release) -> int:
 
 
 def print_row(label: str, cells: list[str]) -> None:
-    """Print a row in Markdown, as docs/paper.md shows it."""
+    """Print a row in Markdown, as docs/measurements.md shows it."""
     print(f"| {label:<17} | " + " | ".join(f"{cell:>15}" for cell in cells) + " |", flush=True)
 
 

@@ -160,7 +160,7 @@ def by_kind(folder: Path) -> dict[str, list[Row]]:
 
 
 def main() -> int:
-    """Print the table of docs/questions.md."""
+    """Print the table of docs/measurements.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
     parser.add_argument("out", type=Path)

@@ -8,13 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.recipe import Recipe
+from pipeline.config.making import departures, recipe_of
+from pipeline.config.recipe import SETTINGS
 from pipeline.versions.profile import PUBLISHED_PROFILE, profile_of
 from rota.release import Release
 
 RECORD = Path(__file__).with_suffix(".json")
-# The settings by which a build of the published recipe can depart from the record.
-_SHAPING = ("fidelity", "search", "family", "split")
 
 
 def record_of(release: Release) -> dict[str, Any]:
@@ -26,7 +25,7 @@ def record_of(release: Release) -> dict[str, Any]:
 
 def compare_with_published(release: Release) -> tuple[str, list[str]]:
     """Return a sentence and the faults. Only a build of the published recipe's defaults has to match."""
-    recipe, expected = release.manifest.recipe, json.loads(RECORD.read_bytes())
+    expected = json.loads(RECORD.read_bytes())
     if not release.manifest.is_published:
         return "This is a custom release, not the published one.", []
     lengths, recorded = record_of(release)["reference_lengths"], expected["reference_lengths"]
@@ -48,7 +47,8 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
         sentence = f"It has the published release's digest, but {len(faults)} reference lengths do not match."
     else:
         sentence = "It matches the published release: the same digest and reference lengths."
-    return sentence, faults if all(recipe.get(key) == Recipe().model_dump()[key] for key in _SHAPING) else []
+    others = departures(recipe_of(release.manifest.recipe)).keys() - {"limit"}
+    return sentence, faults if all(SETTINGS[name].describes for name in others) else []
 
 
 if __name__ == "__main__":

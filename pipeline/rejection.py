@@ -6,6 +6,49 @@ from collections.abc import Iterable, Mapping
 from traceback import format_exception
 from typing import NamedTuple, Self
 
+# Every `reason` that our own stages give.
+REASONS = {
+    "unreadable": "The file is damaged, locked or forbidden, or is a broken link.",
+    "broken_entry": "An Iconify entry has no body, or a bad size.",
+    "broken_alias": "An Iconify alias leads to no icon.",
+    "empty_file": "The file has no content.",
+    "not_svg": "A file of another format, such as PNG or HTML, is named `.svg`.",
+    "malformed_xml": "The XML has a syntax error, or is cut short.",
+    "malformed_path": "A path has a syntax error.",
+    "malformed_transform": "A transform has a syntax error.",
+    "too_large": "The file has too many bytes or pixels.",
+    "too_complex": "The drawing is past one of the limits.",
+    "huge_coordinate": "A coordinate is over a billion.",
+    "bad_canvas": "The canvas is over 256 times as long as it is wide, or a bitmap is under 16 pixels.",
+    "no_background": "A bitmap's border is neither one colour nor a smooth gradient.",
+    "unclear_background": "A bitmap is cropped so tightly that either colour could be the background.",
+    "painted_checkerboard": "A bitmap has squares painted where its transparency was.",
+    "missing_stroke": "A line icon in a sprite sheet leaves its stroke to the web page.",
+    "reference_loop": "`use` elements, clips or masks refer to each other.",
+    "live_text": "Text has not been converted to outlines. `icons.leave_out_text` drops it.",
+    "bitmap": "An SVG file holds an image, or a font has no outlines.",
+    "external_reference": "It needs an image, style sheet, entity or element from another file.",
+    "unsupported_feature": "It has a pattern, a filter, a value or a colour glyph that is not understood.",
+    "nothing_visible": "Every shape is unpainted, hidden or off the canvas.",
+    "bad_geometry": "The geometry libraries cannot handle the drawing.",
+    "unrenderable": "resvg cannot draw the file.",
+    "disconnected": "Its largest piece is under `filter.min_largest_piece`.",
+    "sparse_in_circle": "It fills less of its enclosing circle than `filter.min_circle_fill`.",
+    "sparse_in_box": "It fills less of its bounding box than `filter.min_box_fill`.",
+    "elongated": "It is longer than `filter.max_aspect` allows.",
+    "bad_solid": "The outline gives no closed solid.",
+    "bare_shape": "The outline is a plain shape that leaves out the picture's edges.",
+    "added_edges": "The outline has edges that the picture lacks.",
+    "low_fidelity": "The solid disagrees with the icon's picture.",
+    "avoided": "It looks like an icon of a release that is avoided.",
+    "looks_like_test": "It looks like a test task of an earlier version.",
+    "too_round": "Every scramble that was drawn starts solved.",
+    "out_of_range": "No scramble gave a path in the range of `[reference]`.",
+    "no_path": "No search found a path that succeeds.",
+    "crashed": "It killed its worker every time. The next build tries again.",
+    "internal_error": "It met a bug of ours. The next build tries again.",
+}
+
 
 class Remedy(NamedTuple):
     """A setting of the recipe, such as `filter.max_aspect`, its value, and one that would admit an icon."""

@@ -4,30 +4,16 @@ import argparse
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-DEFAULT_RELEASE = Path("build/release")
+from rota.release.reader import DEFAULT_RELEASE
 
 
-def new_command(
-    commands: Commands,
-    name: str,
-    summary: str,
-    examples: list[str],
-    run: Callable[[argparse.Namespace], int | None],
-) -> argparse.ArgumentParser:
-    parser = commands.add_parser(
-        name,
-        help=summary,
-        description=summary,
-        epilog="examples:\n" + "\n".join(f"  {example}" for example in examples),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+def set_up(
+    parser: argparse.ArgumentParser, examples: list[str], run: Callable[[argparse.Namespace], int | None]
+) -> None:
+    """Give a command its examples for `--help`, and the function that runs it."""
+    parser.epilog = "examples:\n" + "\n".join(f"  {example}" for example in examples)
     parser.set_defaults(run=run)
-    return parser
 
 
 def add_release_option(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +24,18 @@ def add_release_option(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the release (default: %(default)s)",
     )
+
+
+def add_release_argument(parser: argparse.ArgumentParser) -> None:
+    about = "the release's folder (default: %(default)s)"
+    parser.add_argument(
+        "release", nargs="?", type=Path, default=DEFAULT_RELEASE, metavar="RELEASE", help=about
+    )
+
+
+def add_scramble_lengths(parser: argparse.ArgumentParser) -> None:
+    about = "start from fresh scrambles of this many 30-degree rotations; the benchmark's have 6 to 16"
+    parser.add_argument("--scramble-lengths", type=at_least(1), nargs=2, metavar=("MIN", "MAX"), help=about)
 
 
 def at_least(minimum: int) -> Callable[[str], int]:

@@ -1,30 +1,30 @@
-"""The entry point. Each command's module has `add_command`, and only the one that is asked for is loaded."""
+"""The entry point. Each command has a module with `add_options`, which is loaded only if it is asked for."""
 
 import argparse
 import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 
-COMMANDS = (
-    "build",
-    "verify",
-    "audit",
-    "diff",
-    "publish",
-    "cache",
-    "show",
-    "eval",
-    "questions",
-    "report",
-    "play",
-    "export",
-)
+COMMANDS = {
+    "build": "Build a release from icons.",
+    "verify": "Check a release: hashes, schema, and a replay of every reference path.",
+    "audit": "Tell whether a release is fit to test on, in one HTML page and a JSON file.",
+    "diff": "Count and name the tasks in which two releases differ. Exits with 1 if anything does.",
+    "publish": "Write a copy of a release to hand over, with its dataset card. Nothing is uploaded.",
+    "cache": "Show the size of the build's cache, and drop what recent builds did not use.",
+    "show": "Draw a task's panel and its reference path, and export its solid.",
+    "eval": "Evaluate a baseline, your own player or a model. The same command resumes a run.",
+    "questions": "Write multiple-choice questions that tell seeing a turn from foreseeing or choosing one.",
+    "report": "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
+    "play": "Play in the browser, browse a release, replay runs, or run the human study.",
+    "export": "Write solved episodes as conversations with pictures, for fine-tuning.",
+}
 
 
-def make_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
+def make_parser(loaded: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rota",
         description="Build RoTA-Bench releases, evaluate players on them, and play.",
@@ -33,8 +33,16 @@ def make_parser(names: Sequence[str] = COMMANDS) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"rota-bench {version('rota-bench')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in names:
-        importlib.import_module(f"rota_cli.commands.{name}").add_command(commands)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            formatter_class=parser.formatter_class,
+            allow_abbrev=False,
+        )
+        if name in loaded:
+            importlib.import_module(f"rota_cli.commands.{name}").add_options(command)
     return parser
 
 
@@ -42,8 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an icon's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
-    arguments = make_parser([name for name in words[:1] if name in COMMANDS] or COMMANDS).parse_args(words)
     try:
+        arguments = make_parser(words[:1]).parse_args(words)
         from rota.errors import RotaError
 
         try:

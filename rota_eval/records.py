@@ -46,7 +46,7 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class StepRecord:
-    """A row of steps.parquet. docs/run-format.md describes the columns."""
+    """A row of steps.parquet."""
 
     step: int
     action: str

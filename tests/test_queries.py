@@ -1,4 +1,4 @@
-"""Each query of docs/queries.md, run by DuckDB alone and compared with a figure that is got another way."""
+"""Each query of the manual, run by DuckDB alone and compared with a figure that is got another way."""
 
 import json
 import os
@@ -26,7 +26,7 @@ from tests.pipeline.helpers import build_release, write_svg
 
 pytestmark = pytest.mark.slow
 
-PAGE = (Path(__file__).parents[1] / "docs/queries.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/guides/queries.md").read_text(encoding="utf-8")
 QUERIES = dict(re.findall(r"^## ([^\n]*).*?```sql\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE))
 
 # The extension is built for one version of DuckDB, so this may run in another Python than the tests do.

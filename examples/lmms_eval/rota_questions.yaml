@@ -1,4 +1,4 @@
-# RoTA-Bench's questions as an lmms-eval task. docs/questions.md has the command.
+# RoTA-Bench's questions as an lmms-eval task. docs/guides/questions.md has the command.
 task: rota_questions
 dataset_path: parquet
 dataset_kwargs:

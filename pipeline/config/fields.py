@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 _KINDS = {"integer": int, "number": float, "boolean": bool, "array": list, "string": str}
 
 
 class Section(BaseModel):
-    """Some fields, each annotated with a `Setting`. In the recipe's file, a section is a table."""
+    """Some fields, each made by `setting`. In the recipe's file, a section is a table."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """One field's meaning and rules. `settings_in` fills in its `name`, `default` and JSON `schema`."""
+    """One field's meaning and rules. `settings_in` fills in its `name` and JSON `schema`."""
 
     meaning: str
     flag: str | None = None
@@ -52,6 +52,13 @@ class Setting:
         return _KINDS.get(self.schema.get("type", ""), Any)
 
 
+def setting(default: Any, meaning: str, flag: str | None = None, **rules: Any) -> Any:
+    """Make a field of a section, with any of the rules of `Setting`."""
+    made = Field(default)
+    made.metadata.append(Setting(meaning, flag, default=default, **rules))
+    return made
+
+
 def settings_in(section: type[Section], prefix: str = "") -> Iterator[Setting]:
     """Yield the fields of a section and of those within it, under names such as `split.test_size`."""
     schemas = section.model_json_schema()["properties"]
@@ -59,7 +66,7 @@ def settings_in(section: type[Section], prefix: str = "") -> Iterator[Setting]:
         if isinstance(about.default, Section):
             yield from settings_in(type(about.default), f"{name}.")
             continue
-        (setting,) = (item for item in about.metadata if isinstance(item, Setting))
+        (found,) = (item for item in about.metadata if isinstance(item, Setting))
         choices = [it for it in schemas[name].get("anyOf", [schemas[name]]) if it["type"] != "null"]
         schema = choices[0] if len(choices) == 1 else {}
-        yield replace(setting, name=prefix + name, default=about.default, schema=schema)
+        yield replace(found, name=prefix + name, schema=schema)

@@ -1,9 +1,9 @@
 """A build's options: the flags of `rota build`, which are also the keys of Dagster's Launchpad."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from pipeline.config.fields import Section, Setting, settings_in
+from pipeline.config.fields import Section, setting, settings_in
 from pipeline.config.recipe import SETTINGS, Count
 from pipeline.engine.cache import DEFAULT_CACHE
 
@@ -14,36 +14,28 @@ Options = Mapping[str, Any]
 class Inputs(Section):
     """The options that name local files to read, and so are no part of a recipe."""
 
-    icons: Annotated[
-        list[str], Setting("A folder, archive, SVG, Iconify JSON, font or bitmap.", "--icons PATH")
-    ] = []
-    config: Annotated[str | None, Setting("A TOML recipe. Other options override it.", "--config FILE")] = (
-        None
-    )
+    icons: list[str] = setting([], "A folder, archive, SVG, Iconify JSON, font or bitmap.", "--icons PATH")
+    config: str | None = setting(None, "A TOML recipe. Other options override it.", "--config FILE")
 
 
 class Running(Section):
     """The options that say where and how to build, and change no byte of the release."""
 
-    out: Annotated[
-        str | None,
-        Setting("The release's folder. Unset, it is build/release, or its own in build/.", "--out DIR"),
-    ] = None
-    replace: Annotated[
-        bool, Setting("Replace the release in that folder even if its tasks or seed are lost.", "--replace")
-    ] = False
-    cache: Annotated[str, Setting("The cache's folder.", "--cache DIR")] = DEFAULT_CACHE
-    workers: Annotated[Count | None, Setting("Local processes. Unset, one for each core.", "--workers N")] = (
-        None
+    out: str | None = setting(
+        None, "The release's folder. Unset, it is build/release, or its own in build/.", "--out DIR"
     )
-    scheduler: Annotated[
-        str | None,
-        Setting("Run on this Dask cluster instead. It needs the cluster extra.", "--scheduler ADDRESS"),
-    ] = None
+    replace: bool = setting(
+        False, "Replace the release in that folder even if its tasks or seed are lost.", "--replace"
+    )
+    cache: str = setting(DEFAULT_CACHE, "The cache's folder.", "--cache DIR")
+    workers: Count | None = setting(None, "Local processes. Unset, one for each core.", "--workers N")
+    scheduler: str | None = setting(
+        None, "Run on this Dask cluster instead. It needs the cluster extra.", "--scheduler ADDRESS"
+    )
 
 
 GROUPS = {
-    "what to build": [*settings_in(Inputs), *(setting for setting in SETTINGS.values() if setting.flag)],
+    "what to build": [*settings_in(Inputs), *(it for it in SETTINGS.values() if it.flag)],
     "where and how": list(settings_in(Running)),
 }
 OPTIONS = {option.key: option for options in GROUPS.values() for option in options}

@@ -1,12 +1,13 @@
 """Every setting that shapes a release. To add one, write its field here, and name it in a stage."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_serializer, field_validator, model_validator
 
-from pipeline.config.fields import Section, Setting, settings_in
+from pipeline.config.fields import Section, setting, settings_in
 from pipeline.look_alikes import LOOK_ALIKE_IOU
 from pipeline.proof import WORK_BUDGET
 from pipeline.sources.roster import PUBLISHED
@@ -36,76 +37,66 @@ def _name_and_path(folder: Path, value: str) -> str:
     return f"{name}={folder / path}" if has_path else name
 
 
-def _rule(meaning: str, flag: str | None = None) -> Setting:
-    """A rule for making tasks, which the paper has fixed for its own."""
-    return Setting(meaning, flag, public=True, pinned=True)
+# A rule for making tasks, which the paper has fixed for its own.
+_rule = partial(setting, public=True, pinned=True)
+_credit = partial(setting, inherited=False, describes=True, with_from=True)
+_words = partial(setting, public=True, describes=True)
 
 
 class IconSettings(Section):
     """Which icons go in."""
 
-    leave_out_text: Annotated[
-        bool,
-        Setting("Drop live text, such as a site's credit line, instead of refusing the file.", pinned=True),
-    ] = False
-    exclude: Annotated[
-        list[str],
-        Setting(
-            "Leave out or retire an icon, a pattern, a task id, or a file of them.",
-            "--exclude NAME",
-            pinned=True,
-            path=_file_or_name,
-        ),
-    ] = []
-    avoid: Annotated[
-        list[str],
-        Setting(
-            "Reject the look-alikes of that release's icons, or of `published`.",
-            "--avoid RELEASE",
-            pinned=True,
-            path=_release,
-        ),
-    ] = []
-    source_names: Annotated[
-        list[str],
-        Setting(
-            "The name of a source of icons, in place of its folder's.",
-            "--source-name NAME[=PATH]",
-            pinned=True,
-            inherited=False,
-            path=_name_and_path,
-        ),
-    ] = []
-
-
-def _credit(meaning: str, flag: str) -> Setting:
-    return Setting(meaning, flag, inherited=False, describes=True, with_from=True)
+    leave_out_text: bool = setting(
+        False, "Drop live text, such as a site's credit line, instead of refusing the file.", pinned=True
+    )
+    exclude: list[str] = setting(
+        [],
+        "Leave out or retire an icon, a pattern, a task id, or a file of them.",
+        "--exclude NAME",
+        pinned=True,
+        path=_file_or_name,
+    )
+    avoid: list[str] = setting(
+        [],
+        "Reject the look-alikes of that release's icons, or of `published`.",
+        "--avoid RELEASE",
+        pinned=True,
+        path=_release,
+    )
+    source_names: list[str] = setting(
+        [],
+        "The name of a source of icons, in place of its folder's.",
+        "--source-name NAME[=PATH]",
+        pinned=True,
+        inherited=False,
+        path=_name_and_path,
+    )
 
 
 class CreditSettings(Section):
     """The credit of icons that name none."""
 
-    author: Annotated[str | None, _credit("The author of icons that name none.", "--author NAME")] = None
-    license: Annotated[str | None, _credit("The licence of icons that name none.", "--license NAME")] = None
+    author: str | None = _credit(None, "The author of icons that name none.", "--author NAME")
+    license: str | None = _credit(None, "The licence of icons that name none.", "--license NAME")
 
 
 class FilterSettings(Section):
     """Which outlines are solid enough to make a task."""
 
-    thicken: Annotated[Share, Field(le=0.1), _rule("Measure it grown by this share of its longer side.")] = (
-        0.01
+    thicken: Annotated[Share, Field(le=0.1)] = _rule(
+        0.01, "Measure it grown by this share of its longer side."
     )
-    min_largest_piece: Annotated[Share, _rule("The least share of its area in one piece.")] = 0.985
-    join_gap: Annotated[Share, _rule("A gap under this share of its longer side joins two pieces.")] = 0.01
-    min_circle_fill: Annotated[Share, _rule("The least share of its enclosing circle that it fills.")] = 0.28
-    min_box_fill: Annotated[Share, _rule("The least share of its bounding box that it fills.")] = 0.08
-    max_aspect: Annotated[float, Field(ge=1), _rule("The most for its longer side over its shorter.")] = 2.2
+    min_largest_piece: Share = _rule(0.985, "The least share of its area in one piece.")
+    join_gap: Share = _rule(0.01, "A gap under this share of its longer side joins two pieces.")
+    min_circle_fill: Share = _rule(0.28, "The least share of its enclosing circle that it fills.")
+    min_box_fill: Share = _rule(0.08, "The least share of its bounding box that it fills.")
+    max_aspect: Annotated[float, Field(ge=1)] = _rule(2.2, "The most for its longer side over its shorter.")
 
 
 class FidelitySettings(Section):
     """How well a solid must match its icon."""
 
-    min_front_iou: Annotated[Share, Setting("The least IoU with the icon's picture.", public=True)] = 0.98
+    min_front_iou: Share = setting(0.98, "The least IoU with the icon's picture.", public=True)
 
 
 class LengthRange(Section):
@@ -122,128 +113,109 @@ class LengthRange(Section):
 class ScrambleSettings(LengthRange):
     """How a task's start is drawn."""
 
-    min_length: Annotated[Moves, _rule("The fewest 30-degree rotations.")] = scramble.LENGTHS[0]
-    max_length: Annotated[Moves, _rule("The most 30-degree rotations.")] = scramble.LENGTHS[1]
-    draws: Annotated[Count, _rule("Tries before an icon is rejected as too round.")] = scramble.DRAWS
-    max_initial_iou: Annotated[
-        float, Field(gt=0, le=SUCCESS_IOU), _rule("A start with this IoU or more is drawn again.")
-    ] = SUCCESS_IOU
-    per_icon: Annotated[Count, _rule("Tasks to make of each solid.", "--scrambles-per-icon N")] = 1
+    min_length: Moves = _rule(scramble.LENGTHS[0], "The fewest 30-degree rotations.")
+    max_length: Moves = _rule(scramble.LENGTHS[1], "The most 30-degree rotations.")
+    draws: Count = _rule(scramble.DRAWS, "Tries before an icon is rejected as too round.")
+    max_initial_iou: Annotated[float, Field(gt=0, le=SUCCESS_IOU)] = _rule(
+        SUCCESS_IOU, "A start with this IoU or more is drawn again."
+    )
+    per_icon: Count = _rule(1, "Tasks to make of each solid.", "--scrambles-per-icon N")
 
 
 class ReferenceSettings(LengthRange):
     """How hard the tasks are. A start is drawn again until its shortest path is in this range."""
 
-    min_length: Annotated[Moves, _rule("The fewest moves of a task's reference path.")] = 1
-    max_length: Annotated[Moves, _rule("The most moves of a task's reference path.")] = MAX_DECISIONS
-    draws: Annotated[Count, _rule("Starts to try for each task.")] = 100
+    min_length: Moves = _rule(1, "The fewest moves of a task's reference path.")
+    max_length: Moves = _rule(MAX_DECISIONS, "The most moves of a task's reference path.")
+    draws: Count = _rule(100, "Starts to try for each task.")
 
 
 class SearchSettings(Section):
     """The searches for a reference path."""
 
-    beam_width: Annotated[Count, Setting("States that the beam keeps. The paper's is 256.", public=True)] = 4
-    beam_depth: Annotated[Moves, Setting("The beam's longest path.", public=True)] = beam.DEPTH
-    pose_budget: Annotated[
-        Amount, Setting("Poses that the exhaustive search may render. 0 turns it off.", public=True)
-    ] = exhaustive.POSE_BUDGET
-    max_length: Annotated[
-        Count, Field(le=exhaustive.MAX_LENGTH), Setting("The exhaustive search's longest path.", public=True)
-    ] = exhaustive.MAX_LENGTH
+    beam_width: Count = setting(4, "States that the beam keeps. The paper's is 256.", public=True)
+    beam_depth: Moves = setting(beam.DEPTH, "The beam's longest path.", public=True)
+    pose_budget: Amount = setting(
+        exhaustive.POSE_BUDGET, "Poses that the exhaustive search may render. 0 turns it off.", public=True
+    )
+    max_length: Annotated[Count, Field(le=exhaustive.MAX_LENGTH)] = setting(
+        exhaustive.MAX_LENGTH, "The exhaustive search's longest path.", public=True
+    )
 
 
 class ProofSettings(Section):
     """The proof that no path is shorter."""
 
-    enabled: Annotated[
-        bool,
-        Setting(
-            "Prove each reference path shortest. The published recipe does.",
-            "--prove",
-            public=True,
-            describes=True,
-        ),
-    ] = False
-    work_budget: Annotated[
-        Amount, Setting("Renders for a task, after which it is `undecided`.", public=True, describes=True)
-    ] = WORK_BUDGET
+    enabled: bool = setting(
+        False,
+        "Prove each reference path shortest. The published recipe does.",
+        "--prove",
+        public=True,
+        describes=True,
+    )
+    work_budget: Amount = setting(
+        WORK_BUDGET, "Renders for a task, after which it is `undecided`.", public=True, describes=True
+    )
 
 
 class FamilySettings(Section):
     """Which icons are look-alikes, and so stay on one side of the split."""
 
-    iou: Annotated[
-        Share, Field(ge=0.5), Setting("Their targets reach this IoU when turned or mirrored.", public=True)
-    ] = LOOK_ALIKE_IOU
+    iou: Annotated[Share, Field(ge=0.5)] = setting(
+        LOOK_ALIKE_IOU, "Their targets reach this IoU when turned or mirrored.", public=True
+    )
 
 
 class SplitSettings(Section):
     """The test split."""
 
-    test_size: Annotated[
-        Amount | None,
-        Setting(
-            "Tasks in the test split. Unset, it is 100, or 15% if fewer.", "--test-size N", inherited=False
-        ),
-    ] = None
-    min_length: Annotated[Count, Setting("A task with a shorter path stays in train.")] = HARD_ENOUGH_TO_TEST
-    like: Annotated[
-        str | None,
-        Setting(
-            "Choose a test split like that release's, or like `published`.",
-            "--like RELEASE",
-            pinned=True,
-            path=_release,
-        ),
-    ] = None
-
-
-def _words(meaning: str, inherited: bool = True) -> Setting:
-    return Setting(meaning, public=True, describes=True, inherited=inherited)
+    test_size: Amount | None = setting(
+        None, "Tasks in the test split. Unset, it is 100, or 15% if fewer.", "--test-size N", inherited=False
+    )
+    min_length: Count = setting(HARD_ENOUGH_TO_TEST, "A task with a shorter path stays in train.")
+    like: str | None = setting(
+        None,
+        "Choose a test split like that release's, or like `published`.",
+        "--like RELEASE",
+        pinned=True,
+        path=_release,
+    )
 
 
 class DatasetSettings(Section):
     """The words of the dataset card."""
 
-    name: Annotated[str | None, _words("The dataset's title.")] = None
-    version: Annotated[str | None, _words("Its version, such as 1.0.0.", inherited=False)] = None
-    description: Annotated[str | None, _words("Some paragraphs of plain text.")] = None
-    citation: Annotated[str | None, _words("A BibTeX entry, or a sentence.")] = None
+    name: str | None = _words(None, "The dataset's title.")
+    version: str | None = _words(None, "Its version, such as 1.0.0.", inherited=False)
+    description: str | None = _words(None, "Some paragraphs of plain text.")
+    citation: str | None = _words(None, "A BibTeX entry, or a sentence.")
 
 
 class Recipe(Section):
     """Every setting that shapes a release. The defaults give the published one."""
 
-    name: Annotated[
-        Literal["published", "custom"],
-        Setting("`published` keeps the paper's tasks. A file without a name is `custom`.", public=True),
-    ] = "published"
-    seed: Annotated[
-        int | Literal["random"],
-        Setting("Draw new scrambles from this seed. `random` draws a secret one.", "--seed N", pinned=True),
-    ] = 0
-    limit: Annotated[Count | None, Setting("Keep only the first N icons.", "--limit N", inherited=False)] = (
-        None
+    name: Literal["published", "custom"] = setting(
+        "published", "`published` keeps the paper's tasks. A file without a name is `custom`.", public=True
     )
-    extend: Annotated[
-        str | None,
-        Setting(
-            "Keep that release's tasks on their sides, and add the icons.",
-            "--extend RELEASE",
-            pinned=True,
-            with_from=True,
-            path=_release,
-        ),
-    ] = None
-    from_release: Annotated[
-        str | None,
-        Setting(
-            "Build that release again, from its manifest and icons.",
-            "--from RELEASE",
-            with_from=True,
-            path=_release,
-        ),
-    ] = None
+    seed: int | Literal["random"] = setting(
+        0, "Draw new scrambles from this seed. `random` draws a secret one.", "--seed N", pinned=True
+    )
+    limit: Count | None = setting(None, "Keep only the first N icons.", "--limit N", inherited=False)
+    extend: str | None = setting(
+        None,
+        "Keep that release's tasks on their sides, and add the icons.",
+        "--extend RELEASE",
+        pinned=True,
+        with_from=True,
+        path=_release,
+    )
+    from_release: str | None = setting(
+        None,
+        "Build that release again, from its manifest and icons.",
+        "--from RELEASE",
+        with_from=True,
+        path=_release,
+    )
     filter: FilterSettings = FilterSettings()
     fidelity: FidelitySettings = FidelitySettings()
     scramble: ScrambleSettings = ScrambleSettings()
@@ -272,4 +244,4 @@ class Recipe(Section):
         return self.name == PUBLISHED
 
 
-SETTINGS = {setting.name: setting for setting in settings_in(Recipe)}
+SETTINGS = {it.name: it for it in settings_in(Recipe)}

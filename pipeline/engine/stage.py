@@ -86,7 +86,7 @@ class Step:
 
 
 def stage(**options: Any) -> Callable[[Function], Function]:
-    """Mark a function as a stage, with any options of `Step`. docs/contributing.md has an example.
+    """Mark a function as a stage, with any options of `Step`. docs/guides/contributing.md has an example.
 
     It is called for each icon or task, and may raise `Rejection`. With an input of type `Items` it is called
     once. One that yields is a source, which gives each icon's `Origin` and value.

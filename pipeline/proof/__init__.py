@@ -1,4 +1,4 @@
-"""Proves that a path is shortest. docs/search.md gives the argument, and names the file of each step."""
+"""Proves that a path is shortest. docs/explanations/search.md gives the argument."""
 
 from pipeline.proof.prover import WORK_BUDGET, Proof, prove
 

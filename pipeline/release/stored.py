@@ -4,6 +4,7 @@ A table is named by its folder, or by its one file.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 
@@ -35,3 +36,8 @@ def stored_batches(release: Release, table: str, rows: int, split: str = "") -> 
     for name in (name for name in stored_files(release, table) if name.rpartition("/")[2].startswith(split)):
         with reading(release.path / name), open_parquet(release.path / name) as file:
             yield from (batch.select(columns) for batch in file.iter_batches(rows, columns=columns))
+
+
+def stored_rows(release: Release, table: str, split: str = "") -> Iterator[dict[str, Any]]:
+    """Yield each row of a table as it is stored, from the files of one split or from all."""
+    return (row for batch in stored_batches(release, table, 256, split) for row in batch.to_pylist())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pipeline.look_alikes import LOOK_ALIKE_IOU
 from pipeline.look_alikes.matcher import Match, look_alikes
@@ -15,6 +16,9 @@ from rota_eval.report.table import Column, ReportTable
 
 # The percentage of the test tasks that may have been seen. It is also the most that they can add to a score.
 MOST_SEEN_PCT = 5
+
+# A release's own `family.iou` is not used, because a lax one is what the audit must catch.
+_matches = partial(look_alikes, iou=LOOK_ALIKE_IOU)
 
 _MATCHING = (
     f"Two icons match if they are the same file, if their targets reach an IoU of {LOOK_ALIKE_IOU:.2f} "
@@ -51,10 +55,7 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
     own, published = release_shapes(release), published_shapes()
     foreign = [] if against is None else release_shapes(against)
     test = _of_split(own, "test")
-    across, public = (
-        _in_order(_matches(test, _of_split(own, "train"))),
-        _in_order(_matches(own, published)),
-    )
+    across, public = (_in_order(_matches(test, _of_split(own, "train"))), _in_order(_matches(own, published)))
     findings = {
         "look_alikes": _judge_seen("Look-alikes across the split", across, _tasks(test), "a train icon"),
         "published": _judge_seen(
@@ -72,11 +73,6 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
     if against is not None:
         findings["against"] = _judge_leaks(own, foreign, leaks)
     return findings, own + [match.other for found in (across, public, leaks) for match in _to_picture(found)]
-
-
-def _matches(own: list[Shape], others: list[Shape]) -> list[Match]:
-    """A release's own `family.iou` is not used, because a lax one is what the audit must catch."""
-    return look_alikes(own, others, LOOK_ALIKE_IOU)
 
 
 def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str) -> Finding:

@@ -3,23 +3,19 @@
 import argparse
 from pathlib import Path
 
-from rota_cli.arguments import DEFAULT_RELEASE, Commands, new_command
+from tabulate import tabulate
+
+import rota
+from rota_cli.arguments import add_release_argument, set_up
+from rota_cli.audit.audit import DATA, PAGE, write_audit
 from rota_cli.commands.report import number_or_all
 
 
-def add_command(commands: Commands) -> None:
-    """Add `rota audit` and its options to the command line."""
+def add_options(parser: argparse.ArgumentParser) -> None:
     examples = ["rota audit build/mine", "rota audit build/v2 --against build/v1 --strict"]
-    summary = "Tell whether a release is fit to test on, in one HTML page and a JSON file."
-    add = new_command(commands, "audit", summary, examples, run).add_argument
-    add(
-        "release",
-        nargs="?",
-        type=Path,
-        default=DEFAULT_RELEASE,
-        metavar="RELEASE",
-        help="the release's folder (default: %(default)s)",
-    )
+    set_up(parser, examples, run)
+    add_release_argument(parser)
+    add = parser.add_argument
     add(
         "--against",
         type=Path,
@@ -52,11 +48,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Write the audit, and print its verdicts."""
-    from tabulate import tabulate
-
-    import rota
-    from rota_cli.audit.audit import DATA, PAGE, write_audit
-
     release = rota.load(arguments.release)
     against = None if arguments.against is None else rota.load(arguments.against)
     audit = write_audit(release, arguments.out, against, arguments.play, arguments.pictures)

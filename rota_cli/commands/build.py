@@ -8,17 +8,22 @@ from typing import Any
 
 from pipeline.config.fields import Setting
 from pipeline.config.options import GROUPS, OPTIONS
-from rota_cli.arguments import Commands, at_least, new_command
+from pipeline.config.settings import start_run
+from pipeline.engine.workers import run_aside
+from pipeline.graph import GRAPH
+from pipeline.stages.paths.warm_up import compile_kernels
+from rota_cli.arguments import at_least, set_up
+from rota_cli.tools.summary import summarise
 
 
-def add_command(commands: Commands) -> None:
+def add_options(parser: argparse.ArgumentParser) -> None:
     examples = [
         "rota build                                # the published 674 tasks, into build/release",
         "rota build --no-prove                     # the same, without proving each path shortest",
         "rota build --icons my-icons/ --seed 7     # fresh tasks from your own icons",
         "rota build --extend v1 --icons more/ --exclude 'logo-*' --out v2   # the next version",
     ]
-    parser = new_command(commands, "build", "Build a release from icons.", examples, run)
+    set_up(parser, examples, run)
     for title, options in GROUPS.items():
         group = parser.add_argument_group(title)
         for option in options:
@@ -48,11 +53,6 @@ def _parsing(option: Setting, metavar: str) -> dict[str, Any]:
 def run(arguments: argparse.Namespace) -> None:
     # Importing Dagster makes a million lasting objects, and the collector would keep going over them.
     gc.set_threshold(100_000)
-    from pipeline.config.settings import start_run
-    from pipeline.engine.workers import run_aside
-    from pipeline.graph import GRAPH
-    from pipeline.stages.paths.warm_up import compile_kernels
-    from rota_cli.tools.summary import summarise
 
     with closing(start_run(GRAPH, {key: getattr(arguments, key) for key in OPTIONS})) as build:
         if not arguments.scheduler and not (build.cache.folder / "shortest").is_dir():

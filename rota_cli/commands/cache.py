@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 from pipeline.engine.cache import DEFAULT_CACHE
-from rota_cli.arguments import Commands, at_least, new_command
+from rota_cli.arguments import at_least, set_up
+from rota_cli.tools.cache import tidy_cache
 
 
-def add_command(commands: Commands) -> None:
-    summary = "Show the size of the build's cache, and drop what recent builds did not use."
-    parser = new_command(commands, "cache", summary, ["rota cache", "rota cache --prune --keep 1"], run)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(parser, ["rota cache", "rota cache --prune --keep 1"], run)
     add = parser.add_argument
     add("--cache", type=Path, default=DEFAULT_CACHE, metavar="DIR", help="the folder (default: %(default)s)")
     add("--prune", action="store_true", help="remove what is unused; without this, nothing is changed")
@@ -17,6 +17,4 @@ def add_command(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from rota_cli.tools.cache import tidy_cache
-
     print(tidy_cache(arguments.cache, arguments.keep, arguments.prune))

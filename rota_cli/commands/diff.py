@@ -3,22 +3,20 @@
 import argparse
 from pathlib import Path
 
-from rota_cli.arguments import Commands, new_command
+from pipeline.release.changes import compare
+from rota.release import Release
+from rota_cli.arguments import set_up
+from rota_cli.tools.diff import differences
 
 
-def add_command(commands: Commands) -> None:
-    summary = "Count and name the tasks in which two releases differ. Exits with 1 if anything does."
-    parser = new_command(commands, "diff", summary, ["rota diff build/release build/other"], run)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(parser, ["rota diff build/release build/other"], run)
     parser.add_argument(
         "releases", nargs=2, type=Path, metavar="RELEASE", help="the earlier and the later release"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pipeline.release.changes import compare
-    from rota.release import Release
-    from rota_cli.tools.diff import differences
-
     old, new = map(Release, arguments.releases)
     changes = compare(old, new)
     lines = differences(old, new, changes)

@@ -5,16 +5,19 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rota_cli.arguments import Commands, add_release_option, amount, at_least, new_command
+import rota
+from rota_cli.arguments import add_release_option, add_scramble_lengths, amount, at_least, set_up
 from rota_cli.commands.eval_output import print_estimate, print_result
 from rota_cli.commands.questions import ask_model
-
-if TYPE_CHECKING:
-    from rota_eval.models.setup import ModelSetup
-    from rota_eval.runs.evaluation import Plan
-    from rota_eval.turns import Visibility
+from rota_eval.models.addresses import check_model_args
+from rota_eval.models.launch import evaluate_model
+from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
+from rota_eval.prompting.prompts import system_prompt
+from rota_eval.runs.evaluation import Plan, evaluate_policy
+from rota_eval.runs.store import SUMMARY, read_run
+from rota_eval.turns import Visibility
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -27,12 +30,9 @@ _PLAY_ONLY = (
 )
 
 
-def add_command(commands: Commands) -> None:
-    """Add `rota eval` and its options."""
-    parser = new_command(
-        commands,
-        "eval",
-        "Evaluate a baseline, your own player or a model. The same command resumes a run.",
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(
+        parser,
         [
             "rota eval --policy iou-greedy --out build/runs/greedy",
             "rota eval --model openai/gpt-5 --price 1.25 10 --dry-run",
@@ -56,14 +56,7 @@ def add_command(commands: Commands) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run")
     add_plan_options(parser, "test")
-    parser.add_argument(
-        "--scramble-lengths",
-        type=at_least(1),
-        nargs=2,
-        metavar=("MIN", "MAX"),
-        help="start from fresh scrambles of this many 30-degree rotations; the benchmark's are 6 16 "
-        "(default: each task's own start)",
-    )
+    add_scramble_lengths(parser)
     parser.add_argument(
         "--questions",
         type=Path,
@@ -93,19 +86,19 @@ def add_command(commands: Commands) -> None:
         action="append",
         type=_name_and_value,
         metavar="NAME=VALUE",
-        help="for Inspect's provider",
+        help="an argument of Inspect's provider, such as emulate_tools=true",
     )
     model(
         "--temperature", type=_or_word("none", amount), metavar="T|none", help="none sends none (default: 0)"
     )
-    model("--top-p", type=amount, metavar="P", help="(default: not sent)")
+    model("--top-p", type=amount, metavar="P", help="for sampling (default: not sent)")
     model(
         "--max-tokens",
         type=at_least(1),
         metavar="N",
         help="output tokens a request, thinking included; a resume may raise it (default: 8192)",
     )
-    model("--reasoning-effort", choices=_EFFORTS, help="(default: not sent)")
+    model("--reasoning-effort", choices=_EFFORTS, help="how long the model may think (default: not sent)")
     model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
     model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
@@ -120,7 +113,12 @@ def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
     """Add the options that choose the episodes and what the player sees. `rota export` has them too."""
     add_release_option(parser)
     add = parser.add_argument
-    add("--split", choices=("train", "test", "all"), default=split, help="(default: %(default)s)")
+    add(
+        "--split",
+        choices=("train", "test", "all"),
+        default=split,
+        help="the tasks to take (default: %(default)s)",
+    )
     add("--limit", type=at_least(1), metavar="N", help="only the first N tasks")
     add("--repeats", type=at_least(1), default=1, metavar="N", help="episodes a task (default: %(default)s)")
     add = parser.add_argument_group("what the player sees").add_argument
@@ -134,12 +132,8 @@ def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
     )
 
 
-def read_plan(arguments: argparse.Namespace) -> "Plan":
+def read_plan(arguments: argparse.Namespace) -> Plan:
     """Return the plan that the options of `add_plan_options` describe."""
-    import rota
-    from rota_eval.runs.evaluation import Plan
-    from rota_eval.turns import Visibility
-
     visibility = Visibility(not arguments.no_shaded, arguments.history, arguments.feedback)
     release = rota.load(arguments.release)
     return Plan(release, arguments.split, arguments.limit, arguments.repeats, arguments.seed, visibility)
@@ -157,10 +151,6 @@ def run(arguments: argparse.Namespace) -> int:
     if (lengths := arguments.scramble_lengths) and lengths[0] > lengths[1]:
         arguments.refuse(f"--scramble-lengths takes the shortest first: {lengths[1]} {lengths[0]}")
 
-    from rota_eval.models.launch import evaluate_model
-    from rota_eval.runs.evaluation import evaluate_policy
-    from rota_eval.runs.store import SUMMARY, read_run
-
     plan, out = replace(read_plan(arguments), scramble_lengths=lengths and tuple(lengths)), arguments.out
     earlier = read_run(out) if out is not None and (out / SUMMARY).exists() else None
     if arguments.policy is not None:
@@ -177,19 +167,13 @@ def _ask(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
         if name in arguments and getattr(arguments, name) != arguments.default_of(name):
             arguments.refuse(f"--{name.replace('_', '-')} is for playing, and does not go with --questions")
 
-    from rota_eval.turns import Visibility
-
     setup = _read_setup(arguments.model, given, Visibility())
     setup.check_arguments(None)
     # A question's text says all that a model needs, so only --prompt adds a system message.
     return ask_model(arguments, setup if "prompt" in given else replace(setup, system=""), "dry_run" in given)
 
 
-def _read_setup(model: str, given: dict[str, Any], visibility: "Visibility") -> "ModelSetup":
-    from rota_eval.models.addresses import check_model_args
-    from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
-    from rota_eval.prompting.prompts import system_prompt
-
+def _read_setup(model: str, given: dict[str, Any], visibility: Visibility) -> ModelSetup:
     model_args = dict(given.get("model_arg", ()))
     check_model_args(list(model_args))
     protocol = given.get("protocol", "default")

@@ -3,26 +3,25 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabulate import tabulate
 
-if TYPE_CHECKING:
-    from rota_eval.models.setup import ModelSetup
-    from rota_eval.questions.answers import AnswerRun
-    from rota_eval.runs.evaluation import Plan
-    from rota_eval.runs.store import Run
+from rota.errors import RotaError
+from rota_eval.models import estimate
+from rota_eval.models.setup import ModelSetup
+from rota_eval.questions.answers import AnswerRun
+from rota_eval.records import end_share
+from rota_eval.runs.evaluation import Plan, pending_episodes
+from rota_eval.runs.metrics import summarise
+from rota_eval.runs.spending import changes_underway, cost_usd, totals_spent
+from rota_eval.runs.store import PRIVATE_RUN, Run, check_same_run
 
 NOTHING_LEFT = "Nothing was left to play: these are the stored scores. To play anew, give --out a new folder."
 
 
-def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> int:
+def print_estimate(setup: ModelSetup, plan: Plan, earlier: Run | None) -> int:
     """Print what it would take to play the episodes that the `earlier` run lacks."""
-    from rota_eval.models import estimate
-    from rota_eval.runs.evaluation import pending_episodes
-    from rota_eval.runs.spending import cost_usd
-    from rota_eval.runs.store import check_same_run
-
     if earlier is not None and earlier.scored:
         settings = plan.settings() | setup.settings()
         check_same_run(setup.carry_on(earlier), plan.release, setup.player, settings)
@@ -53,11 +52,8 @@ def print_estimate(setup: "ModelSetup", plan: "Plan", earlier: "Run | None") -> 
     return 0
 
 
-def print_result(run: "Run", earlier: "Run | None") -> int:
+def print_result(run: Run, earlier: Run | None) -> int:
     """Print a run's scores. Raises `RotaError`, with the commonest causes, if episodes are unscored."""
-    from rota_eval.records import end_share
-    from rota_eval.runs.metrics import summarise
-
     planned = run.notes["planned_episodes"]
     if earlier is not None and len(earlier.scored) == planned:
         print(NOTHING_LEFT)
@@ -77,7 +73,7 @@ def print_result(run: "Run", earlier: "Run | None") -> int:
     return 0
 
 
-def print_answers(run: "AnswerRun") -> None:
+def print_answers(run: AnswerRun) -> None:
     """Print a model's accuracy on each kind of question, likewise."""
     from rota_eval.report.answers import accuracy_table
 
@@ -93,17 +89,13 @@ def print_answers(run: "AnswerRun") -> None:
 
 
 def _print_run(
-    run: "Run | AnswerRun",
+    run: Run | AnswerRun,
     records: Iterable[object],
     unit: str,
     lines: list[str],
     scores: Mapping[str, Any],
     causes: list[str],
 ) -> None:
-    from rota.errors import RotaError
-    from rota_eval.runs.spending import changes_underway, totals_spent
-    from rota_eval.runs.store import PRIVATE_RUN
-
     scored, planned = len(run.scored), run.notes[f"planned_{unit}"]
     print(f"{run.player}: {scored:,} of {planned:,} {unit} scored, in {run.path}")
     for line in (*[PRIVATE_RUN] * bool(run.private), *lines, *changes_underway(run.notes, unit)):

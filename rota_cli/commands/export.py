@@ -5,16 +5,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rota_cli.arguments import Commands, amount, at_least, new_command
+from rota.errors import RotaError
+from rota_cli.arguments import add_scramble_lengths, amount, at_least, set_up
 from rota_cli.commands.eval import add_plan_options, read_plan
+from rota_eval.prompting.prompts import system_prompt
+from rota_eval.training.export import export_conversations, how_to_train
+from rota_eval.training.lessons import Lessons
 
 
-def add_command(commands: Commands) -> None:
-    """Add `rota export` and its options to the command line."""
-    parser = new_command(
-        commands,
-        "export",
-        "Write solved episodes as conversations with pictures, for fine-tuning.",
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(
+        parser,
         [
             "rota export --out build/export",
             "rota export --format prompt-completion --scramble-lengths 1 8 --repeats 20 --out build/trl",
@@ -33,14 +34,7 @@ def add_command(commands: Commands) -> None:
         help="prompt-completion is for TRL, llama-factory for LLaMA-Factory (default: %(default)s)",
     )
     add_plan_options(parser, "train")
-    add(
-        "--scramble-lengths",
-        type=at_least(1),
-        nargs=2,
-        metavar=("MIN", "MAX"),
-        help="start each episode from a fresh scramble of this many 30-degree rotations; "
-        "the benchmark's are 6 16 (default: each task's own scramble)",
-    )
+    add_scramble_lengths(parser)
     add(
         "--mistakes",
         type=partial(amount, most=1),
@@ -48,7 +42,12 @@ def add_command(commands: Commands) -> None:
         metavar="P",
         help="the chance of a wrong move before each right one, up to 3 an episode (default: 0)",
     )
-    add("--cot", choices=("empty", "template"), default="empty", help="the reasoning (default: %(default)s)")
+    add(
+        "--cot",
+        choices=("empty", "template"),
+        default="empty",
+        help="the reasoning: none, or a sentence that restates the move (default: %(default)s)",
+    )
     add("--prompt", type=Path, metavar="FILE", help="a text file that replaces the system message")
     add(
         "--seed",
@@ -61,11 +60,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the export, and say how to train on it."""
-    from rota.errors import RotaError
-    from rota_eval.prompting.prompts import system_prompt
-    from rota_eval.training.export import export_conversations, how_to_train
-    from rota_eval.training.lessons import Lessons
-
     lengths = arguments.scramble_lengths and tuple(arguments.scramble_lengths)
     if lengths and lengths[0] > lengths[1]:
         raise RotaError(f"--scramble-lengths takes the shortest first: {lengths[1]} {lengths[0]}.")

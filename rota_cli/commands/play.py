@@ -4,17 +4,17 @@ import argparse
 import ipaddress
 from pathlib import Path
 
-from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+from rota_cli.arguments import add_release_option, at_least, set_up
+from rota_eval.play.app import ServerOptions
+from rota_eval.play.server import serve
 
 _HIGHEST_PORT = 65535
 
 
-def add_command(commands: Commands) -> None:
+def add_options(parser: argparse.ArgumentParser) -> None:
     """Add `rota play` and its flags to the command line."""
-    parser = new_command(
-        commands,
-        "play",
-        "Play in the browser, browse a release, replay runs, or run the human study.",
+    set_up(
+        parser,
         [
             "rota play",
             "rota play --replay build/runs/greedy build/runs/my-model",
@@ -30,12 +30,7 @@ def add_command(commands: Commands) -> None:
     )
     option("--out", type=Path, metavar="RUN", help="record play in this folder, or carry on in it")
     option("--study", action="store_true", help="run the human study; closes free play and the gallery")
-    option(
-        "--codes",
-        type=Path,
-        metavar="FILE",
-        help="admit only these codes: one a line, or a CSV table",
-    )
+    option("--codes", type=Path, metavar="FILE", help="admit only these codes: one a line, or a CSV table")
     option(
         "--codes-column",
         metavar="HEADING",
@@ -68,8 +63,5 @@ def _address(text: str) -> str:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from rota_eval.play.app import ServerOptions
-    from rota_eval.play.server import serve
-
     options = ServerOptions(**{name: getattr(arguments, name) for name in ServerOptions.__dataclass_fields__})
     serve(options, arguments.port, open_browser=not arguments.no_browser)

@@ -3,22 +3,22 @@
 import argparse
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from rota_cli.arguments import Commands, new_command
+from pipeline.config.making import make_recipe, public_part
+from pipeline.release.publish.held_out import why_guessable
+from pipeline.release.publish.publishing import PublishOptions, publish
+from pipeline.release.write.licences import hub_ids
+from rota.release import Release
+from rota_cli.arguments import set_up
 
-if TYPE_CHECKING:
-    from rota.release import Release
 
-
-def add_command(commands: Commands) -> None:
-    """Add `rota publish` and its options to the command line."""
+def add_options(parser: argparse.ArgumentParser) -> None:
     examples = [
         "rota publish build/mine --out build/public                   # a private test split is held out",
         "rota publish build/mine --out build/whole --hold-out none    # give all tasks",
     ]
-    summary = "Write a copy of a release to hand over, with its card and croissant.json. Nothing is uploaded."
-    add = new_command(commands, "publish", summary, examples, run).add_argument
+    set_up(parser, examples, run)
+    add = parser.add_argument
     add("release", type=Path, metavar="RELEASE", help="the release's folder")
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier copy to replace")
     add(
@@ -37,10 +37,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the copy, and say what it holds."""
-    from pipeline.config.making import make_recipe, public_part
-    from pipeline.release.publish.publishing import PublishOptions, publish
-    from rota.release import Release
-
     release, dataset = Release(arguments.release), {}
     if arguments.config:
         dataset = make_recipe({"config": arguments.config}).dataset.model_dump(exclude_unset=True)
@@ -60,10 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Warning: {warning}")
 
 
-def _warnings(release: "Release", copy: "Release", held_out: bool) -> list[str]:
-    from pipeline.release.publish.held_out import why_guessable
-    from pipeline.release.write.licences import hub_ids
-
+def _warnings(release: Release, copy: Release, held_out: bool) -> list[str]:
     warnings = []
     if held_out and (cause := why_guessable(release)):
         warnings.append(f"The test split is not secret. {cause}")

@@ -4,23 +4,22 @@ import argparse
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from rota_cli.arguments import Commands, add_release_option, at_least, new_command
+import rota
+from rota.render.images import from_png
+from rota_cli.arguments import add_release_option, at_least, set_up
 from rota_cli.commands.eval_output import NOTHING_LEFT, print_answers
+from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
+from rota_eval.models.launch import prepare_inspect
+from rota_eval.models.setup import ModelSetup
+from rota_eval.questions.answers import AnswerRun, open_answers
+from rota_eval.questions.dataset import QuestionSet, write_questions
+from rota_eval.runs.spending import cost_usd
 
-if TYPE_CHECKING:
-    from rota_eval.models.setup import ModelSetup
-    from rota_eval.questions.answers import AnswerRun
-    from rota_eval.questions.dataset import QuestionSet
 
-
-def add_command(commands: Commands) -> None:
-    """Add `rota questions` and its options to the command line."""
-    parser = new_command(
-        commands,
-        "questions",
-        "Write multiple-choice questions that tell seeing a turn from foreseeing one or choosing one.",
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(
+        parser,
         [
             "rota questions --out build/questions",
             "rota questions --split train --count 5000 --out build/train-questions",
@@ -45,9 +44,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the questions, and say how to ask them."""
-    import rota
-    from rota_eval.questions.dataset import write_questions
-
     release, out = rota.load(arguments.release), arguments.out
     tasks, private = write_questions(release, arguments.split, arguments.count, arguments.seed, out)
     print(f"Wrote {arguments.count:,} questions of each kind, on {tasks:,} solids, to {out}.")
@@ -56,12 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Next: rota eval --questions {shlex.quote(str(out))} --model NAME --out build/runs/answers")
 
 
-def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool) -> int:
+def ask_model(arguments: argparse.Namespace, setup: ModelSetup, dry_run: bool) -> int:
     """Run `rota eval --questions`, and return its exit code."""
-    from rota_eval.models.launch import prepare_inspect
-    from rota_eval.questions.answers import open_answers
-    from rota_eval.questions.dataset import QuestionSet
-
     questions = QuestionSet(arguments.questions)
     for sentence in setup.warnings():
         print(f"Warning: {sentence}", file=sys.stderr)
@@ -78,11 +70,7 @@ def ask_model(arguments: argparse.Namespace, setup: "ModelSetup", dry_run: bool)
     return 0
 
 
-def _print_estimate(run: "AnswerRun", questions: "QuestionSet", setup: "ModelSetup") -> None:
-    from rota.render.images import from_png
-    from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
-    from rota_eval.runs.spending import cost_usd
-
+def _print_estimate(run: AnswerRun, questions: QuestionSet, setup: ModelSetup) -> None:
     pending = run.unanswered(questions)
     read = sum(
         round(tokens_of_picture(setup, from_png(row["image"]["bytes"]).size))

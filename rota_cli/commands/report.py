@@ -4,7 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from rota_cli.arguments import Commands, at_least, new_command
+import rota
+from rota_cli.arguments import at_least, set_up
+from rota_eval.questions.answers import holds_answers, read_answers
+from rota_eval.report.page import write_report
+from rota_eval.runs.inspect_logs import find_inspect_logs, read_inspect_log
+from rota_eval.runs.store import read_run
 
 
 def number_or_all(text: str) -> int:
@@ -12,12 +17,9 @@ def number_or_all(text: str) -> int:
     return sys.maxsize if text == "all" else at_least(0)(text)
 
 
-def add_command(commands: Commands) -> None:
-    """Add `rota report` and its options to the command line."""
-    parser = new_command(
-        commands,
-        "report",
-        "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
+def add_options(parser: argparse.ArgumentParser) -> None:
+    set_up(
+        parser,
         [
             "rota report build/runs/greedy build/runs/mine --out build/report",
             "rota report logs --release build/release --out build/report",
@@ -65,12 +67,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Read the runs, write their report, and print its notices."""
-    import rota
-    from rota_eval.questions.answers import holds_answers, read_answers
-    from rota_eval.report.page import write_report
-    from rota_eval.runs.inspect_logs import find_inspect_logs, read_inspect_log
-    from rota_eval.runs.store import read_run
-
     releases, runs = [rota.load(folder) for folder in arguments.release], []
     answers = [read_answers(path) for path in arguments.runs if holds_answers(path)]
     for path in (path for path in arguments.runs if not holds_answers(path)):

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from rota_cli.arguments import Commands, add_release_option, new_command
+import rota
+from rota_cli.arguments import add_release_option, set_up
+from rota_cli.tools.show import solid_file, task_picture
 
 
-def add_command(commands: Commands) -> None:
-    summary = "Draw a task's panel and its reference path, and export its solid."
+def add_options(parser: argparse.ArgumentParser) -> None:
     examples = ["rota show single_00270", "rota show single_00270 --out shirt.png --solid shirt.glb"]
-    parser = new_command(commands, "show", summary, examples, run)
+    set_up(parser, examples, run)
     parser.add_argument("task_id", metavar="TASK_ID", help="the task to draw")
     add_release_option(parser)
     parser.add_argument(
@@ -19,9 +20,6 @@ def add_command(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    import rota
-    from rota_cli.tools.show import solid_file, task_picture
-
     try:
         task = rota.load(arguments.release)[arguments.task_id]
     except KeyError as error:

@@ -3,32 +3,28 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from rota_cli.arguments import DEFAULT_RELEASE, Commands, new_command
-
-if TYPE_CHECKING:
-    from rota.release import Release
+from pipeline.published import compare_with_published
+from pipeline.release.publish.held_out import commitment_faults
+from pipeline.release.verify.tasks import file_faults, table_faults, task_faults
+from pipeline.stages.paths.raycast import import_open3d
+from rota.errors import RotaError
+from rota.release import Release
+from rota.release.manifest import read_manifest
+from rota_cli.arguments import add_release_argument, set_up
+from rota_cli.tools.examine import prove_release, raycast_release
 
 _FAULTS_SHOWN = 50
 
 
-def add_command(commands: Commands) -> None:
-    summary = "Check a release: hashes, schema, and a replay of every reference path."
+def add_options(parser: argparse.ArgumentParser) -> None:
     examples = [
         "rota verify",
         "rota verify build/mine --prove --raycast",
         "rota verify build/public --against build/mine",
     ]
-    parser = new_command(commands, "verify", summary, examples, run)
-    parser.add_argument(
-        "release",
-        nargs="?",
-        type=Path,
-        default=DEFAULT_RELEASE,
-        metavar="RELEASE",
-        help="default: %(default)s",
-    )
+    set_up(parser, examples, run)
+    add_release_argument(parser)
     parser.add_argument(
         "--raycast", action="store_true", help="also re-render by rays with Open3D (the raycast extra)"
     )
@@ -42,11 +38,6 @@ def add_command(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from pipeline.published import compare_with_published
-    from pipeline.stages.paths.raycast import import_open3d
-    from rota.release import Release
-    from rota_cli.tools.examine import prove_release, raycast_release
-
     examinations = [compare_with_published]
     if arguments.against:
         _check_roles(arguments.release, arguments.against)
@@ -77,9 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _faults_of(folder: Path) -> list[str]:
-    from pipeline.release.verify.tasks import file_faults, table_faults, task_faults
-    from rota.release import Release
-
     if faults := file_faults(folder):
         return faults
     release = Release(folder)
@@ -87,9 +75,6 @@ def _faults_of(folder: Path) -> list[str]:
 
 
 def _check_roles(public: Path, private: Path) -> None:
-    from rota.errors import RotaError
-    from rota.release.manifest import read_manifest
-
     if read_manifest(private).held_out:
         raise RotaError(
             f"{private} is a public copy. Give the public copy first, and the private release to --against."
@@ -100,10 +85,7 @@ def _check_roles(public: Path, private: Path) -> None:
         )
 
 
-def _check_private(public: "Release", folder: Path) -> tuple[str, list[str]]:
-    from pipeline.release.publish.held_out import commitment_faults
-    from rota.release import Release
-
+def _check_private(public: Release, folder: Path) -> tuple[str, list[str]]:
     if faults := _faults_of(folder):
         return f"{folder} is faulty, so it cannot open the commitment.", faults
     if (held := public.manifest.held_out) and (faults := commitment_faults(held, Release(folder))):

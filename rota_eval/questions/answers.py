@@ -14,7 +14,7 @@ from rota_eval.game import Usage
 from rota_eval.models.setup import ModelSetup
 from rota_eval.questions.dataset import QuestionSet
 from rota_eval.runs.journal import Unfinished
-from rota_eval.runs.schema import CACHE_COLUMNS
+from rota_eval.runs.schema import SPENT_COLUMNS
 from rota_eval.runs.spending import cost_of, raise_token_cap, totals_spent
 from rota_eval.runs.store import RunError, refuse_changes
 
@@ -31,11 +31,7 @@ COLUMNS: tuple[Column, ...] = (
     ("outcome", pa.string(), "`right`, `wrong`, `invalid_reply`, or `error`, which is not scored."),
     ("error", pa.string(), "The cause of an `error`."),
     ("replies", pa.list_(pa.string()), "Each reply, whole."),
-    ("requests", pa.int64(), "Answered requests."),
-    ("input_tokens", pa.int64(), "Tokens sent, as the server counted them; null if it did not."),
-    ("output_tokens", pa.int64(), "Tokens received, likewise."),
-    ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
-    *CACHE_COLUMNS,
+    *SPENT_COLUMNS,
 )
 
 

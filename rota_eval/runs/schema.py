@@ -1,8 +1,8 @@
-"""The columns of a run's two tables. docs/run-format.md lists them for readers of the files."""
+"""The columns of a run's two tables."""
 
 import pyarrow as pa
 
-from rota.release.schema import Column, described
+from rota.release.schema import Column, described, later
 
 # Both tables have these, so that the rows of several runs can be told apart.
 RUN_COLUMNS: tuple[Column, ...] = (
@@ -11,23 +11,13 @@ RUN_COLUMNS: tuple[Column, ...] = (
     ("release_digest", pa.string(), "The digest of the release that was played."),
     ("episode_id", pa.string(), "`TASK:REPEAT`, or `TASK:REPEAT:PARTICIPANT`. Unique only within a run."),
 )
-CACHE_COLUMNS: tuple[Column, ...] = (
-    (
-        "cache_read_tokens",
-        pa.int64(),
-        "Of the input tokens, those read from the provider's prompt cache; null if it counted none.",
-    ),
-    (
-        "cache_write_tokens",
-        pa.int64(),
-        "Of the input tokens, those written to that cache; null if it counted none.",
-    ),
-)
-# Older runs lack these.
-OPTIONAL_COLUMNS: tuple[Column, ...] = (
-    *CACHE_COLUMNS,
-    ("scramble", pa.string(), "The moves from the target to a fresh start; null for the task's own start."),
-    ("reference_path", pa.string(), "The shortest path found from that fresh start; null likewise."),
+SPENT_COLUMNS: tuple[Column, ...] = (
+    ("requests", pa.int64(), "Answered requests, with bad replies and an agent's calls; null if no model."),
+    ("input_tokens", pa.int64(), "Tokens sent, as the server counted them; null if it did not."),
+    ("output_tokens", pa.int64(), "Tokens received, as the server counted them; null if it did not."),
+    ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
+    later("cache_read_tokens", pa.int64(), "Input tokens read from a prompt cache; null if not counted."),
+    later("cache_write_tokens", pa.int64(), "Input tokens written to that cache; null if not counted."),
 )
 EPISODE_COLUMNS: tuple[Column, ...] = (
     ("task_id", pa.string(), "The task's id in the release."),
@@ -46,11 +36,9 @@ EPISODE_COLUMNS: tuple[Column, ...] = (
     ("initial_iou", pa.float64(), "IoU at the first pose."),
     ("final_iou", pa.float64(), "IoU at the last pose."),
     ("surface_coverage", pa.float64(), "The share of the solid's surface that was seen, from 0 to 1."),
-    ("requests", pa.int64(), "Answered requests, with bad replies and an agent's calls; null if no model."),
-    ("input_tokens", pa.int64(), "Tokens sent, as the server counted them; null if it did not."),
-    ("output_tokens", pa.int64(), "Tokens received, as the server counted them; null if it did not."),
-    ("cost_usd", pa.float64(), "The cost in US dollars; null without `--price`."),
-    *OPTIONAL_COLUMNS,
+    *SPENT_COLUMNS,
+    later("scramble", pa.string(), "The moves to a fresh start; null for the task's own start."),
+    later("reference_path", pa.string(), "The shortest path found from that fresh start; null likewise."),
 )
 STEP_COLUMNS: tuple[Column, ...] = (
     ("step", pa.int32(), "The decision's number, from 1."),

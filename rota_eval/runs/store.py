@@ -1,4 +1,4 @@
-"""The run format: episodes.parquet, steps.parquet and summary.json. docs/run-format.md describes it."""
+"""The run format: episodes.parquet, steps.parquet and summary.json."""
 
 import hashlib
 import json
@@ -17,9 +17,10 @@ from rota.errors import ReleaseError, RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
 from rota.release.reader import DEFAULT_RELEASE, Release
+from rota.release.schema import Column, LaterColumn
 from rota_eval.records import EpisodeRecord, StepRecord, end_share
 from rota_eval.runs.metrics import summarise
-from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, OPTIONAL_COLUMNS, STEP_COLUMNS, STEPS
+from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, STEP_COLUMNS, STEPS
 from rota_eval.runs.spending import totals_spent
 
 FORMAT_NAME = "rota-run"
@@ -198,12 +199,11 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
             if summary == earlier:
                 raise
     try:
-        stored = [
-            c[0] for c in EPISODE_COLUMNS if c not in OPTIONAL_COLUMNS or c[0] in tables[0].column_names
-        ]
-        episode_rows = tables[0].select(["episode_id", "player", *stored]).to_pylist()
+        episode_rows = (
+            tables[0].select(["episode_id", "player", *_stored(EPISODE_COLUMNS, tables[0])]).to_pylist()
+        )
         steps: dict[str, list[StepRecord]] = {row["episode_id"]: [] for row in episode_rows}
-        for row in tables[1].select(["episode_id", *(c[0] for c in STEP_COLUMNS)]).to_pylist():
+        for row in tables[1].select(["episode_id", *_stored(STEP_COLUMNS, tables[1])]).to_pylist():
             steps[row.pop("episode_id")].append(StepRecord(**row))
     except KeyError as error:
         raise _damaged(folder, f"its tables lack {error}") from None
@@ -213,6 +213,10 @@ def read_run(folder: str | os.PathLike[str]) -> Run:
     run_id = str(summary.get("run_id") or _sha256(json.dumps(summary).encode())[:_ID_LENGTH])
     fields = {name: summary[name] for name in names}
     return Run(path=folder, episodes=episodes, run_id=run_id, private=summary.get("private"), **fields)
+
+
+def _stored(columns: Sequence[Column], table: pa.Table) -> list[str]:
+    return [it[0] for it in columns if it[0] in table.column_names or not isinstance(it, LaterColumn)]
 
 
 def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:

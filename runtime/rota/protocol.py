@@ -1,4 +1,4 @@
-"""The benchmark's fixed numbers. docs/protocol.md explains them."""
+"""The benchmark's fixed numbers. docs/explanations/protocol.md explains them."""
 
 SPHERE_RADIUS = 28.0
 OUTLINE_RADIUS = 27.44

@@ -17,7 +17,7 @@ def test_its_checker_has_no_complaint(release):
 
 
 def test_ppo_trains_as_the_manual_shows(release_path, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/guides/training.md").read_text(encoding="utf-8")
     (shown,) = re.findall(r"^```py\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
     shortened, changes = re.subn(r"n_steps=\d+", "n_steps=32", shown)
     shortened, more_changes = re.subn(r"learn\([\d_]+\)", "learn(256)", shortened)

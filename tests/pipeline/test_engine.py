@@ -14,7 +14,7 @@ from rota import code_version as versions
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import build_release, open_build
 
-ARCHITECTURE = Path(__file__).parents[2] / "docs/architecture.md"
+ARCHITECTURE = Path(__file__).parents[2] / "docs/guides/contributing.md"
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from pipeline.release.write import writer
 from pipeline.results import Outline
 from pipeline.stages.paths import raycast
 from pipeline.stages.release.release import release
-from rota import RotaError
+from rota import RotaError, load
 from tests.pipeline.helpers import (
     build_release,
     copy_icons,
@@ -198,7 +198,7 @@ def test_a_direct_call_takes_only_what_was_checked(tmp_path):
         with pytest.raises(RotaError, match=r"is not what this run has made|Materialize `references`"):
             call_release(build, **instead)
     assert not (tmp_path / "release").exists()
-    assert call_release(build).manifest["counts"]["tasks"] == 2
+    assert len(load(call_release(build).folder)) == 2
 
 
 def test_the_draft_is_verified_from_its_files_before_it_goes_in_place(tmp_path, monkeypatch):

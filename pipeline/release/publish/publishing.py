@@ -41,7 +41,8 @@ def publish(
 
     `public_recipe` is the part of the recipe that a copy without the test split shows.
     """
-    _check_apart(release, out)
+    if out.resolve() == release.path.resolve():
+        raise RotaError(f"{out} is the release itself. Nothing was changed. Choose another --out.")
     _check_out(out)
     if faults := file_faults(release.path) or table_faults(release):
         raise RotaError(f"{release.path} is faulty, so it is not published: {faults[0]}")
@@ -133,13 +134,6 @@ def _check_can_hold_out(release: Release, allow_guessable: bool) -> None:
             f"The test split of {release.path} would not stay secret. {cause} Build a new release with "
             "--seed random, give --allow-guessable-seed to hold it out all the same, or give --hold-out none."
         )
-
-
-def _check_apart(release: Release, out: Path) -> None:
-    ours, theirs = release.path.resolve(), out.resolve()
-    if theirs.is_relative_to(ours):
-        place = "the release itself" if theirs == ours else "inside the release"
-        raise RotaError(f"{out} is {place}. Nothing was changed. Choose another --out.")
 
 
 def _check_out(folder: Path) -> None:

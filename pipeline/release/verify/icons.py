@@ -14,7 +14,8 @@ import numpy as np
 import shapely
 
 from pipeline.geometry.filter import judge, measure
-from pipeline.release.verify.faults import named_faults, stored_rows
+from pipeline.release.stored import stored_rows
+from pipeline.release.verify.faults import named_faults
 from pipeline.results import FilterMeasures
 from rota.progress import progress
 from rota.release import Release, schema
@@ -30,14 +31,14 @@ _SLACK, _GAP_SLACK = 0.005, 1e-3
 def icon_faults(release: Release) -> list[str]:
     """Check that each icon is listed once, with the filter's true measures, and that each picture opens."""
     faults = []
-    for _, row in stored_rows(release, schema.REJECTS_FILE):
+    for row in stored_rows(release, schema.REJECTS_FILE):
         faults += named_faults("/".join(_name(row)), _picture_faults(row))
     if schema.ICONS_FILE not in release.manifest.files:
         return faults
     tasks = {(task.source, task.icon): task for task in release.values()}
     rejects = {_name(row): row for row in release.rejects()}
     listed = Counter[tuple[str, str]]()
-    for _, row in progress(stored_rows(release, schema.ICONS_FILE), "icons", len(tasks) + len(rejects)):
+    for row in progress(stored_rows(release, schema.ICONS_FILE), "icons", len(tasks) + len(rejects)):
         listed[name := _name(row)] += 1
         faults += named_faults("/".join(name), _faults_of(row, tasks.get(name), rejects.get(name), release))
     lost = (name for name in (*tasks, *rejects) if listed[name] != 1)

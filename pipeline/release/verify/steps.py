@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.release.verify.faults import DEGREE_ROUNDING, ROUNDING, named_faults, stored_rows
+from pipeline.release.stored import stored_rows
+from pipeline.release.verify.faults import DEGREE_ROUNDING, ROUNDING, named_faults
 from rota.actions import ROTATION_COUNT, ROTATIONS, action_parts, apply_path, compose
 from rota.arrays import Floats
 from rota.progress import progress
@@ -22,7 +23,10 @@ _EVERY_MOVE = [action_parts(action) for action in range(ROTATION_COUNT)]
 def step_faults(release: Release) -> list[str]:
     """Walk each reference path, and compare every stored step. An earlier release has none to check."""
     faults, seen = [], Counter[str]()
-    tasks = groupby(stored_rows(release, schema.STEPS_FOLDER), lambda row: (row[0], row[1]["task_id"]))
+    stored = (
+        (split, row) for split in schema.SPLITS for row in stored_rows(release, schema.STEPS_FOLDER, split)
+    )
+    tasks = groupby(stored, lambda row: (row[0], row[1]["task_id"]))
     for (file_split, task_id), rows in progress(tasks, "steps", len(release)):
         seen[task_id] += 1
         if task_id not in release or release[task_id].split != file_split:

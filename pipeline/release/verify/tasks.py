@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pipeline.release.verify.faults import DEGREE_ROUNDING, ROUNDING, named_faults, stored_rows
+from pipeline.release.stored import stored_rows
+from pipeline.release.verify.faults import DEGREE_ROUNDING, ROUNDING, named_faults
 from pipeline.release.verify.icons import icon_faults
 from pipeline.release.verify.steps import step_faults
 from rota.actions import apply_path
@@ -113,7 +114,10 @@ def leakage_faults(
 def task_faults(release: Release) -> list[str]:
     """Replay every task, and compare what it stores with what its mesh gives. Check steps and icons too."""
     faults = []
-    for file_split, row in progress(stored_rows(release, schema.TASKS_FOLDER), "replay", len(release)):
+    rows = (
+        (split, row) for split in schema.SPLITS for row in stored_rows(release, schema.TASKS_FOLDER, split)
+    )
+    for file_split, row in progress(rows, "replay", len(release)):
         faults += named_faults(row["task_id"], _faults_of(release, file_split, row))
     return faults + step_faults(release) + icon_faults(release)
 

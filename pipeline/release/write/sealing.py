@@ -25,7 +25,7 @@ def seal_release(
     files = {name: file_sha256(folder / name) for name in names}
 
     def write_manifest() -> Manifest:
-        manifest = Manifest(entries, files=dict(sorted(files.items())))
+        manifest = Manifest(entries | {"files": dict(sorted(files.items()))})
         (folder / schema.MANIFEST).write_bytes((json.dumps(manifest, indent=2) + "\n").encode())
         return manifest
 

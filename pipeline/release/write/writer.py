@@ -19,7 +19,7 @@ from rota.errors import RotaError
 from rota.files.swap import replacing
 from rota.progress import progress
 from rota.release import Release, schema
-from rota.release.manifest import PROTOCOL_SETTINGS, Manifest, file_sha256, read_manifest
+from rota.release.manifest import PROTOCOL_SETTINGS, Manifest, file_sha256
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,6 @@ class Written(Described):
     def at(cls, folder: Path) -> Self:
         """Describe the release that is in a folder now."""
         return cls(folder, file_sha256(folder / schema.MANIFEST))
-
-    @property
-    def manifest(self) -> Manifest:
-        """Its manifest.json."""
-        return read_manifest(self.folder)
 
     @classmethod
     def columns(cls) -> list[ResultColumn]:

@@ -1,4 +1,4 @@
-"""The proof that a task's best path is shortest. docs/search.md gives the argument."""
+"""The proof that a task's best path is shortest. docs/explanations/search.md gives the argument."""
 
 from collections import Counter
 

@@ -96,5 +96,5 @@ def release_verifies(release: Written) -> Iterator[str]:
 @warning()
 def rebuilt_bytes_are_the_same(release: Written, original: Original | None) -> Iterator[str]:
     """With `--from`, each file has the hash that it had."""
-    if original and (names := original.other_files(release.manifest)):
+    if original and (names := original.other_files(Release(release.folder).manifest)):
         yield f"The tasks are those of {original.folder}, but the bytes differ in: {', '.join(names)}."

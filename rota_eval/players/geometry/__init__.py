@@ -1,4 +1,4 @@
-"""A player that solves tasks from the pictures alone, with no learning. docs/geometry.md has the method."""
+"""A player that needs only the pictures, and no learning. docs/explanations/solver.md says how."""
 
 from rota_eval.players.geometry.player import play
 

@@ -1,4 +1,4 @@
-"""The diagnostics of how a player moves. Each takes scored episodes; docs/reports.md defines them."""
+"""The diagnostics of how a player moves. Each takes scored episodes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

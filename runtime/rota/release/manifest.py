@@ -49,94 +49,43 @@ class HeldOut(NamedTuple):
 class Manifest(dict[str, Any]):
     """manifest.json as it is stored. Its attributes have types, and fill in what an older format lacks."""
 
-    @property
-    def digest(self) -> str:
-        """The portable hash of what defines the tasks."""
-        return str(self["digest"])
-
-    @property
-    def files(self) -> dict[str, str]:
-        """The SHA-256 of every other file."""
-        return dict(self["files"])
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """The numbers of `tasks`, `train`, `test`, `solids` and `rejects`."""
-        return dict(self["counts"])
-
-    @property
-    def protocol(self) -> dict[str, float]:
-        """The constants of the rules."""
-        return dict(self["protocol"])
-
-    @property
-    def libraries(self) -> dict[str, str]:
-        """The versions that built it."""
-        return dict(self.get("libraries", {}))
-
-    @property
-    def is_published(self) -> bool:
-        """Whether it has the paper's tasks."""
-        return bool(self["recipe"].get("name") == "published")
-
-    @property
-    def recipe(self) -> dict[str, Any]:
-        """The settings of its build, by section. A copy has only some."""
-        recipe = dict(self["recipe"])
-        for section, before_it_was_a_setting in (
+    def __init__(self, entries: Mapping[str, Any]) -> None:
+        super().__init__(entries)
+        stored, parent, held, inputs = (
+            self["recipe"],
+            self.get("parent"),
+            self.get("held_out"),
+            self.get("inputs", {}),
+        )
+        self.digest: str = self["digest"]
+        self.is_published: bool = stored.get("name") == "published"
+        # A copy may lack the seed, and other settings too.
+        self.seed = int(stored["seed"]) if "seed" in stored else None
+        self.recipe: dict[str, Any] = stored | ({"seed": str(self.seed)} if is_secret(self.seed) else {})
+        for section, before_they_were_settings in (
             ("filter", {} if self.is_published else {"thicken": 0.0}),
             ("proof", {"enabled": False}),
             ("icons", {"exclude": [], "avoid": []}),
             ("dataset", {}),
         ):
-            stated = recipe.get(section) or {}
-            recipe[section] = stated | {k: v for k, v in before_it_was_a_setting.items() if k not in stated}
-        return recipe | ({"seed": str(self.seed)} if is_secret(self.seed) else {})
-
-    @property
-    def seed(self) -> int | None:
-        """None in a copy that was published without it."""
-        return int(self["recipe"]["seed"]) if "seed" in self["recipe"] else None
-
-    @property
-    def lineage(self) -> list["Manifest"]:
-        """This version and each one before it. Of those, only the digest and the recipe are recorded."""
-        return [self, *(Manifest(self["parent"]).lineage if self.get("parent") else ())]
-
-    @property
-    def private(self) -> bool:
-        """Whether this version or an earlier one has a secret seed."""
-        return any(is_secret(version.seed) for version in self.lineage)
-
-    @property
-    def held_out(self) -> HeldOut | None:
-        """None unless this is a copy without its test split."""
-        return HeldOut(held["tasks"], held["commitment"]) if (held := self.get("held_out")) else None
-
-    @property
-    def icons(self) -> dict[str, dict[str, str]]:
-        """A short hash of each icon that this version was given, by source and name. Format 1 lists none."""
-        return dict(self.get("inputs", {}).get("icons", {}))
-
-    @property
-    def avoided_icons(self) -> dict[str, str]:
-        """Why `--avoid` rejected each icon that it did, by the icon's id."""
-        return dict(self.get("inputs", {}).get("avoided", {}))
-
-    @property
-    def split_families(self) -> list[str]:
-        """The families that its parent had on both sides already."""
-        return list(self.get("parent", {}).get("split_families", ()))
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        """The totals of what has changed since its parent, if it has one."""
-        return dict(self.get("changes", {}))
-
-    @property
-    def like(self) -> dict[str, Any]:
-        """The test split that `--like` aimed at, if any."""
-        return dict(self.get("like", {}))
+            stated = stored.get(section) or {}
+            self.recipe[section] = stated | before_they_were_settings | stated
+        # This version and each one before it. Of those, only the digest and the recipe are recorded.
+        self.lineage: list[Manifest] = [self, *(Manifest(parent).lineage if parent else ())]
+        self.private = any(is_secret(version.seed) for version in self.lineage)
+        self.held_out = HeldOut(held["tasks"], held["commitment"]) if held else None
+        self.files: dict[str, str] = self.get("files", {})
+        self.counts: dict[str, int] = self.get("counts", {})
+        self.protocol: dict[str, float] = self.get("protocol", {})
+        self.libraries: dict[str, str] = self.get("libraries", {})
+        self.changes: dict[str, Any] = self.get("changes", {})
+        self.like: dict[str, Any] = self.get("like", {})
+        # A short hash of each icon that this version was given, by source and name.
+        self.icons: dict[str, dict[str, str]] = inputs.get("icons", {})
+        # Why `--avoid` rejected each icon that it did, by the icon's id.
+        self.avoided_icons: dict[str, str] = inputs.get("avoided", {})
+        # The families that its parent had on both sides already.
+        self.split_families: list[str] = (parent or {}).get("split_families", [])
 
     def as_parent(self) -> dict[str, Any]:
         """What the next version's manifest records of this one."""
@@ -193,7 +142,10 @@ def read_manifest(folder: Path) -> Manifest:
     for name in manifest["files"]:
         if not RELEASE_FILE.fullmatch(name):
             raise damaged(path, f"it lists {name!r}, which is no file of a release")
-    return Manifest(manifest)
+    try:
+        return Manifest(manifest)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise damaged(path, "one of its entries has the wrong form") from None
 
 
 def is_secret(seed: int | str | None) -> bool:

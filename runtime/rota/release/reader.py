@@ -21,11 +21,15 @@ _REJECT_FIELDS = ["source", "icon", "stage", "reason", "detail"]
 
 
 class Release(Mapping[str, Task]):
-    """A mapping from task id to `Task`, in the order of the ids."""
+    """A mapping from task id to `Task`, in the order of the ids.
+
+    It has its `path`, its `manifest`, and its `digest`. It is `private` if it has a secret seed.
+    """
 
     def __init__(self, path: str | os.PathLike[str] = DEFAULT_RELEASE) -> None:
         self.path = Path(path).absolute()
         self.manifest = read_manifest(Path(path))
+        self.digest, self.private = self.manifest.digest, self.manifest.private
         for name in self.manifest.files:
             if name.endswith(".parquet") and not (self.path / name).is_file():
                 raise damaged(self.path / name, "the file is missing")
@@ -39,16 +43,6 @@ class Release(Mapping[str, Task]):
                 self.path / schema.TASKS_FOLDER, "it does not hold the tasks that the manifest counts"
             )
         self._tasks: dict[str, Task] = {}
-
-    @property
-    def digest(self) -> str:
-        """The portable hash of what defines the tasks."""
-        return self.manifest.digest
-
-    @property
-    def private(self) -> bool:
-        """Whether it has a secret seed, so that its test split must stay out of what is handed on."""
-        return self.manifest.private
 
     def task_ids(self, split: str | None = None) -> list[str]:
         """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""

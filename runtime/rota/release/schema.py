@@ -1,4 +1,4 @@
-"""The release format. docs/release-format.md describes it for readers of the files."""
+"""The release format. docs/explanations/formats.md describes it for readers of the files."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -32,13 +32,27 @@ IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 
 Column = tuple[str, pa.DataType, str]
 
+
+class LaterColumn(Column):
+    """A column that stored files may lack. The reader then gives nulls."""
+
+
+def later(name: str, kind: pa.DataType, meaning: str) -> Column:
+    """Make a `LaterColumn`."""
+    return LaterColumn((name, kind, meaning))
+
+
 _SOURCE = ("source", pa.string(), "Short name of the icon set.")
 _ICON = ("icon", pa.string(), "The file's path under its source, without the extension.")
-_OTHER_NAMES = ("other_names", pa.list_(pa.string()), "Other names of the icon, such as a glyph's ligatures.")
+_OTHER_NAMES = later(
+    "other_names", pa.list_(pa.string()), "Other names of the icon, such as a glyph's ligatures."
+)
 
 TASK_COLUMNS: tuple[Column, ...] = (
     ("task_id", pa.string(), "Unique, stable and safe in a URL."),
-    ("initial_panel", IMAGE, "What a player first sees: target, shaded view and silhouette, a 972x320 PNG."),
+    later(
+        "initial_panel", IMAGE, "What a player first sees: target, shaded view and silhouette, a 972x320 PNG."
+    ),
     ("split", pa.string(), "`train` or `test`."),
     ("solid_id", pa.string(), "The task's row in `meshes/`."),
     _SOURCE,
@@ -63,12 +77,24 @@ TASK_COLUMNS: tuple[Column, ...] = (
     ("icon_sha256", pa.string(), "SHA-256 of the icon's file, or of the SVG made of its entry or glyph."),
     ("target_image", IMAGE, "The target silhouette, a 320x320 PNG."),
     ("initial_image", IMAGE, "The silhouette at the initial pose, a 320x320 PNG."),
-    ("proof", pa.string(), "`proved` if no shorter path succeeds, or `undecided`; null if no proof was run."),
-    ("symmetry_count", pa.int32(), "Poses that look like the target; 1 if only the target pose does."),
-    ("reference_pose_error", pa.float64(), "Degrees to the nearest symmetry at the end of `reference_path`."),
-    ("reference_ends_far", pa.bool_(), f"Whether that is over {FAR_DEGREES}, so that pose errors mislead."),
+    later(
+        "proof",
+        pa.string(),
+        "`proved` if no shorter path succeeds, or `undecided`; null if no proof was run.",
+    ),
+    later("symmetry_count", pa.int32(), "Poses that look like the target; 1 if only the target pose does."),
+    later(
+        "reference_pose_error",
+        pa.float64(),
+        "Degrees to the nearest symmetry at the end of `reference_path`.",
+    ),
+    later(
+        "reference_ends_far", pa.bool_(), f"Whether that is over {FAR_DEGREES}, so that pose errors mislead."
+    ),
     _OTHER_NAMES,
-    ("added_in", pa.int32(), "The version that added the task, counted from 1; null if that is not known."),
+    later(
+        "added_in", pa.int32(), "The version that added the task, counted from 1; null if that is not known."
+    ),
 )
 
 STEP_COLUMNS: tuple[Column, ...] = (
@@ -97,7 +123,7 @@ REJECT_COLUMNS: tuple[Column, ...] = (
     ("reason", pa.string(), "A code to count by."),
     ("detail", pa.string(), "A sentence that gives the cause."),
     _OTHER_NAMES,
-    ("picture", IMAGE, "A small picture of the icon, a PNG; null if it cannot be drawn."),
+    later("picture", IMAGE, "A small picture of the icon, a PNG; null if it cannot be drawn."),
 )
 
 MEASURE_COLUMNS: tuple[Column, ...] = (
@@ -144,17 +170,7 @@ COLUMNS = {
 }
 FOLDERS = tuple(table for table in COLUMNS if not table.endswith(".parquet"))
 
-# An earlier release may lack these columns, and the reader then gives nulls. It may lack steps and icons too.
-OPTIONAL = (
-    "proof",
-    "initial_panel",
-    "symmetry_count",
-    "reference_pose_error",
-    "reference_ends_far",
-    "other_names",
-    "picture",
-    "added_in",
-)
+OPTIONAL = {column[0] for table in COLUMNS.values() for column in table if isinstance(column, LaterColumn)}
 
 
 def described(columns: Sequence[Column], **notes: str) -> pa.Schema:

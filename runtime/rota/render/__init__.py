@@ -1,1 +1,1 @@
-"""The silhouette and the shaded view of a mesh at a pose. docs/architecture.md has the method."""
+"""The silhouette and the shaded view of a mesh at a pose. docs/explanations/architecture.md says how."""

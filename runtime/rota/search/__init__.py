@@ -1,1 +1,1 @@
-"""Finds paths from a pose to success. docs/search.md explains the methods and what they guarantee."""
+"""Finds paths from a pose to success. docs/explanations/search.md explains the methods."""

@@ -25,7 +25,7 @@ HALF_TURN = np.diag([-1.0, 1.0, -1.0])
 def draw_cells(level, count):
     """Random cells, most of them near the front view, and a pose in each. Half of the poses are at corners.
 
-    The poses are built with SciPy from the description in docs/search.md, not with the prover's code.
+    The poses are built with SciPy from the description in the manual, not with the prover's code.
     """
     random, side, steps = np.random.default_rng(level), 1 / (ROWS << level), DETAILS[level].rolls
     low = (

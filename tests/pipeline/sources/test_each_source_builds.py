@@ -44,7 +44,7 @@ def bitmap(at):
 SOURCES = {
     "a folder": (lambda at: folder(at / "set", [("sub/ell.svg", SVG)]), "set", "sub/ell"),
     "a `.svg`": (one_file("ell.SVGZ", gzip.compress(SVG)), "ell", "ell"),
-    "an SVG [sprite sheet]": (one_file("sheet.svg", SHEET.encode()), "sheet", "ell"),
+    "an SVG sprite sheet": (one_file("sheet.svg", SHEET.encode()), "sheet", "ell"),
     "a `.ttf`": (one_file("acme.woff2", font("woff2")), "acme", "ell"),
     "a `.png`": (bitmap, "ell", "ell"),
     "a zip or tar archive": (lambda at: zipped(at / "set.zip", [("sub/ell.svg", SVG)]), "set", "sub/ell"),
@@ -84,7 +84,9 @@ def iou_with_truth(task, case):
 
 
 def test_each_row_of_the_manual_has_a_source_here():
-    table = re.search(r"## Sources\s+(\|.*?)\n\n", (ROOT / "docs" / "icons.md").read_text("utf-8"), re.DOTALL)
+    table = re.search(
+        r"## Sources\s+(\|.*?)\n\n", (ROOT / "docs/guides/icons.md").read_text("utf-8"), re.DOTALL
+    )
     rows = table[1].splitlines()[2:]
     assert [[start for start in SOURCES if row.startswith(f"| {start}")] for row in rows] == [
         [start] for start in SOURCES

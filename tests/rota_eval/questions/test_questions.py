@@ -177,7 +177,7 @@ def test_duckdb_and_datasets_read_the_folder(folder, tmp_path):
     row = pytest.importorskip("datasets").load_dataset(str(folder), cache_dir=tmp_path)["test"][0]
     stored = pq.read_table(folder / "questions.parquet")["image"][0].as_py()
     assert np.array_equal(row["image"], from_png(stored["bytes"]))
-    assert all(f"`{name}`" in (ROOT / "docs/questions.md").read_text() for name, _, _ in COLUMNS)
+    assert all(f"`{name}`" in (ROOT / "docs/reference/columns.md").read_text() for name, _, _ in COLUMNS)
 
 
 def test_questions_never_land_on_other_files(cli, release_path, tmp_path):

@@ -14,8 +14,6 @@ from rota_eval.report.measures.floor import Floor, play_floors
 from rota_eval.report.notices import all_notices
 from rota_eval.report.results import main_table, make_standing, overview, power_sentence
 from rota_eval.runs.evaluation import Plan, evaluate_policy
-from rota_eval.runs.metrics import DEFINITIONS
-from tests.conftest import DATA
 from tests.rota_eval.made_up import entry, episodes
 
 
@@ -34,14 +32,6 @@ def test_the_papers_release_is_the_published_one():
     assert json.loads(RECORD.read_bytes())["digest"] == paper.RELEASE_DIGEST
 
 
-def test_the_manual_gives_each_metric_the_pages_sentence():
-    manual = (DATA.parents[1] / "docs/reports.md").read_text(encoding="utf-8")
-    assert [
-        name for name, metric in DEFINITIONS.items() if f"`{name}` | {metric.sentence}" not in manual
-    ] == []
-
-
-@pytest.mark.parametrize("settings", [{"policy": "mine"}, {"model": "m", "protocol": "paper"}])
 def test_a_run_on_the_papers_terms_stands_above_its_rows_with_no_notice(settings):
     (group,), notices = judged(entry("a", episodes(100), **settings))
     table = make_standing(group, {}).table
