@@ -1,7 +1,5 @@
 """Tabs, devices and restarts in a study: nobody plays as somebody else. All play here is scripted."""
 
-from itertools import count
-
 import pytest
 from playwright.sync_api import expect
 
@@ -184,7 +182,11 @@ def test_a_tab_that_missed_the_switch_does_nothing_for_the_newcomer(new_page, st
             button(page, "Give up").click()
             expect(button(page, "Next task")).to_be_visible()
     old.request.post(
-        f"{study.url}api/study/redeem", data={"ticket": link_for(old, study, other).split("#")[1]}
+        f"{study.url}api/study/redeem",
+        data={
+            "ticket": link_for(old, study, other).split("#")[1],
+            "participant": standing(old, study)["code"],
+        },
     )
     before = standing(old, study)
     button(old, "Up" if action == "move" else "Next task").click()
@@ -195,11 +197,14 @@ def test_a_tab_that_missed_the_switch_does_nothing_for_the_newcomer(new_page, st
 def test_a_stale_thank_you_signs_nobody_else_out(new_page, study):
     old = unaware(new_page())
     finished = take_part(old, study)
-    for index in count(1):
+    for index in range(1, 30):
         if not (game := standing(old, study)["game"]):
             break
-        old.request.post(f"{study.url}api/games/{game['id']}/moves", data={"step": 0, "direction": "STOP"})
-        old.request.post(f"{study.url}api/study/begin", data={"index": index})
+        old.request.post(
+            f"{study.url}api/games/{game['id']}/moves",
+            data={"step": 0, "direction": "STOP", "participant": finished},
+        )
+        old.request.post(f"{study.url}api/study/begin", data={"index": index, "participant": finished})
     old.reload()
     expect_heading(old, "Thank you")
     tab = new_tab(old, study.url)
