@@ -14,7 +14,7 @@ import sys, pytest
 sys.modules.update(dict.fromkeys(["torch", "trl", "transformers", "stable_baselines3", "open3d"]))
 sys.exit(pytest.main())
 """
-NEED_EXTRAS = ["tests/examples", "tests/pipeline/test_audit.py::test_rays_agree_with_the_renderer"]
+NEED_EXTRAS = ["tests/examples", "tests/pipeline/paths/test_raycast.py::test_rays_agree_with_the_renderer"]
 NEEDS_A_BROWSER = "tests/pipeline/svg/test_chromium.py"
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from pipeline.engine.cache import Cache, digest_of, is_rejection, pack, unpack
+from pipeline.engine.graph import Graph
 from pipeline.engine.stage import Passed, Step, parameters_of
 from pipeline.engine.tables import WHOLE, Handle, Items, Origin, Table
 from pipeline.engine.workers import CRASHED, Workers, map_items
@@ -32,6 +33,7 @@ class Tally:
 class Surroundings(Protocol):
     """What the calls need of a run. A step that is called once can take it as `run`."""
 
+    graph: Graph
     settings: Mapping[str, Any]
     cache: Cache
     workers: Workers
@@ -113,7 +115,8 @@ class Calls:
             yield origin.id, origin, self._judged(origin, key, packed)
 
     def _call_once(self, inputs: Mapping[str, Any]) -> Any:
-        return _call(self._step.function, {**self._own, **inputs, "run": self._run})
+        off = {name: self._run.graph.stages[name].otherwise for name in self._step.inputs}
+        return _call(self._step.function, {**self._own, **off, **inputs, "run": self._run})
 
     def _whole(self) -> Iterator[Result]:
         step, (inputs, versions) = self._step, self._all_items()

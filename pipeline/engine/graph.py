@@ -32,8 +32,8 @@ class Graph:
 
     @property
     def source(self) -> Step:
-        """The first stage that yields icons."""
-        return next(stage for stage in self.stages.values() if stage.is_source)
+        """The stage that yields the icons, and can draw them."""
+        return next(stage for stage in self.stages.values() if stage.picture)
 
     @property
     def libraries(self) -> dict[str, str | None]:
@@ -67,7 +67,7 @@ def _require_type(step: Step, earlier: Step) -> None:
         given = next(iter(typing.get_args(value)), value)
     if step.whole and not earlier.whole:
         given = Items[given]  # type: ignore[valid-type]
-    given = given | None if earlier.when else given
+    given = given | None if earlier.when and earlier.otherwise is None else given
     if step.type_of(earlier.name) not in (Passed, given):
         raise TypeError(f"`{step.name}` must take `{earlier.name}` as {given}, or as Passed.")
 

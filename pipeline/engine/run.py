@@ -157,7 +157,7 @@ class BuildRun:
             if name not in self.graph.stages:
                 is_current = given == self.settings[name]
             elif not self.is_on(name):
-                is_current = given is None
+                is_current = given == self.graph.stages[name].otherwise
             else:
                 table = tables[name] = given.table if isinstance(given, Items) else self.latest(name)
                 is_current = isinstance(given, Items) or not table or given == self.items(name).get(WHOLE.id)

@@ -38,7 +38,9 @@ class Step:
     label: str | None = None
     """Its name in the summary and among the rejects, if that is not the function's."""
     when: str | None = None
-    """A setting that switches it on. While that is off, later stages get None for it."""
+    """A setting that switches it on. While that is off, later stages get its `otherwise`."""
+    otherwise: Any = None
+    """What stands for its result while it is off. Only a step that is called once gets more than None."""
     plan: Callable[..., Mapping[str, Any]] | None = None
     """Makes tasks of icons. From an `origin` and settings, it gives each task's id and `plan`."""
     find_rejection: Callable[..., Rejection | None] | None = None

@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from tabulate import tabulate
-
 import rota
 from rota_cli.arguments import add_release_argument, set_up
 from rota_cli.audit.audit import DATA, PAGE, write_audit
@@ -51,13 +49,12 @@ def run(arguments: argparse.Namespace) -> int:
     release = rota.load(arguments.release)
     against = None if arguments.against is None else rota.load(arguments.against)
     audit = write_audit(release, arguments.out, against, arguments.play, arguments.pictures)
-    rows = []
     for finding in audit.findings.values():
-        rows.append((finding.status.upper(), f"{finding.title}. {finding.verdict}"))
-        rows += [("", finding.command)] if finding.command else []
-    print(tabulate(rows, tablefmt="plain"))
+        print(f"{finding.status.upper():<8}{finding.title}. {finding.verdict}")
+        if finding.command:
+            print(f"{'':<8}{finding.command}")
     if audit.retire_all:
         words, command = audit.retire_all
-        print(f"\n{words}\n  {command}")
+        print(f"\n{words}\n{'':<8}{command}")
     print(f"\n{audit.summary}\nWrote {arguments.out / PAGE}, with {DATA} beside it.")
     return int(arguments.strict and not audit.fit)

@@ -54,7 +54,7 @@ def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24)
     metadata = event.asset_materialization.metadata
     assert metadata["dagster/row_count"].value == 24
     assert "data:image/png" in metadata["pictures"].value
-    assert "| Rotations |" in metadata["length_histogram"].value
+    assert "Rotations |" in metadata["length_histogram"].value
 
 
 def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, monkeypatch):

@@ -59,7 +59,7 @@ def test_a_misread_becomes_a_reject(tmp_path):
 
 def test_scrambles_depend_on_the_seed_and_on_no_other_icon(tmp_path):
     def scrambles(numbers, seed):
-        build = build_release(tmp_path, copy_icons(tmp_path / "icons", numbers), seed=seed)
+        build = build_release(tmp_path, copy_icons(tmp_path / "icons", numbers), seed=seed, replace=True)
         return {task.task_id: task.scramble for task in rota.load(build.settings["folder"]).values()}
 
     few, reseeded, more = scrambles([1, 3], 0), scrambles([], 1), scrambles([0, 4], 0)

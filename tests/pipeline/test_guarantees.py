@@ -137,7 +137,7 @@ def call_release(build, **instead):
     arguments = {name: build.settings[name] for name in stage.settings}
     for name in stage.inputs:
         items = Items(build.latest(name), build.cache)
-        arguments[name] = items.get(WHOLE.id, items) if build.is_on(name) else None
+        arguments[name] = items.get(WHOLE.id, items) if build.is_on(name) else GRAPH.stages[name].otherwise
     return release(**arguments | instead, run=build)
 
 

@@ -29,8 +29,7 @@ EACH_ICON = [
 def rebuild(tmp_path):
     """Build four icons once, then again with other settings."""
     icons = copy_icons(tmp_path / "icons", range(4))
-    assert misses(build_release(tmp_path, icons)) == dict.fromkeys(EACH_ICON, 4) | {
-        "inherited": 1,
+    assert misses(build_release(tmp_path, icons, replace=True)) == dict.fromkeys(EACH_ICON, 4) | {
         "families": 1,
         "splits": 1,
         "provenance": 1,

@@ -9,8 +9,8 @@ pytestmark = pytest.mark.slow
 def test_pruning_keeps_exactly_what_recent_builds_used(tmp_path, capsys):
     old, kept = copy_icons(tmp_path / "old", [0, 1]), copy_icons(tmp_path / "kept", [3, 4])
     for icons in (kept, old, kept):
-        build_release(tmp_path, icons)
-    run_stages(open_build(tmp_path, copy_icons(tmp_path / "unfinished", [5])), ["icons"])
+        build_release(tmp_path, icons, replace=True)
+    run_stages(open_build(tmp_path, copy_icons(tmp_path / "unfinished", [5]), out="other"), ["icons"])
     (tmp_path / "cache/solids/00").mkdir(exist_ok=True)
     (tmp_path / "cache/solids/00/notes.txt").write_text("mine")
     before = files_of(tmp_path / "cache")
@@ -20,7 +20,7 @@ def test_pruning_keeps_exactly_what_recent_builds_used(tmp_path, capsys):
     assert {name for name in before if name.startswith("solids/")} <= set(files_of(tmp_path / "cache"))
     assert main(["cache", "--cache", "cache", "--keep", "1", "--prune"]) == 0
     assert (tmp_path / "cache/solids/00/notes.txt").exists()
-    again = build_release(tmp_path, kept)
+    again = build_release(tmp_path, kept, replace=True)
     assert (misses(again), again.tallies["checks"].misses) == ({}, 1)  # the folder is always verified
     assert misses(build_release(tmp_path, old))["solids"] == 2
 

@@ -272,6 +272,7 @@ def test_no_release_and_no_file_of_the_users_is_replaced(release_path, public, t
     release, other = (shutil.copytree(release_path, tmp_path / "all" / name) for name in ("release", "other"))
     added_to = shutil.copytree(public.path, tmp_path / "added-to")
     (added_to / "LICENSE").write_text("mine")
+    (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "link").symlink_to(release)
     before = files_of(tmp_path)
     for out, cause in (
@@ -281,7 +282,7 @@ def test_no_release_and_no_file_of_the_users_is_replaced(release_path, public, t
         (release.parent, "is not a release"),
         (other, "did not write"),
         (added_to, "holds LICENSE"),
-        (added_to / "LICENSE", "is a file"),
+        (tmp_path / "notes.txt", "is a file"),
     ):
         assert rota_command("publish", release, "--out", out) == 1
         assert cause in capsys.readouterr().err

@@ -87,7 +87,7 @@ def no_waiting(monkeypatch):
     from rota_eval.models.failures import seconds_before_retry
 
     waits = []
-    for module in ("guard", "paper"):
+    for module in ("guard", "paper.dialogue"):
         monkeypatch.setattr(
             f"rota_eval.models.{module}.seconds_before_retry",
             lambda error, attempt: waits.append(seconds_before_retry(error, attempt)) or 0,

@@ -31,14 +31,11 @@ def test_every_player_meets_the_same_starts_and_each_episode_replays(run_policy,
     assert "shortest first" in run_policy("reference", "--scramble-lengths", 3, 1).err
 
 
-def test_only_a_run_with_fresh_starts_is_closed_to_older_versions(run_policy, tmp_path):
-    for version, options in ((1, []), (2, ["--scramble-lengths", 2, 2])):
-        assert run_policy("blind", "--limit", 1, "--out", tmp_path / str(version), *options).code == 0
-        summary = json.loads((tmp_path / str(version) / "summary.json").read_text())
-        assert (summary["format_version"], "scramble_lengths" in summary["settings"]) == (
-            version,
-            bool(options),
-        )
+def test_a_run_records_whether_its_starts_are_fresh(run_policy, tmp_path):
+    for name, options in (("own", []), ("fresh", ["--scramble-lengths", 2, 2])):
+        assert run_policy("blind", "--limit", 1, "--out", tmp_path / name, *options).code == 0
+        summary = json.loads((tmp_path / name / "summary.json").read_text())
+        assert (summary["format_version"], "scramble_lengths" in summary["settings"]) == (2, bool(options))
 
 
 def test_a_model_sees_the_fresh_start_and_resumes_from_it(run_model, server, first_task, out):

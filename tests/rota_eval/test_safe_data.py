@@ -80,5 +80,5 @@ def test_answers_are_private_if_their_questions_are(
     assert (folder / "README.md").exists() != is_private
     server.script = lambda request: "Answer: A"
     result = cli("eval", "--questions", folder, "--model", "scripted", "--base-url", server.url, "--out", out)
-    assert result.code == 0 and ("are private" in result.out) == is_private
+    assert result.code == 0 and ("is private" in result.out) == is_private
     assert read_answers(out).private == is_private

@@ -66,8 +66,8 @@ def test_a_missing_release_says_how_to_build_one(tmp_path):
 
 
 def test_a_newer_format_says_to_upgrade(copy):
-    edit_manifest(copy, format_version=3)
-    with pytest.raises(rota.ReleaseError, match=r"format 3.*Upgrade"):
+    edit_manifest(copy, format_version=99)
+    with pytest.raises(rota.ReleaseError, match=r"format 99.*Upgrade"):
         rota.load(copy)
 
 

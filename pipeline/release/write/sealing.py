@@ -21,11 +21,11 @@ def seal_release(
     `entries` is the manifest without its list of files. With `parent`, it gets the totals of the changes.
     """
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*.parquet"))
-    entries = {**entries, "private": Manifest(entries).private}
+    entries, private = dict(entries), Manifest(entries).private
     files = {name: file_sha256(folder / name) for name in names}
 
     def write_manifest() -> Manifest:
-        manifest = Manifest(entries | {"files": dict(sorted(files.items()))})
+        manifest = Manifest(entries | {"private": private, "files": dict(sorted(files.items()))})
         (folder / schema.MANIFEST).write_bytes((json.dumps(manifest, indent=2) + "\n").encode())
         return manifest
 

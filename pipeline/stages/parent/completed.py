@@ -16,11 +16,9 @@ from rota.release import schema
 from rota.task import LoadedSolid
 
 
-@stage()
+@stage(when="extend", otherwise={})
 def incomplete(inherited: Inheritance, proof_enabled: bool) -> Iterator[tuple[Origin, StoredSolid]]:
     """The inherited solids whose tasks lack their steps, or a proof that is now asked for."""
-    if not inherited:
-        return
     release, tasks = inherited.release, defaultdict(list)
     if (
         stored_files(release, schema.STEPS_FOLDER)
@@ -34,7 +32,7 @@ def incomplete(inherited: Inheritance, proof_enabled: bool) -> Iterator[tuple[Or
         yield icon, StoredSolid(Surface(first.vertices, first.faces), first.symmetries, paths)
 
 
-@stage()
+@stage(when="extend", otherwise={})
 def completed(incomplete: StoredSolid, proof_enabled: bool, proof_work_budget: int) -> Completed:
     """Their steps and proofs. A path changes only if the prover finds a shorter one."""
     solid, tasks = LoadedSolid(views_of(incomplete.mesh), incomplete.symmetries), {}

@@ -8,16 +8,16 @@ from pipeline.versions.parent import Parent
 from rota.release import schema
 
 
-@stage()
-def inherited(parent: Parent | None) -> Inheritance:
+@stage(when="extend", otherwise=Inheritance())
+def inherited(parent: Parent) -> Inheritance:
     """The tasks that go on from the release which `extend` names. It is empty in a first version."""
-    return parent.inheritance() if parent else Inheritance()
+    return parent.inheritance()
 
 
 @check()
-def earlier_solids_are_remembered(inherited: Inheritance, parent: Parent | None) -> Iterator[str]:
+def earlier_solids_are_remembered(inherited: Inheritance, parent: Parent) -> Iterator[str]:
     """Each solid of an earlier version has a task, or is recorded as retired."""
-    if parent and not parent.stands_in:
+    if not parent.stands_in:
         tables = (
             inherited.release.table(["solid_id"], name) for name in (schema.TASKS_FOLDER, schema.RETIRED_FILE)
         )

@@ -1,5 +1,6 @@
 """The human study: who takes part, which block they get, and where each of them stands."""
 
+import csv
 import secrets
 import time
 from collections.abc import Mapping
@@ -95,11 +96,18 @@ class Study(HumanGames):
                     return
                 if code_key(replacing) != code_key(present.code):
                     raise Refusal(409, "This browser is already taking part under another code.")
-            if taken := self._participants.get(code_key(code)):
+            if taken := self._participants.get(code_key(code)) or self._stored_under_a_line(code):
                 raise Refusal(403, self._why_taken(taken))
             if self._invited and code_key(code) not in self._invited:
                 raise Refusal(403, "This code is not on the organiser's list. Check its spelling.")
             self._commit("join", code=code, browser=browser)
+
+    def _stored_under_a_line(self, code: str) -> Participant | None:
+        """A stored study may know someone by their whole line of the codes file."""
+        lines = self._participants.keys() - self._invited.keys() if self._invited else ()
+        return next(
+            (self._participants[it] for it in lines if code_key(code) in next(csv.reader([it]))), None
+        )
 
     def _why_taken(self, participant: Participant) -> str:
         if participant.finished:

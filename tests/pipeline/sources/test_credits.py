@@ -56,7 +56,7 @@ def test_a_single_file_takes_the_credits_beside_it(tmp_path):
     [
         ("dog,A,MIT", "no header row"),
         ("icon,author,license\ndog,A,MIT\ndog,B,MIT", "line 3: dog already"),
-        ("icon,author,license\ndog,Acme, Ltd,MIT", "line 2: more cells"),
+        ("icon,author,license\ndog,Acme, Ltd,MIT", "line 2: The row has more cells"),
         *(
             (f"{header}\n{row}", "line 2: .* looks like one name")
             for header, row in [

@@ -1,9 +1,12 @@
 import io
+from functools import partial
 
 import pytest
 from PIL import Image, ImageDraw
 
+from pipeline.engine.tables import Origin
 from pipeline.look_alikes.by_size import pairs_at_two_sizes
+from pipeline.look_alikes.shapes import Shape
 
 ELL = [(70, 50), (70, 260), (250, 260)]
 
@@ -16,9 +19,9 @@ def drawn(points, width):
 
 
 def is_pair(one, other, second=None, others=0):
-    names = {name: ("set", name) for name in (one, other, *(f"more{'e' * n}" for n in range(others)))}
     pictures = {one: drawn(ELL, 14), other: second or drawn(ELL, 24)}
-    return bool(list(pairs_at_two_sizes(names, pictures.__getitem__)))
+    names = one, other, *(f"more{'e' * n}" for n in range(others))
+    return any(pairs_at_two_sizes([Shape(Origin(it, "set", it), partial(pictures.get, it)) for it in names]))
 
 
 @pytest.mark.parametrize("others", [0, 20])

@@ -42,7 +42,7 @@ def own_path(tmp_path_factory):
 def few_published(monkeypatch):
     """Making all 674 solids would take most of a test's time."""
     roster = {name: read_roster()[name] for name in (COPIED, SMALL, "lorc/icebergs")}
-    monkeypatch.setattr("rota_cli.audit.shapes.read_roster", lambda: roster)
+    monkeypatch.setattr("pipeline.look_alikes.shapes.read_roster", lambda: roster)
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from rota_cli.audit.shapes import ShapeIndex, SplitIcon, release_shapes
 from scipy.spatial.transform import Rotation
 
 import rota
+from pipeline.engine.tables import Origin
+from pipeline.look_alikes.matcher import look_alikes
+from pipeline.look_alikes.shapes import Shape, release_shapes
 from rota.actions import apply_path, parse_path
 from rota.release import schema
 from rota.render.mesh import Mesh
@@ -85,18 +87,17 @@ def test_a_look_alike_leaks_but_not_one_that_the_earlier_version_had(own_path, e
 
 
 def stretched(shape, x, y):
-    mesh = shape.load().mesh
+    mesh = shape.solid().mesh
     views = Silhouettes(Mesh(mesh.vertices * (x, y, 1), mesh.faces))
-    return SplitIcon("stretched", None, [], f"{x} {y}", (None, None), lambda: views)
+    return Shape(Origin(name=f"stretched {x} {y}", sha256=f"{x} {y}"), solid=lambda: views)
 
 
 def test_size_does_not_hide_a_copy_and_a_chain_makes_none(own_path):
-    shape = next(shape for shape in release_shapes(rota.load(own_path)) if shape.icon == "notched")
+    shape = next(shape for shape in release_shapes(rota.load(own_path)) if shape.icon.name == "notched")
     small, chain = stretched(shape, 0.7, 0.7), [stretched(shape, 1, 0.96**n) for n in range(1, 5)]
-    index = ShapeIndex()
-    assert index.matches([shape], [small])[0].iou > 0.99
-    assert all(index.matches([one], [other]) for one, other in zip([shape, *chain], chain, strict=False))
-    assert not index.matches([shape], chain[-1:])
+    assert look_alikes([shape], [small], 0.95)[0].iou > 0.99
+    assert all(look_alikes([one], [other], 0.95) for one, other in zip([shape, *chain], chain, strict=False))
+    assert not look_alikes([shape], chain[-1:], 0.95)
 
 
 def test_far_successes_agree_with_a_dense_grid(own_path):

@@ -112,7 +112,9 @@ def test_a_small_test_split_is_extended(release_path, tmp_path, mend, monkeypatc
 
 
 def test_the_published_tasks_give_way_to_a_private_set(release_path, tmp_path, mend, monkeypatch):
-    monkeypatch.setattr("rota_cli.audit.shapes.read_roster", lambda: dict(list(read_roster().items())[:12]))
+    monkeypatch.setattr(
+        "pipeline.look_alikes.shapes.read_roster", lambda: dict(list(read_roster().items())[:12])
+    )
     before = checks_of(shutil.copytree(release_path, tmp_path / "v1"), tmp_path / "audit")["published"]
     assert before["status"] == "fail"
     icons = drawn_icons(tmp_path / "icons", 10)

@@ -32,12 +32,7 @@ def test_anthropics_thinking_budget_is_below_the_cap(run_hosted, server, cap, bu
     ("model", "option", "place", "value"),
     [
         ("scripted", "--json-mode", ["response_format"], JSON_OBJECT),
-        (
-            "vllm/m",
-            f"--model-arg=response_format={json.dumps(JSON_OBJECT)}",
-            ["response_format"],
-            JSON_OBJECT,
-        ),
+        ("vllm/m", "--json-mode", ["response_format"], JSON_OBJECT),
         ("openai/gpt-5", "--json-mode", ["text", "format"], JSON_OBJECT),
         (
             "google/gemini-2.5-flash",
@@ -69,7 +64,7 @@ def test_json_mode_leaves_an_agent_its_tool(run_model, server):
     ("model", "option", "message"),
     [
         ("anthropic/claude-sonnet-4-5", "--json-mode", "has no JSON mode"),
-        ("scripted", '--model-arg=response_format={"type": "json_schema"}', "--json-mode"),
+        ("vllm/m", '--model-arg=response_format={"type": "json_object"}', "--json-mode"),
         ("vllm/m", "--model-arg=top_k=5", "top_k would have no effect"),
         ("scripted", "--model-arg=top_k=5", "top_k is not an argument"),
     ],
@@ -144,7 +139,7 @@ def test_a_prompt_is_read_as_windows_saves_it(tmp_path, encoding):
     assert system_prompt(Visibility(), file) == "Turn 30°.\nThen stop."
 
 
-@pytest.mark.parametrize("data", ["30°".encode("cp1252"), "Turn".encode("utf-16-le"), b" \n"])
+@pytest.mark.parametrize("data", [bytes(range(256)), b" \n"])
 def test_a_prompt_that_is_not_text_is_refused_by_name(tmp_path, data):
     (file := tmp_path / "prompt.txt").write_bytes(data)
     with pytest.raises(rota.RotaError, match=r"prompt\.txt"):

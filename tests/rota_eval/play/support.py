@@ -23,17 +23,18 @@ def serving(release_path, key=KEY, **flags):
         flags.setdefault("player", "scripted")
     with open_app(ServerOptions(release_path, **flags), key) as app:
         yield lambda earlier=None: Script(
-            TestClient(app, "http://localhost", cookies=earlier and dict(earlier.http.cookies))
+            TestClient(app, "http://localhost", cookies=earlier and dict(earlier.http.cookies)),
+            earlier.code if earlier else "",
         )
 
 
 class Script:
     """Plays over HTTP as the page does, and keeps every response."""
 
-    def __init__(self, http):
+    def __init__(self, http, code):
         self.http = http
         self.responses = []
-        self.code = ""
+        self.code = code
         self.get("/api/hello")
 
     def get(self, path, **options):
@@ -41,7 +42,7 @@ class Script:
         return self.responses[-1]
 
     def post(self, path, headers=None, **body):
-        self.responses.append(self.http.post(path, json=body, headers=headers))
+        self.responses.append(self.http.post(path, json={"participant": self.code} | body, headers=headers))
         return self.responses[-1]
 
     def move(self, game, step, action):
@@ -63,14 +64,12 @@ class Script:
         return standing
 
     def join(self, code):
-        response = self.post("/api/study/join", code=code)
+        response = self.post("/api/study/join", code=code, participant="")
         self.code = response.json().get("code", self.code)
         return response
 
     def begin(self):
-        return self.post("/api/study/begin", index=self.standing()["started"], participant=self.code).json()[
-            "game"
-        ]
+        return self.post("/api/study/begin", index=self.standing()["started"]).json()["game"]
 
     def reach_block(self, code):
         """Join, give up the practice, and return the first game that counts."""

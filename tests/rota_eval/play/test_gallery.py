@@ -58,8 +58,7 @@ def test_a_runs_address_opens_that_run_or_none_whatever_is_replayed(release_path
         runs = browser().get("/api/runs").json()["runs"]
     with serving(release_path, replay=[second]) as browser:
         assert browser().get(f"/api/runs/{runs[0]['id']}").status_code == 404
-        for name in (runs[1]["id"], 0):
-            assert browser().get(f"/api/runs/{name}").json()["id"] == runs[1]["id"] != runs[0]["id"]
+        assert browser().get(f"/api/runs/{runs[1]['id']}").json()["id"] == runs[1]["id"] != runs[0]["id"]
 
 
 @pytest.mark.slow

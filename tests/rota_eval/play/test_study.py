@@ -118,7 +118,7 @@ def test_the_organisers_link_moves_a_participant_once(browser, out):
     ticket = third.post("/api/organiser/ticket", ORGANISER, code="ada").json()["ticket"]
     assert new.post("/api/study/redeem", ticket=ticket).json()["game"] == game
     assert third.post("/api/study/redeem", ticket=ticket).status_code == 403
-    assert old.move(game, 0, 0).status_code == 404
+    assert old.move(game, 0, 0).status_code == 403
     stored = (out / "play.jsonl").read_text()
     assert ticket not in stored and new.http.cookies["rota_browser"] not in stored
 

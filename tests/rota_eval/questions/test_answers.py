@@ -98,7 +98,7 @@ def test_what_is_not_the_models_answer_is_not_scored_and_is_asked_again(ask, ask
     faults = {"seeing:0": refusal("no"), "angle:1": chat("Hm. If the answer is B, then", finish="length")}
     server.script = lambda request: faults.get(asked(request)["question_id"], asked(request)["answer"])
     result = ask("--retries", 0)
-    assert result.code == 1 and "2 of 12 questions are unscored" in result.err and "cut off" in result.err
+    assert result.code == 1 and "2 of 12 questions met an error" in result.err and "cut off" in result.err
     assert len(read_answers(out).scored) == 10
     faults.clear()
     assert "holds a different run: temperature" in ask("--temperature", 1).err
