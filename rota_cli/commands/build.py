@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
     gc.set_threshold(100_000)
 
     with closing(start_run(GRAPH, {key: getattr(arguments, key) for key in OPTIONS})) as build:
-        if not arguments.scheduler and not (build.cache.folder / "shortest").is_dir():
+        is_first_build = not arguments.extend and not (build.cache.folder / "shortest").is_dir()
+        if is_first_build and not arguments.scheduler:
             run_aside(partial(compile_kernels, build.is_on("proofs")))
         from assets_defs.execution import materialize  # only now, so that the two waits overlap
 
