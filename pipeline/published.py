@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.making import departures, recipe_of
+from pipeline.config.making import departures, stored_recipe
 from pipeline.config.recipe import SETTINGS
 from pipeline.versions.profile import PUBLISHED_PROFILE, profile_of
 from rota.release import Release
@@ -47,7 +47,7 @@ def compare_with_published(release: Release) -> tuple[str, list[str]]:
         sentence = f"It has the published release's digest, but {len(faults)} reference lengths do not match."
     else:
         sentence = "It matches the published release: the same digest and reference lengths."
-    others = departures(recipe_of(release.manifest.recipe)).keys() - {"limit"}
+    others = departures(stored_recipe(release.manifest.recipe, "The release's recipe")).keys() - {"limit"}
     return sentence, faults if all(SETTINGS[name].describes for name in others) else []
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
+from rota.limits import MAX_COUNT, MAX_SCRAMBLE_LENGTH
 from rota.release.reader import DEFAULT_RELEASE
 
 
@@ -35,16 +36,28 @@ def add_release_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_scramble_lengths(parser: argparse.ArgumentParser) -> None:
     about = "start from fresh scrambles of this many 30-degree rotations; the benchmark's have 6 to 16"
-    parser.add_argument("--scramble-lengths", type=at_least(1), nargs=2, metavar=("MIN", "MAX"), help=about)
+    parser.add_argument(
+        "--scramble-lengths",
+        type=at_least(1, MAX_SCRAMBLE_LENGTH),
+        nargs=2,
+        metavar=("MIN", "MAX"),
+        help=about,
+    )
 
 
-def at_least(minimum: int) -> Callable[[str], int]:
+def at_least(least: int, most: float = MAX_COUNT) -> Callable[[str], int]:
+    """Make the parser of a count. Every count has a limit, which its error states."""
+    bounds = f"at least {least}" + (f" and at most {most:,}" if most < math.inf else "")
+
     def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < minimum:
-            raise argparse.ArgumentTypeError(f"must be a whole number, at least {minimum}; got {text!r}")
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be a whole number, {bounds}; got {text!r}")
         return int(text)
 
     return whole_number
+
+
+seed_number = at_least(0, math.inf)
 
 
 def amount(text: str, most: float = math.inf) -> float:

@@ -87,6 +87,15 @@ def recipe_of(settings: Mapping[str, Any], origin: str = "The build's options") 
         raise RotaError(f"{origin}: " + " ".join(dict.fromkeys(map(_explain, error.errors())))) from None
 
 
+def stored_recipe(sections: Mapping[str, Any], origin: str) -> Recipe:
+    """Read a manifest's recipe. A count from before there were limits is lowered to its limit."""
+    settings = flattened(sections)
+    for name, value in settings.items():
+        if name in SETTINGS and type(value) is int:
+            settings[name] = min(value, SETTINGS[name].schema.get("maximum", value))
+    return recipe_of(settings, origin)
+
+
 def flattened(sections: Mapping[str, Any]) -> dict[str, Any]:
     """Turn settings by section into settings by name."""
     settings: dict[str, Any] = {}

@@ -1,11 +1,14 @@
 """A build's options: the flags of `rota build`, which are also the keys of Dagster's Launchpad."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from pipeline.config.fields import Section, setting, settings_in
-from pipeline.config.recipe import SETTINGS, Count
+from pipeline.config.recipe import SETTINGS
 from pipeline.engine.cache import DEFAULT_CACHE
+from rota.limits import MAX_WORKERS
 
 # What the user asked for, by the keys of `OPTIONS`, before it is checked. What they left out may be None.
 Options = Mapping[str, Any]
@@ -28,7 +31,9 @@ class Running(Section):
         False, "Replace the release in that folder even if its tasks or seed are lost.", "--replace"
     )
     cache: str = setting(DEFAULT_CACHE, "The cache's folder.", "--cache DIR")
-    workers: Count | None = setting(None, "Local processes. Unset, one for each core.", "--workers N")
+    workers: Annotated[int, Field(ge=1, le=MAX_WORKERS)] | None = setting(
+        None, "Local processes. Unset, one for each core.", "--workers N"
+    )
     scheduler: str | None = setting(
         None, "Run on this Dask cluster instead. It needs the cluster extra.", "--scheduler ADDRESS"
     )

@@ -12,11 +12,12 @@ from pipeline.look_alikes import LOOK_ALIKE_IOU
 from pipeline.proof import WORK_BUDGET
 from pipeline.sources.roster import PUBLISHED
 from rota import scramble
+from rota.limits import MAX_POSE_BUDGET, MAX_TASKS
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.search import beam, exhaustive
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, le=10_000)]
 Amount = Annotated[int, Field(ge=0)]
 Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
@@ -135,10 +136,10 @@ class SearchSettings(Section):
 
     beam_width: Count = setting(4, "States that the beam keeps. The paper's is 256.", public=True)
     beam_depth: Moves = setting(beam.DEPTH, "The beam's longest path.", public=True)
-    pose_budget: Amount = setting(
+    pose_budget: Annotated[Amount, Field(le=MAX_POSE_BUDGET)] = setting(
         exhaustive.POSE_BUDGET, "Poses that the exhaustive search may render. 0 turns it off.", public=True
     )
-    max_length: Annotated[Count, Field(le=exhaustive.MAX_LENGTH)] = setting(
+    max_length: Annotated[int, Field(ge=1, le=exhaustive.MAX_LENGTH)] = setting(
         exhaustive.MAX_LENGTH, "The exhaustive search's longest path.", public=True
     )
 
@@ -153,7 +154,7 @@ class ProofSettings(Section):
         public=True,
         describes=True,
     )
-    work_budget: Amount = setting(
+    work_budget: Annotated[Amount, Field(le=10**9)] = setting(
         WORK_BUDGET, "Renders for a task, after which it is `undecided`.", public=True, describes=True
     )
 
@@ -169,7 +170,7 @@ class FamilySettings(Section):
 class SplitSettings(Section):
     """The test split."""
 
-    test_size: Amount | None = setting(
+    test_size: Annotated[Amount, Field(le=MAX_TASKS)] | None = setting(
         None, "Tasks in the test split. Unset, it is 100, or 15% if fewer.", "--test-size N", inherited=False
     )
     min_length: Count = setting(HARD_ENOUGH_TO_TEST, "A task with a shorter path stays in train.")
@@ -200,7 +201,9 @@ class Recipe(Section):
     seed: int | Literal["random"] = setting(
         0, "Draw new scrambles from this seed. `random` draws a secret one.", "--seed N", pinned=True
     )
-    limit: Count | None = setting(None, "Keep only the first N icons.", "--limit N", inherited=False)
+    limit: Annotated[int, Field(ge=1, le=MAX_TASKS)] | None = setting(
+        None, "Keep only the first N icons.", "--limit N", inherited=False
+    )
     extend: str | None = setting(
         None,
         "Keep that release's tasks on their sides, and add the icons.",

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pipeline.config.making import asks_nothing_new, inherited_recipe, recipe_of, with_settings
+from pipeline.config.making import asks_nothing_new, inherited_recipe, stored_recipe, with_settings
 from pipeline.config.recipe import Recipe
 from pipeline.sources.roster import PUBLISHED
-from pipeline.versions.exclusions import read_patterns
+from pipeline.versions.exclude_lists import read_patterns
+from pipeline.versions.known_icons import KnownIcons
 from pipeline.versions.parent import Parent
 from pipeline.versions.profile import PUBLISHED_PROFILE, Profile, aimed_at, profile_of
 from pipeline.versions.rebuild import Original
@@ -32,7 +33,7 @@ class Request:
 
 
 def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
-    """Read what the recipe names. Only manifests and small files are opened."""
+    """Read what the recipe names. No icon is read."""
     if asked.extend == PUBLISHED and not Path(PUBLISHED).exists():
         raise RotaError(
             f"--extend takes a folder. `rota build` makes the published one in {DEFAULT_RELEASE}."
@@ -48,7 +49,7 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
         and min(like.lengths) < asked.split.min_length
     )
     recorded = {
-        "icons.exclude": read_patterns(asked.icons.exclude, icon_paths),
+        "icons.exclude": asked.icons.exclude and _patterns(asked, icon_paths, source_names),
         "icons.avoid": list(avoid),
         "icons.source_names": list(source_names.values()),
         "split.like": asked.split.like and _recorded_name(asked.split.like),
@@ -59,7 +60,7 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
         return Request(recipe, None, None, like, avoid, source_names)
     manifest = _whole_manifest(folder := Path(asked.extend), "--extend")
     earlier, avoid = (
-        recipe_of(manifest.recipe, f"The recipe of {folder}"),
+        stored_recipe(manifest.recipe, f"The recipe of {folder}"),
         _still_avoided(folder, manifest) | avoid,
     )
     is_same, recipe = asks_nothing_new(earlier, recipe), inherited_recipe(earlier, recipe)
@@ -75,6 +76,13 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
     return Request(recipe, parent, None, like or aimed_at(manifest), avoid, source_names)
 
 
+def _patterns(asked: Recipe, icon_paths: Sequence[Path], source_names: dict[Path, str]) -> list[str]:
+    folder = Path(asked.extend) if asked.extend else None
+    earlier = Parent(folder, _whole_manifest(folder, "--extend"), ()).open() if folder else None
+    known = KnownIcons.of_build(icon_paths, source_names, earlier, asked.scramble.per_icon)
+    return read_patterns(asked.icons.exclude, known)
+
+
 def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
     manifest, parent = _whole_manifest(folder, "--from"), None
     if manifest.seed is None:
@@ -82,7 +90,7 @@ def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
     if manifest.is_published and icon_paths:
         raise RotaError(f"{folder} has the published icons, which come with rota-bench. Leave --icons out.")
     credits = {f"credits.{key}": value for key, value in asked.credits if value}
-    recipe = with_settings(recipe_of(manifest.recipe, f"The recipe of {folder}"), credits)
+    recipe = with_settings(stored_recipe(manifest.recipe, f"The recipe of {folder}"), credits)
     if asked.extend:
         earlier = _whole_manifest(Path(asked.extend), "--extend")
         if earlier.digest != recipe.extend:

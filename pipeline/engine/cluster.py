@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. Inputs and results travel over its connections, so no disk is shared."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -36,6 +37,20 @@ def _try(prerequisite: Callable[[], object]) -> str | None:
     return None
 
 
+def _within(seconds: float, function: Callable[[], Any]) -> Any:
+    """Raise TimeoutError if a call takes longer. An executor's thread would keep the process alive."""
+    outcome: Future[Any] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return outcome.result(seconds)
+
+
 class ClusterWorkers(Workers):
     """The workers of a Dask scheduler."""
 
@@ -49,16 +64,24 @@ class ClusterWorkers(Workers):
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._address = address
         self.crash_errors = (distributed.KilledWorker,)
+        connect = partial(distributed.Client, address, timeout=_CONNECT_SECONDS, set_as_default=False)
         try:
-            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            # Dask's timeout does not cover the greeting, for which a frozen scheduler keeps it waiting.
+            self._client = _within(_ANSWER_SECONDS, connect)
         except (OSError, ValueError) as error:
-            raise RotaError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+            cause = str(error).rstrip(".") or f"it has not answered for {_ANSWER_SECONDS} s"
+            raise RotaError(f"Cannot reach a Dask scheduler at {address}: {cause}.") from None
         self._executor = self._client.get_executor(pure=False)
         self._last_seen_workers = time.monotonic()
         self.count = 1
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(function, *arguments)
+        try:
+            future: Future[Any] = self._executor.submit(function, *arguments)
+        except Exception:  # which one depends on how far Dask has got with closing its client
+            if self._client.status == "running":
+                raise
+            raise self._lost() from None
         return future
 
     def on_our_code(self, function: Callable[..., Any], modules: Sequence[str]) -> Callable[..., Any]:

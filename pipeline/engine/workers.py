@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from rota.cores import usable_cores
 from rota.errors import RotaError
+from rota.limits import MAX_WORKERS
 
 Label = TypeVar("Label")
 
@@ -27,9 +28,9 @@ class Workers:
     crash_errors: tuple[type[BaseException], ...] = (BrokenProcessPool,)
 
     def __init__(self, count: int | None = None) -> None:
+        if count and not 1 <= count <= MAX_WORKERS:
+            raise RotaError(f"workers must be at least 1 and at most {MAX_WORKERS:,}; got {count}.")
         self.count = count or usable_cores()
-        if self.count < 1:
-            raise RotaError(f"workers must be at least 1; got {count}.")
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:

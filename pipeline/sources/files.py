@@ -22,7 +22,9 @@ MAX_ARCHIVE_BYTES = 4_000_000_000
 MAX_FILES = 1_000_000
 MAX_TABLE_BYTES = 250_000_000  # of a collection or a credits file
 
-_LITTER = re.compile(r"(^|/)(\._|(__MACOSX|\.git|\.Trash[^/]*|\$RECYCLE\.BIN|\.ipynb_checkpoints)(/|$))")
+_LITTER = re.compile(
+    r"(^|/)(\._|(__MACOSX|\.git|\.Trash[^/]*|\$RECYCLE\.BIN|\.ipynb_checkpoints|\.DS_Store)(/|$))"
+)
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # flags of a zip member
 
@@ -70,8 +72,8 @@ def disk_file(path: Path, folder: str = "") -> File:
     return File(posixpath.join(folder, name_of(path)), open_regular)
 
 
-def folder_files(root: Path, is_wanted: Callable[[str], bool]) -> list[File]:
-    """List the files under a folder whose names are wanted, in the order of their paths."""
+def folder_files(root: Path) -> list[File]:
+    """List the files under a folder, in the order of their paths."""
     files: list[File] = []
     seen = {root}
     folders = [(root, "")]
@@ -83,7 +85,7 @@ def folder_files(root: Path, is_wanted: Callable[[str], bool]) -> list[File]:
             if is_litter(child.name):
                 continue
             if not os.path.isdir(child):  # noqa: PTH112 (Path.is_dir raises on a link that it may not follow)
-                files += [disk_file(child, under)] if is_wanted(child.name) else []
+                files.append(disk_file(child, under))
                 continue
             target = child.resolve()
             is_within = child.is_symlink() and (target.is_relative_to(root) or root.is_relative_to(target))
@@ -95,8 +97,8 @@ def folder_files(root: Path, is_wanted: Callable[[str], bool]) -> list[File]:
     return sorted(files, key=lambda file: file.path)
 
 
-def archive_files(path: Path, stack: ExitStack, is_wanted: Callable[[str], bool]) -> list[File] | None:
-    """List the wanted members in their own order, in which a tar is quick to read. None for no archive."""
+def archive_files(path: Path, stack: ExitStack) -> list[File] | None:
+    """List the members in their own order, in which a tar is quick to read. None for no archive."""
     with path.open("rb") as stream:
         is_zip = stream.read(2) == b"PK"
     try:
@@ -106,7 +108,7 @@ def archive_files(path: Path, stack: ExitStack, is_wanted: Callable[[str], bool]
             members = _tar_members(stack.enter_context(tarfile.open(path, encoding="utf-8")), path)  # noqa: SIM115
         else:
             return None
-        files = [File(_member_path(name), opener) for name, opener in members if is_wanted(name)]
+        files = [File(_member_path(name), opener) for name, opener in members]
     except (*_DAMAGE, NotImplementedError):
         raise RotaError(f"The archive {path} is damaged or cut off.") from None
     files = [file for file in files if not is_litter(file.path)]

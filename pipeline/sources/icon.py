@@ -1,5 +1,7 @@
 """One icon: its drawing, and who made it."""
 
+import hashlib
+import json
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -67,6 +69,13 @@ class Credit(NamedTuple):
     def otherwise(self, fallback: "Credit") -> "Credit":
         """Fill in the unknown fields from `fallback`."""
         return Credit(self.author or fallback.author, self.license or fallback.license)
+
+
+def solid_id(source: str, name: str) -> str:
+    """Make an id that is readable and safe in a URL. Its hash keeps apart names that give the same slug."""
+    plain = unicodedata.normalize("NFKD", name.rsplit("/", 1)[-1]).encode("ascii", "ignore").decode()
+    slug = re.sub(r"[^a-z0-9]+", "-", plain.lower())[:40].strip("-") or "icon"
+    return f"{slug}-{hashlib.sha256(json.dumps([source, name]).encode()).hexdigest()[:12]}"
 
 
 def clean(text: str) -> str:

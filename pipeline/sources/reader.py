@@ -3,6 +3,7 @@
 import heapq
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -30,6 +31,7 @@ from pipeline.sources.source_names import name_sources
 from rota.errors import RotaError
 
 _ARCHIVE_SUFFIX = re.compile(r"(?<=.)\.(zip|tar(\.(gz|bz2|xz))?|tgz|tbz2?|txz)$", re.IGNORECASE)
+_ABOUT = ("icons.json", "info.json", "package.json")
 _FORMATS = ", ".join(kind.noun for kind in KINDS[:-1]) + f", or {KINDS[-1].noun}"
 _PATHS = f"a folder, a zip or tar archive, {_FORMATS}"
 
@@ -74,6 +76,16 @@ def read_sources(
         yield from sorted((unread.read() for _, unread in sorted(first)), key=_by_name)
 
 
+def list_sources(
+    paths: Sequence[Path], pinned: Mapping[Path, str]
+) -> dict[Path, tuple[str, dict[str, tuple[str, ...]]]]:
+    """By its resolved path, each source's name, and the names of its icons with their other names."""
+    with ExitStack() as stack:
+        sources = _open_distinct(paths, stack)
+        labels = name_sources({source.path: source.label for source in sources}, pinned)
+        return {source.path: (labels[source.path], source.names()) for source in sources}
+
+
 class _Unread(NamedTuple):
     icon: Icon
     read: Callable[[], Icon]
@@ -87,7 +99,8 @@ class _Source:
     def __init__(self, path: Path, label: str, files: list[File], beside: list[File] | None = None) -> None:
         """`beside` has the files next to a single file, of which only the credits are read."""
         self.path = path
-        self._files = files
+        self._others = [file.path for file in files if not _is_of_use(file.path)]
+        self._files = files = [file for file in files if _is_of_use(file.path)]
         self._is_single = beside is not None
         self._by_path = {file.path: file for file in files + (beside or [])}
         self._credits = Credits()
@@ -115,11 +128,23 @@ class _Source:
         listing, entry = self._listing(), None
         for entry in self._entries(listing):
             yield entry
+        if unused := self._unused(listing):
+            listing.remarks.append(f"passed over the files that are no icons: {_by_extension(unused)}.")
         passed_over = [f"{self.path}: {remark}" for remark in listing.remarks]
         if entry is None:
             raise RotaError("\n".join([f"{self.path} holds no icon. It needs {_FORMATS}.", *passed_over]))
         for remark in (*passed_over, *remarks):
             say(remark)
+
+    def names(self) -> dict[str, tuple[str, ...]]:
+        """Each icon's name, and its other names."""
+        return {entry.name: entry.other_names for entry in self._entries(self._listing())}
+
+    def _unused(self, listing: Listing) -> list[str]:
+        """The files of no kind, and the JSON files that gave neither icons nor a credit."""
+        used = listing.taken | {f"{posixpath.dirname(name)}.json" for name in listing.taken}
+        tables = (file.path for file in self._files if file.path.endswith(".json") and not self._is_single)
+        return self._others + [it for it in tables if it not in used and posixpath.basename(it) not in _ABOUT]
 
     def read(self, icon: Icon, entry: Entry, flags: Credit) -> Icon:
         """Fill in an icon's data, or its rejection, and its credit."""
@@ -151,7 +176,8 @@ class _Source:
             yield from self._found(listing, True)
         elif others := [f.path for f in self._files if (kind := kind_of(f.path)) and kind.is_fallback]:
             listing.remarks.append(
-                f"passed over {some_of(others)}, as there are SVG or Iconify icons. To use such files, "
+                f"passed over {some_of(others)}, as there are SVG or Iconify icons "
+                f"({_by_extension(others)}). To use such files, "
                 "give each as --icons, or put them in a folder of their own."
             )
 
@@ -197,11 +223,11 @@ def _open(path: Path, stack: ExitStack) -> _Source:
     name = name_of(path)
     try:
         if path.is_dir():
-            return _Source(path, name, folder_files(path, _is_of_use))
+            return _Source(path, name, folder_files(path))
         if kind := kind_of(name):
             label = kind.label(path) or kind.suffix.sub("", name)
             return _Source(path, label, [disk_file(path)], _beside(path))
-        if path.is_file() and (files := archive_files(path, stack, _is_of_use)) is not None:
+        if path.is_file() and (files := archive_files(path, stack)) is not None:
             return _Source(path, _ARCHIVE_SUFFIX.sub("", name), files)
     except OSError as error:
         raise RotaError(f"{error.filename or path} cannot be read: {error.strerror}.") from None
@@ -213,7 +239,12 @@ def _open(path: Path, stack: ExitStack) -> _Source:
 
 
 def _is_of_use(name: str) -> bool:
-    return bool(kind_of(name)) or name.lower().endswith(CREDITS_FILE)
+    return bool(kind_of(name)) or posixpath.basename(name).lower() == CREDITS_FILE
+
+
+def _by_extension(paths: Iterable[str]) -> str:
+    counts = Counter(sorted(posixpath.splitext(path)[1].lower() or "without an extension" for path in paths))
+    return ", ".join(f"{count:,} {extension}" for extension, count in counts.most_common())
 
 
 def _beside(path: Path) -> list[File]:

@@ -46,7 +46,7 @@ def _parsing(option: Setting, metavar: str) -> dict[str, Any]:
     if option.kind is list:
         return {"metavar": metavar, "action": "append"}
     if option.kind is int and "minimum" in option.schema:
-        return {"metavar": metavar, "type": at_least(option.schema["minimum"])}
+        return {"metavar": metavar, "type": at_least(option.schema["minimum"], option.schema["maximum"])}
     return {"metavar": metavar, "type": str if option.kind is Any else option.kind}
 
 

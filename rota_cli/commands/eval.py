@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import rota
-from rota_cli.arguments import add_release_option, add_scramble_lengths, amount, at_least, set_up
+from rota.limits import MAX_TASKS
+from rota_cli.arguments import add_release_option, add_scramble_lengths, amount, at_least, seed_number, set_up
 from rota_cli.commands.eval_output import print_estimate, print_result
 from rota_cli.commands.questions import ask_model
 from rota_eval.models.addresses import check_model_args
@@ -65,7 +66,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--seed",
-        type=_or_word("none", at_least(0)),
+        type=_or_word("none", seed_number),
         default=42,
         metavar="N|none",
         help="of a random policy, or sent to a model; none sends no seed (default: %(default)s)",
@@ -94,15 +95,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     model("--top-p", type=amount, metavar="P", help="for sampling (default: not sent)")
     model(
         "--max-tokens",
-        type=at_least(1),
+        type=at_least(1, 10_000_000),
         metavar="N",
         help="output tokens a request, thinking included; a resume may raise it (default: 8192)",
     )
     model("--reasoning-effort", choices=_EFFORTS, help="how long the model may think (default: not sent)")
     model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
-    model("--concurrency", type=at_least(1), metavar="N", help="episodes at once (default: 4)")
-    model("--retries", type=at_least(0), metavar="N", help="of a request that fails (default: 5; paper: 2)")
+    model("--concurrency", type=at_least(1, 10_000), metavar="N", help="episodes at once (default: 4)")
+    model(
+        "--retries",
+        type=at_least(0, 1_000),
+        metavar="N",
+        help="of a request that fails (default: 5; paper: 2)",
+    )
     model(
         "--timeout", type=at_least(1), metavar="SECONDS", help="for one attempt (default: 600; paper: 1500)"
     )
@@ -119,7 +125,7 @@ def add_plan_options(parser: argparse.ArgumentParser, split: str) -> None:
         default=split,
         help="the tasks to take (default: %(default)s)",
     )
-    add("--limit", type=at_least(1), metavar="N", help="only the first N tasks")
+    add("--limit", type=at_least(1, MAX_TASKS), metavar="N", help="only the first N tasks")
     add("--repeats", type=at_least(1), default=1, metavar="N", help="episodes a task (default: %(default)s)")
     add = parser.add_argument_group("what the player sees").add_argument
     add("--no-shaded", action="store_true", help="leave the shaded view out of the panel")
@@ -198,7 +204,7 @@ def _or_word(word: str, parse: Callable[[str], Any]) -> Callable[[str], Any]:
 def _history(text: str) -> int | None:
     if text not in ("all", "none") and not text.isdecimal():
         raise argparse.ArgumentTypeError(f"must be all, none or a number of turns; got {text!r}")
-    return None if text == "all" else 0 if text == "none" else int(text)
+    return None if text == "all" else 0 if text == "none" else at_least(0)(text)
 
 
 def _name_and_value(text: str) -> tuple[str, Any]:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from rota.errors import RotaError
-from rota_cli.arguments import add_scramble_lengths, amount, at_least, set_up
+from rota_cli.arguments import add_scramble_lengths, amount, seed_number, set_up
 from rota_cli.commands.eval import add_plan_options, read_plan
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.training.export import export_conversations, how_to_train
@@ -51,7 +51,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--prompt", type=Path, metavar="FILE", help="a text file that replaces the system message")
     add(
         "--seed",
-        type=at_least(0),
+        type=seed_number,
         default=0,
         metavar="N",
         help="of the fresh scrambles and the wrong moves (default: %(default)s)",

@@ -26,7 +26,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_release_option(parser)
     option = parser.add_argument
     option(
-        "--port", type=_port, default=8674, metavar="N", help="0 takes any free one (default: %(default)s)"
+        "--port",
+        type=at_least(0, _HIGHEST_PORT),
+        default=8674,
+        metavar="N",
+        help="0 takes any free one (default: %(default)s)",
     )
     option("--out", type=Path, metavar="RUN", help="record play in this folder, or carry on in it")
     option("--study", action="store_true", help="run the human study; closes free play and the gallery")
@@ -45,13 +49,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     option("--allow-host", action="append", default=[], metavar="NAME", help="also answer to this host name")
     option("--no-browser", action="store_true", help="do not open a browser")
-
-
-def _port(text: str) -> int:
-    port = at_least(0)(text)
-    if port > _HIGHEST_PORT:
-        raise argparse.ArgumentTypeError(f"must be at most {_HIGHEST_PORT}; got {text!r}")
-    return port
 
 
 def _address(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import rota
 from rota.render.images import from_png
-from rota_cli.arguments import add_release_option, at_least, set_up
+from rota_cli.arguments import add_release_option, at_least, seed_number, set_up
 from rota_cli.commands.eval_output import NOTHING_LEFT, print_answers
 from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
 from rota_eval.models.launch import prepare_inspect
@@ -39,7 +39,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="questions of each kind (default: %(default)s)",
     )
-    add("--seed", type=at_least(0), default=0, metavar="N", help="(default: %(default)s)")
+    add("--seed", type=seed_number, default=0, metavar="N", help="(default: %(default)s)")
 
 
 def run(arguments: argparse.Namespace) -> None:

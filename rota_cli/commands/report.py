@@ -53,7 +53,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--floor",
-        type=at_least(0),
+        type=at_least(0, 1_000),
         metavar="N",
         help="times that the blind and probe baselines play each task, as the floor; 0 leaves it out "
         "(default: 2, or 1 if there are over 200 tasks)",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rota.errors import RotaError
+from rota.limits import MAX_TASKS
 from rota.progress import progress
 from rota.release import Release
 from rota.task import Task
@@ -54,6 +55,11 @@ class Plan:
             task_ids = [task_id for task_id in task_ids if task_id in allowed]
         if not (task_ids := task_ids[: self.limit]):
             raise RotaError(f"{self.release.path} has no {self.split} tasks. Give another --split.")
+        if len(task_ids) * self.repeats > MAX_TASKS:
+            raise RotaError(
+                f"{len(task_ids):,} tasks with {self.repeats:,} repeats are more than the limit of "
+                f"{MAX_TASKS:,} episodes. Lower --repeats, or give --limit."
+            )
         episodes = [(task_id, repeat) for repeat in range(self.repeats) for task_id in task_ids]
         episodes = [episode for episode in episodes if self.has_start(*episode)]
         if not episodes:

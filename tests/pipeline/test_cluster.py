@@ -120,6 +120,31 @@ def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, 
     assert (build.returncode, "Traceback" in errors) == (130, False), errors
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
+def test_a_scheduler_that_dies_ends_the_build_with_one_sentence(tmp_path, small_cluster, end):
+    scheduler, address = small_cluster
+    with start_build(tmp_path, "--scheduler", address) as build:
+        wait_for(tmp_path / "cache/outlines", build)
+        scheduler.send_signal(end)
+        errors = build.communicate(timeout=120)[1]
+    assert (build.returncode, errors.count("\n")) == (1, 1), errors
+    assert "Lost the Dask scheduler" in errors
+
+
+def test_a_scheduler_that_is_frozen_from_the_start_ends_the_build(tmp_path):
+    impatient = "from pipeline.engine import cluster; cluster._ANSWER_SECONDS = 1; "
+    impatient += "from rota_cli.main import main; raise SystemExit(main())"
+    # Like a frozen process, a socket that only listens takes a connection and says nothing.
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        with start_build(tmp_path, "--scheduler", address, rota=[sys.executable, "-c", impatient]) as build:
+            errors = build.communicate(timeout=60)[1]
+    assert (
+        errors == f"rota: error: Cannot reach a Dask scheduler at {address}: it has not answered for 1 s.\n"
+    )
+
+
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(RotaError, match="other code or library versions"):
         cluster._run_checked(["pipeline.graph"], "another version", print)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from pipeline.sources.credits.rows import CreditRow, read_rows
 from pipeline.sources.icon import Credit, some_of
-from pipeline.sources.kinds import kind_of
+from pipeline.sources.kinds import stem_of
 from pipeline.sources.listing import Entry
 
 CREDITS_FILE = "credits.csv"
@@ -48,12 +48,12 @@ class Credits:
         for row, found in zip(self._rows, meant, strict=True):
             if len(found) == 1 and row.name:
                 claims[row.folder, found[0]].append(row)
-        others, remarks = {_folded(_stem(name))[0] for name in neighbours}, []
+        others, remarks = {_folded(stem_of(name))[0] for name in neighbours}, []
         for row, found in zip(self._rows, meant, strict=True):
             if len(found) > 1:
                 remarks.append(f"{row.place} could mean {some_of(found)}, so the row was not used.")
             elif not found:
-                if _folded(_stem(row.name))[0] not in others:
+                if _folded(stem_of(row.name))[0] not in others:
                     remarks.append(f"{row.place} matches no icon, so the row was not used.")
             elif found != [row.key] and any(r.credit != row.credit for r in claims[row.folder, found[0]]):
                 remarks.append(f"{row.place} means what another row credits otherwise, so it was not used.")
@@ -70,10 +70,6 @@ class Credits:
             credited_as = posixpath.dirname(credited_as)
             credit = credit.otherwise(self._by_name.get(credited_as, Credit()))
         return credit
-
-
-def _stem(name: str) -> str:
-    return kind.suffix.sub("", name) if (kind := kind_of(name)) else name
 
 
 def _folded(name: str) -> list[str]:
@@ -103,7 +99,7 @@ def _meanings(
 
 def _candidates(row: CreditRow, by_ending: dict[str, list[str]], source: str) -> list[str]:
     """The icons and folders that a row fits best, of those under its file's folder."""
-    written = "/".join(map(_stem, row.name.split("/")))
+    written = "/".join(map(stem_of, row.name.split("/")))
     parts, fits = _folded(written), defaultdict(list)
     for name in by_ending.get(parts[-1], ()):
         if f"{name}/".startswith(f"{row.folder}/".lstrip("/")):

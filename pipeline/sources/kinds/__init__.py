@@ -12,6 +12,11 @@ def kind_of(name: str) -> Kind | None:
     return next((kind for kind in KINDS if kind.suffix.search(name)), None)
 
 
+def stem_of(name: str) -> str:
+    """Drop a file's extension, if it is that of a kind."""
+    return kind.suffix.sub("", name) if (kind := kind_of(name)) else name
+
+
 def drawing_of(data: bytes, leave_out_text: bool = False) -> Drawing:
     """Make an icon's data ready to read. Plain bytes are an SVG file."""
     return data if isinstance(data, Drawing) else svg_files.svg_drawing(data, leave_out_text)

@@ -1,4 +1,4 @@
-"""PNG, JPEG and WebP files: each is traced along its transparency, or where it leaves its background."""
+"""Bitmap files: each is traced along its transparency, or where it leaves its background."""
 
 import io
 import re
@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import shapely
-from PIL import ExifTags, Image, ImageFilter, ImageOps
+from PIL import ExifTags, IcnsImagePlugin, IcoImagePlugin, Image, ImageFilter, ImageOps, ImageSequence
 
 from pipeline.picture.backgrounds import ink_on_background
 from pipeline.picture.canvas import CANVAS, WHITE, WHOLE_CANVAS
@@ -23,13 +23,25 @@ from pipeline.sources.files import File
 from pipeline.sources.icon import Credit, Drawing, text_of
 from pipeline.sources.listing import Entry, Kind, Listing
 from rota.arrays import Bytes, Floats
+from rota.files.text import decode
 
 MAX_BITMAP_BYTES = 25_000_000
 MAX_PIXELS = 40_000_000
 SMALLEST_SIDE = 16
 MAX_ASPECT = 256
 
-_SUFFIX = re.compile(r"(?<=[^/])\.(png|jpe?g|webp)$", re.IGNORECASE)
+# Pillow's plain raster formats, and their extensions. EPS is left out, as Pillow starts Ghostscript for it.
+# TGA comes last, since nothing marks the start of such a file.
+_FORMATS = {
+    **{"PNG": "a?png", "JPEG": "jpe?g|jpe|jfif", "WEBP": "webp", "GIF": "gif", "BMP": "bmp", "DIB": "dib"},
+    **{"TIFF": "tiff?", "ICO": "ico", "ICNS": "icns", "AVIF": "avif", "JPEG2000": "jp2|j2k|jpf|jpx"},
+    **{"PSD": "psd", "QOI": "qoi", "DDS": "dds", "PCX": "pcx", "PPM": "p[bgpn]m", "SGI": "sgi"},
+    **{"SUN": "ras", "XBM": "xbm", "XPM": "xpm", "TGA": "tga"},
+}
+_SUFFIX = re.compile(rf"(?<=[^/])\.({'|'.join(_FORMATS.values())})$", re.IGNORECASE)
+# Of a.gif and a.jpg, the second is named "a", as it is in stored releases.
+_NAMED_FIRST = (".png", ".jpg", ".jpeg", ".webp")
+_MOST_FRAMES = 1_000
 _SMALL = 64  # pixels across, up to which the smoothed edges of neighbouring lines run together
 _STRIP = 256  # rows of a 16-bit picture that are converted at once
 
@@ -43,7 +55,7 @@ class Bitmap(Drawing):
         with _opened(self) as image:
             # A PNG may keep its texts after its pixels, and only this attribute reads that far.
             texts = getattr(image, "text", {})
-            author = texts.get("Author") or _exif_tag(image, ExifTags.Base.Artist)
+            author = texts.get("Author") or _artist(image)
             return Credit(text_of(author), text_of(texts.get("License")))
 
     def outline(self) -> shapely.MultiPolygon:
@@ -75,7 +87,8 @@ class Bitmap(Drawing):
 @lru_cache(maxsize=1)
 def _image(data: bytes) -> Image.Image:
     """The picture as viewers show it: upright, in RGBA, and no larger than the canvas."""
-    with _opened(data) as file:
+    with _opened(data) as whole:
+        _check_size(file := _picture_in(whole))
         file.load()
         orientation = _exif_tag(file, ExifTags.Base.Orientation)
         image = (_eight_bits(file) if file.mode.startswith("I") else file).convert("RGBA")
@@ -87,6 +100,38 @@ def _image(data: bytes) -> Image.Image:
     ImageOps.exif_transpose(image, in_place=True)
     image.thumbnail((CANVAS, CANVAS), Image.Resampling.BILINEAR)
     return image
+
+
+def _picture_in(file: Image.Image) -> Image.Image:
+    """Of several sizes the largest, and of a GIF's frames the one at which it comes to rest."""
+    # Loaded as a whole, these two would lose the transparency of a palette.
+    if isinstance(file, IcoImagePlugin.IcoImageFile):
+        return file.ico.getimage(file.size)
+    if isinstance(file, IcnsImagePlugin.IcnsImageFile):
+        return file.icns.getimage()
+    if file.format not in ("TIFF", "GIF") or (count := getattr(file, "n_frames", 1)) == 1:
+        return file
+    if count > _MOST_FRAMES or count * file.width * file.height > 10 * MAX_PIXELS:
+        raise Rejection("too_large", f"At {count:,} frames, it is too large.")
+    if file.format == "TIFF":
+        areas = [page.width * page.height for page in ImageSequence.Iterator(file)]
+        file.seek(areas.index(max(areas)))
+    elif file.info.get("loop") != 0:
+        file.seek(count - 1)
+    else:
+        first = file.convert("RGBA").tobytes()
+        if any(frame.convert("RGBA").tobytes() != first for frame in ImageSequence.Iterator(file)):
+            raise Rejection(
+                "unsupported_feature", "It is an animation that never comes to rest. Give one frame."
+            )
+    return file
+
+
+def _artist(image: Image.Image) -> str | None:
+    """EXIF names no encoding, and Pillow hands over each byte as a character."""
+    value = _exif_tag(image, ExifTags.Base.Artist)
+    data = value.encode("latin-1", "replace") if isinstance(value, str) else value
+    return decode(data.rstrip(b"\0")).text if isinstance(data, bytes) else None
 
 
 def _eight_bits(grey: Image.Image) -> Image.Image:
@@ -109,19 +154,29 @@ def _exif_tag(image: Image.Image, tag: int) -> object:
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
-    too_large = Rejection("too_large", f"It has more than {MAX_PIXELS:,} pixels.")
+    installed = set(Image.registered_extensions().values())  # an older Pillow has no AVIF
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"])
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            if max(image.size) < SMALLEST_SIDE or max(image.size) > MAX_ASPECT * min(image.size):
-                raise Rejection("bad_canvas", f"At {image.width} by {image.height} pixels, it is too small.")
+            image = Image.open(io.BytesIO(data), formats=[name for name in _FORMATS if name in installed])
+            _check_size(image)
             yield image
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, SyntaxError, ValueError, EOFError):
-        raise Rejection("unreadable", "It is not a PNG, JPEG or WebP picture, or it is damaged.") from None
+        raise _too_large() from None
+    except (Rejection, MemoryError):
+        raise
+    except Exception:  # each format's parser fails in ways of its own
+        raise Rejection("unreadable", "It is not a bitmap of a known format, or it is damaged.") from None
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise _too_large()
+    if max(image.size) < SMALLEST_SIDE or max(image.size) > MAX_ASPECT * min(image.size):
+        raise Rejection("bad_canvas", f"At {image.width} by {image.height} pixels, it is too small.")
+
+
+def _too_large() -> Rejection:
+    return Rejection("too_large", f"It has more than {MAX_PIXELS:,} pixels.")
 
 
 @lru_cache(maxsize=1)
@@ -164,12 +219,14 @@ def _blank() -> Rejection:
 
 
 def _entries(files: list[File], listing: Listing) -> Iterator[Entry]:
-    for file, name in zip(files, listing.file_names(files, _SUFFIX, ".png"), strict=True):
-        yield Entry(name, _SUFFIX.sub("", file.path), partial(_read, file))
+    for is_first in (True, False):
+        some = [file for file in files if file.path.lower().endswith(_NAMED_FIRST) == is_first]
+        for file, name in zip(some, listing.file_names(some, _SUFFIX, ".png"), strict=True):
+            yield Entry(name, _SUFFIX.sub("", file.path), partial(_read, file))
 
 
 def _read(file: File) -> Bitmap:
     return Bitmap(file.read(MAX_BITMAP_BYTES))
 
 
-KIND = Kind("a PNG, JPEG or WebP file", _SUFFIX, _entries, is_fallback=True)
+KIND = Kind("a bitmap", _SUFFIX, _entries, is_fallback=True)

@@ -2,9 +2,6 @@
 
 import hashlib
 import heapq
-import json
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -16,14 +13,17 @@ from pipeline.engine.tables import Items, Origin
 from pipeline.rejection import Rejection
 from pipeline.release.inheritance import Inheritance
 from pipeline.sources import Icon, read_sources
-from pipeline.sources.icon import some_of
+from pipeline.sources.icon import solid_id, some_of
 from pipeline.sources.kinds import drawing_of
 from pipeline.sources.roster import SOURCE, Roster, read_roster
 from pipeline.versions.exclusions import Exclusions
 from pipeline.versions.rebuild import Original
+from rota.errors import RotaError
+from rota.limits import MAX_TASKS
 
 _PICTURE_SIZE = 96
 _NAMED = 10
+_RETIRED_NAMED = 100
 
 # Reads those of the given icons that a function wants.
 Reader = Callable[[Callable[[Icon], bool]], Iterable[Icon]]
@@ -63,7 +63,12 @@ def icons(
         found = _found_again(original, read)
     else:
         found = _not_yet_in(inherited, _curated(read, icons_exclude, scramble_per_icon, inherited, run), run)
-    for origin, icon in found:
+    for count, (origin, icon) in enumerate(found, 1):
+        if count * scramble_per_icon > MAX_TASKS:
+            raise RotaError(
+                f"A build makes at most {MAX_TASKS:,} tasks, which is {count - 1:,} icons at "
+                f"{scramble_per_icon:,} scrambles each. Lower --scrambles-per-icon, or give --limit."
+            )
         yield origin, icon.rejection or icon.data
 
 
@@ -84,7 +89,7 @@ def _curated(
     exclusions, excluded = Exclusions(patterns), []
 
     def is_wanted(icon: Icon) -> bool:
-        names = Origin(solid_id(icon), icon.source, icon.name, other_names=icon.other_names)
+        names = Origin(solid_id(icon.source, icon.name), icon.source, icon.name, other_names=icon.other_names)
         if names.id not in inherited.solids and exclusions.covers(
             names, (f"{names.id}-{n}" for n in range(per_icon))
         ):
@@ -95,10 +100,24 @@ def _curated(
     yield from read(is_wanted if patterns else lambda icon: True)
     if excluded:
         run.warn(f"--exclude left out {len(excluded):,} of the icons: {some_of(excluded, _NAMED)}.")
+    if inherited and patterns:
+        _name_the_retired(inherited, run)
     if idle := [
         pattern for pattern in patterns if pattern not in {*exclusions.matched, *inherited.exclusions}
     ]:
         run.warn(f"--exclude matched nothing with: {', '.join(idle)}.")
+
+
+def _name_the_retired(inherited: Inheritance, run: BuildRun) -> None:
+    """Name each icon that loses its tasks, and each lost task of an icon that keeps others."""
+    rows = inherited.release.table(["task_id", "solid_id", "source", "icon"]).to_pylist()
+    names = {
+        row["task_id"] if row["solid_id"] in inherited.solids else f"{row['source']}/{row['icon']}"
+        for row in rows
+        if row["task_id"] not in inherited.kept
+    }
+    if names:
+        run.warn(f"--exclude retired: {some_of(sorted(names), _RETIRED_NAMED)}.")
 
 
 def _not_yet_in(
@@ -135,7 +154,15 @@ def _found_again(original: Original, read: Reader) -> Iterator[tuple[Origin, Ico
 
 def _origin_of(icon: Icon) -> Origin:
     sha256 = hashlib.sha256(drawing_of(icon.data).identity()).hexdigest()
-    return Origin(solid_id(icon), icon.source, icon.name, icon.author, icon.license, sha256, icon.other_names)
+    return Origin(
+        solid_id(icon.source, icon.name),
+        icon.source,
+        icon.name,
+        icon.author,
+        icon.license,
+        sha256,
+        icon.other_names,
+    )
 
 
 @warning()
@@ -151,10 +178,3 @@ def libraries_are_as_before(
 ) -> Iterator[str]:
     """With `--from`, each library has the version that built the release."""
     yield from original.other_libraries(libraries) if original else ()
-
-
-def solid_id(icon: Icon) -> str:
-    """Make an id that is readable and safe in a URL. Its hash keeps apart names that give the same slug."""
-    plain = unicodedata.normalize("NFKD", icon.name.rsplit("/", 1)[-1]).encode("ascii", "ignore").decode()
-    slug = re.sub(r"[^a-z0-9]+", "-", plain.lower())[:40].strip("-") or "icon"
-    return f"{slug}-{hashlib.sha256(json.dumps([icon.source, icon.name]).encode()).hexdigest()[:12]}"

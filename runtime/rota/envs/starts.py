@@ -9,6 +9,7 @@ import numpy as np
 from rota.actions import apply_path
 from rota.arrays import Floats
 from rota.errors import RotaError
+from rota.limits import MAX_SCRAMBLE_LENGTH
 from rota.poses import as_pose, nearest_rotations
 from rota.release import Release
 from rota.scramble import draw_scramble
@@ -82,8 +83,9 @@ def _checked_lengths(lengths: Any) -> tuple[int, int] | None:
     if lengths is None:
         return None
     is_pair = np.shape(lengths) == (2,) and all(isinstance(length, int | np.integer) for length in lengths)
-    if not is_pair or not 1 <= lengths[0] <= lengths[1]:
+    if not is_pair or not 1 <= lengths[0] <= lengths[1] <= MAX_SCRAMBLE_LENGTH:
         raise ValueError(
-            f"scramble_lengths is (shortest, longest), both whole numbers of at least 1, not {lengths!r}"
+            "scramble_lengths is (shortest, longest), both whole numbers of at least 1 "
+            f"and at most {MAX_SCRAMBLE_LENGTH:,}, not {lengths!r}"
         )
     return int(lengths[0]), int(lengths[1])

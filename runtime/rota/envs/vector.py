@@ -20,6 +20,7 @@ from rota.envs.guidance import Measure, checked_measure, pose_errors, teacher_ac
 from rota.envs.observations import Layout
 from rota.envs.starts import StartRequest, Starts
 from rota.episode import BUDGET, END_REASONS, PLAYING, SUCCESS, Episode
+from rota.limits import MAX_BATCH_BYTES, MAX_ENVS, MAX_WORKERS, checked_count
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota.render.images import VIEWS
@@ -39,11 +40,12 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         pictures, rewards, terminated, truncated, info = envs.step(info["teacher_action"])
 
     It takes the arguments of `AlignEnv`, and these:
-        num_envs: how many episodes run at once.
+        num_envs: how many episodes run at once: up to 100,000, and 2 GB of pictures a step.
         autoreset_mode: `NextStep`, `SameStep` or `Disabled`, as Gymnasium defines them.
         shaping: `iou` or `pose_error` adds each step's progress to the reward, as `ShapedReward` does.
         shaping_weight: what that progress is multiplied by.
-        threads: how many threads to use. The default is one for each core. Results do not depend on it.
+        threads: how many threads to use, up to 1,024. The default is one for each core.
+            Results do not depend on it.
     """
 
     metadata = AlignEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -66,20 +68,22 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         shaping_weight: float = 1.0,
         threads: int | None = None,
     ) -> None:
-        self.num_envs = _at_least_one(num_envs, "num_envs")
+        self.num_envs = checked_count(num_envs, "num_envs", 1, MAX_ENVS)
         self.render_mode = checked_render_mode(render_mode)
         self.autoreset_mode = _checked_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._shaping = None if shaping is None else checked_measure(shaping, "shaping")
         self._shaping_weight, self._teacher = float(shaping_weight), teacher
         self._layout = Layout(size, views, stack)
+        if self.num_envs > (most := MAX_BATCH_BYTES // self._layout.empty(1).nbytes):
+            raise ValueError(f"num_envs is at most {most:,} with these views at size {size}, not {num_envs}")
         self._starts = Starts(release, split, task_ids, scramble_lengths)
         self.release = self._starts.release
         self.single_observation_space = self._layout.space()
         self.single_action_space = gym.spaces.Discrete(STOP + 1)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        threads = usable_cores() if threads is None else _at_least_one(threads, "threads")
+        threads = usable_cores() if threads is None else checked_count(threads, "threads", 1, MAX_WORKERS)
         self._batch = Batch(self.num_envs, self._layout, threads)
         self._generators_and_seeds = [seeding.np_random() for _ in range(self.num_envs)]
         self._everyone = np.ones(self.num_envs, bool)
@@ -257,12 +261,6 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
 def _with_masks(info: Info, mask: Flags) -> Info:
     """Gymnasium pairs each key of a batch's info with `_key`, which says which envs have a value."""
     return info | {f"_{key}": mask.copy() for key in info}
-
-
-def _at_least_one(value: int, name: str) -> int:
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"{name} is a whole number of at least 1, not {value!r}")
-    return int(value)
 
 
 def _checked_mode(mode: str | AutoresetMode) -> AutoresetMode:

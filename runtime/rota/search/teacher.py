@@ -5,6 +5,7 @@ from functools import lru_cache
 from numpy.typing import ArrayLike
 
 from rota.errors import RotaError
+from rota.limits import MAX_POSE_BUDGET, checked_count
 from rota.poses import as_pose
 from rota.protocol import SUCCESS_IOU
 from rota.search.beam import PAPER_WIDTH, beam_search
@@ -25,6 +26,7 @@ def shortest_path(task: Task, pose: ArrayLike | None = None, *, budget: int = PO
 
         print(rota.format_path(rota.shortest_path(task)))
     """
+    budget = checked_count(budget, "budget", 0, MAX_POSE_BUDGET)
     views, start = task.solid.views, as_pose(task.initial_pose if pose is None else pose)
     if views.iou(start)[0] >= SUCCESS_IOU:
         return []

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter, PngImagePlugin
 
 from pipeline.rejection import Rejection
 from pipeline.sources import read_sources
-from pipeline.sources.kinds.bitmaps import Bitmap
+from pipeline.sources.kinds.bitmaps import Bitmap, _image
 from pipeline.svg.outline import boundary_edges
 from tests.pipeline.sources.test_files import by_name, folder
 
@@ -37,6 +37,15 @@ def sideways():
     return saved(picture(WHITE).convert("RGB").rotate(90, expand=True), "JPEG", exif=exif)
 
 
+def animation(**options):
+    first, last = (picture(WHITE, tail=tail).convert("RGB") for tail in (WHITE, BLACK))
+    return saved(first, "GIF", save_all=True, append_images=[last], **options)
+
+
+def turned_tiff():
+    return saved(picture().rotate(90, expand=True), "TIFF", tiffinfo={0x0112: 6})
+
+
 FORMS = {
     "alpha": lambda: saved(picture()),
     "white on nothing": lambda: saved(picture(paint=WHITE)),
@@ -51,6 +60,11 @@ FORMS = {
     "cmyk": lambda: saved(picture(WHITE).convert("CMYK"), "JPEG"),
     "turned by exif": sideways,
     "webp": lambda: saved(picture(), "WEBP"),
+    **{name: lambda name=name: saved(picture(), name) for name in ("TIFF", "AVIF", "TGA", "QOI", "JPEG2000")},
+    **{name: lambda name=name: saved(picture(WHITE).convert("RGB"), name) for name in ("GIF", "BMP", "PPM")},
+    "gif that plays once": animation,
+    "tiff of two sizes": lambda: saved(picture(width=16), "TIFF", save_all=True, append_images=[picture()]),
+    "turned tiff": turned_tiff,
     "small": lambda: saved(picture(width=48)),
     "large": lambda: saved(picture(width=1200)),
 }
@@ -77,7 +91,8 @@ def test_a_lost_hole_or_a_lost_glow_fails_the_check():
     ("reason", "make"),
     [
         ("unreadable", lambda: Bitmap(saved(picture())[:400])),
-        ("unreadable", lambda: saved(picture(), "GIF")),
+        ("unreadable", lambda: saved(picture().convert("RGB"), "EPS")),
+        ("unsupported_feature", lambda: animation(loop=0)),
         ("nothing_visible", lambda: saved(Image.new("RGBA", (32, 32)))),
         ("nothing_visible", lambda: saved(Image.new("RGB", (32, 32), "red"))),
         ("bad_canvas", lambda: saved(picture(width=8))),
@@ -129,3 +144,31 @@ def test_credits_may_follow_the_pixels():
     for text in (b"Author\0Ann", b"License\0MIT"):
         PngImagePlugin.putchunk(chunks, b"tEXt", text)
     assert Bitmap(data[:-12] + chunks.getvalue() + data[-12:]).credit() == ("Ann", "MIT")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "side"),
+    [("a.ico", {}, 256), ("a.ICO", {"bitmap_format": "bmp"}, 256), ("a.icns", {}, 1024)],
+)
+def test_the_largest_picture_of_an_icon_file_is_read(tmp_path, name, options, side):
+    picture(width=1024).crop((0, 0, 1024, 1024)).save(tmp_path / name, **options)
+    [icon] = read_sources([tmp_path])
+    area = icon.data.outline()
+    assert (icon.name, _image(icon.data).size) == ("a", (side, side))
+    assert (area & SHAPE).area / (area | SHAPE).area > 0.98
+
+
+def test_a_newer_format_takes_no_name_from_an_older(tmp_path):
+    folder(tmp_path, [("a.gif", b"1"), ("a.jpg", b"2"), ("b.bmp", b"3"), ("c.tiff", b"4"), ("d.avif", b"5")])
+    assert [icon.name for icon in read_sources([tmp_path])] == ["a", "a.gif", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "TIFF"])
+@pytest.mark.parametrize(
+    ("artist", "encoding"), [("José Müller", "utf-8"), ("José Müller", "cp1252"), ("山田太郎", "utf-8")]
+)
+def test_an_artist_is_read_in_any_encoding(file_format, artist, encoding):
+    exif, blank = Image.Exif(), "x" * len(artist.encode(encoding))
+    exif[0x013B] = blank
+    data = saved(picture(WHITE, width=64).convert("RGB"), file_format, exif=exif)
+    assert Bitmap(data.replace(blank.encode(), artist.encode(encoding))).credit().author == artist

@@ -225,3 +225,13 @@ def test_a_pinned_name_outlasts_the_folders_name(tmp_path):
     ]:
         with pytest.raises(RotaError, match=words):
             list(read_sources([renamed, other], pinned=pinned))
+
+
+@pytest.mark.parametrize(("make", "name"), [(folder, "set"), (zipped, "set.zip"), (tarred, "set.tgz")])
+def test_every_unused_file_is_counted_by_its_extension(tmp_path, make, name):
+    unused = ["a.eps", "deep/b.EPS", "LICENSE", "tags.json", "more.zip", "b.gif"]
+    members = [("a.svg", b"1"), ("credits.csv", b"icon,author\n*,Ann"), (".git/HEAD", b"")]
+    path, said = make(tmp_path / name, members + [(it, b"{}") for it in unused]), []
+    assert len(list(read_sources([path], say=said.append))) == 1
+    assert "(1 .gif)" in said[0]
+    assert said[1].endswith("no icons: 2 .eps, 1 .json, 1 .zip, 1 without an extension.")

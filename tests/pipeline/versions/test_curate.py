@@ -5,11 +5,9 @@ from pathlib import Path
 import pytest
 
 import rota
-from pipeline.engine.tables import Origin
 from pipeline.look_alikes import shapes
 from pipeline.results import Traits
 from pipeline.sources import roster
-from pipeline.versions.exclusions import Exclusions, read_patterns
 from pipeline.versions.profile import (
     PUBLISHED_PROFILE,
     Profile,
@@ -20,31 +18,9 @@ from pipeline.versions.profile import (
 )
 from rota import RotaError
 from tests.pipeline.helpers import PLAIN_ICONS, copy_icons, files_of, write_svg
-from tests.pipeline.versions.building import build, draw, quick_recipe, rejects_of, sides_of, stars, tasks_of
+from tests.pipeline.versions.building import build, quick_recipe, rejects_of, sides_of, stars, tasks_of
 
 slow = pytest.mark.slow
-
-
-@pytest.mark.parametrize(
-    ("matches", "patterns"),
-    [
-        (True, ["up[1]", "up[1].svg", "arrows/up[1]", "mdi/arrows/up[1]", "mdi:arrows/up[1]", "north"]),
-        (True, ["u*", "*.svg", "arrows/*", "mdi/*", "arrows/", "nor??", "up-1-abc", "up-1-abc-0"]),
-        (False, ["up", "m*", "a*", "UP[1]", "other/arrows/*", "up-1-abc-1", "*-abc"]),
-    ],
-)
-def test_what_a_pattern_matches(matches, patterns):
-    icon = Origin("up-1-abc", "mdi", "arrows/up[1]", other_names=("arrows/north",))
-    for pattern in patterns:
-        assert Exclusions(read_patterns([pattern], [])).covers(icon, ["up-1-abc-0"]) == matches, pattern
-
-
-def test_paths_become_names_and_a_missing_list_is_an_error(tmp_path):
-    draw("icons/deep/star", 1)
-    given = [str(tmp_path / "icons/deep/star.svg"), "icons/deep"]
-    assert read_patterns(given, [Path("icons")]) == ["deep/star.svg", "deep/*"]
-    with pytest.raises(RotaError, match=r"cannot read the list drop\.txt"):
-        read_patterns(["drop.txt"], [])
 
 
 @slow
