@@ -60,7 +60,8 @@ class ClusterWorkers(Workers):
         except ImportError:
             raise RotaError('--scheduler needs Dask. In a clone, run: pip install -e ".[cluster]"') from None
         # Dask's event loop would log a traceback for each call that a lost scheduler or Ctrl-C leaves open.
-        for name in ("distributed", "asyncio", "tornado"):
+        # Dask gives two of the inner loggers levels of their own.
+        for name in ("distributed", "distributed.client", "asyncio", "tornado", "tornado.application"):
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         self._address = address
         self.crash_errors = (distributed.KilledWorker,)

@@ -47,7 +47,7 @@ def _names_in(path: str, is_known: Callable[[str], bool]) -> list[str]:
         table = read_table(decode(Path(path).read_bytes()).text, path, _name_columns)
     except OSError as error:
         raise RotaError(f"--exclude: cannot read the list {path}: {error.strerror}.") from None
-    rows = [row for row in table if not _first_cell(row).startswith(("#", "//"))]
+    rows = [row for row in table if not _first_cell(row).startswith(("#", "//", "```"))]
     if header := _header(rows, path, is_known):
         place = _name_columns(header)[0]
         # A remark after the name may hold commas.
@@ -73,8 +73,8 @@ def _header(rows: list[TableRow], path: str, is_known: Callable[[str], bool]) ->
     for row in rows[:MOST_TITLE_ROWS]:
         is_icon = is_known(name := _without_remark(_first_cell(row), is_known))
         if columns := _name_columns(row):
-            has_more = columns[1:] or any(_REMARK_HEADING.fullmatch(heading_key(it)) for it in row.cells)
-            if not is_icon or (has_more and _name_columns(row._replace(cells=[name]))):
+            remarks = [n for n, cell in enumerate(row.cells) if _REMARK_HEADING.fullmatch(heading_key(cell))]
+            if not is_icon or (row.filled[0] in (headed := columns + remarks) and headed[1:]):
                 return row
             if columns == row.filled[:1]:
                 raise RotaError(

@@ -126,7 +126,7 @@ class KnownIcons:
         name, is_path = clean(path), bool(kind_of(path) or "/" in path)
         exists, is_wild = is_path and os.path.lexists(path), bool(set(name) & set("*?"))
         literal = glob.escape(name) + "*" * name.endswith("/")
-        if is_place(name) or (name in self._inherited and not (exists or kind_of(name))):
+        if is_place(name) or (name in self._inherited and not (exists or (kind_of(name) and "/" in name))):
             return [name]
         if is_wild and not exists:
             folder, slash, last = path.rpartition("/")
@@ -146,7 +146,7 @@ class KnownIcons:
         if task := re.fullmatch(r"(.+-[0-9a-f]{12})-(0|[1-9][0-9]{0,8})", pattern):
             return task[1] in self._new_ids and int(task[2]) < self._per_icon
         if not set(pattern) & set("*?["):
-            return stem_of(pattern) in self._names
+            return not is_place(pattern) and stem_of(pattern) in self._names
         return any(map(Exclusions([pattern]).covers, self._icons))
 
     def _places(self, path: str, exists: bool) -> list[_Place]:
@@ -158,7 +158,7 @@ class KnownIcons:
         *folders, last = clean(whole.as_posix() if exists else posixpath.normpath(path)).split("/")
         # Of a.png and a.webp, the second keeps its extension. A font or a collection is like a folder.
         endings = [last, stem_of(last), f"{stem_of(last)}/"][: 2 + exists] if kind_of(path) else [f"{last}/"]
-        hashes = _hashes_at(whole) if exists else set()
+        hashes = _hashes_at(whole) if exists and {last, stem_of(last)} & self._by_ending.keys() else set()
         if root and (own := self._under(root, whole, endings)):
             alike = (it for it in self._by_ending.get(own.ending, ()) if it.name == own.name)
             return sorted({own, *(it for it in alike if kind_of(path) and self._hashes[it] & hashes)})

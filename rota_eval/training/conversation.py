@@ -9,6 +9,7 @@ from PIL import Image
 
 from rota.arrays import Floats
 from rota.errors import RotaError
+from rota.limits import MAX_COUNT, checked_count
 from rota.poses import as_pose
 from rota.protocol import SUCCESS_IOU
 from rota.task import Task
@@ -48,6 +49,7 @@ class Conversation:
         system: str | None = None,
     ) -> None:
         visibility = Visibility(shaded, history, feedback)
+        checked_count(history or 0, "history", 0, MAX_COUNT)
         self._system = system_prompt(visibility) if system is None else system
         self._game = Game(
             task if pose is None else replace(task, initial_pose=as_pose(pose).copy()), visibility

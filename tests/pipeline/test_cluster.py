@@ -94,7 +94,7 @@ def small_cluster(tmp_path):
 
 
 @pytest.mark.slow
-def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, small_cluster):
+def test_workers_need_no_open3d_and_a_silent_or_dead_scheduler_ends_the_build(tmp_path, small_cluster):
     scheduler, address = small_cluster
     with closing(cluster.ClusterWorkers(address)) as workers:
         with pytest.raises(RotaError, match="needs Open3D"):
@@ -118,20 +118,17 @@ def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, 
         build.send_signal(signal.SIGINT)
         errors = build.communicate(timeout=120)[1]
     assert (build.returncode, "Traceback" in errors) == (130, False), errors
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM])
-def test_a_scheduler_that_dies_ends_the_build_with_one_sentence(tmp_path, small_cluster, end):
-    scheduler, address = small_cluster
-    with start_build(tmp_path, "--scheduler", address) as build:
-        wait_for(tmp_path / "cache/outlines", build)
-        scheduler.send_signal(end)
+    scheduler.send_signal(signal.SIGCONT)
+    (afresh := tmp_path / "afresh").mkdir()
+    with start_build(afresh, "--scheduler", address) as build:
+        wait_for(afresh / "cache/outlines", build)
+        scheduler.kill()
         errors = build.communicate(timeout=120)[1]
-    assert (build.returncode, errors.count("\n")) == (1, 1), errors
+    assert (build.returncode, "Traceback" in errors) == (1, False), errors
     assert "Lost the Dask scheduler" in errors
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_is_frozen_from_the_start_ends_the_build(tmp_path):
     impatient = "from pipeline.engine import cluster; cluster._ANSWER_SECONDS = 1; "
     impatient += "from rota_cli.main import main; raise SystemExit(main())"

@@ -16,7 +16,7 @@ from pipeline.sources import Icon, read_sources
 from pipeline.sources.icon import solid_id, some_of
 from pipeline.sources.kinds import drawing_of
 from pipeline.sources.roster import SOURCE, Roster, read_roster
-from pipeline.versions.exclusions import Exclusions
+from pipeline.versions.exclusions import Exclusions, is_place
 from pipeline.versions.rebuild import Original
 from rota.errors import RotaError
 from rota.limits import MAX_TASKS
@@ -62,7 +62,8 @@ def icons(
     if original and not roster:
         found = _found_again(original, read)
     else:
-        found = _not_yet_in(inherited, _curated(read, icons_exclude, scramble_per_icon, inherited, run), run)
+        wanted = _curated(read, icons_exclude, scramble_per_icon, inherited, run)
+        found = _not_yet_in(inherited, wanted, icons_exclude, run)
     for count, (origin, icon) in enumerate(found, 1):
         if count * scramble_per_icon > MAX_TASKS:
             raise RotaError(
@@ -121,17 +122,29 @@ def _name_the_retired(inherited: Inheritance, run: BuildRun) -> None:
 
 
 def _not_yet_in(
-    inherited: Inheritance, found: Iterable[Icon], run: BuildRun
+    inherited: Inheritance, found: Iterable[Icon], patterns: list[str], run: BuildRun
 ) -> Iterator[tuple[Origin, Icon]]:
     """Pass over the icons that an earlier version has had, also where their folder has a new name."""
     earlier = {task.icon.id: (task.icon.name, task.icon.sha256) for task in inherited.solids.values()}
     earlier |= {row["solid_id"]: (row["icon"], row["icon_sha256"]) for row in inherited.retired}
     ids, passed_over = {content: name for name, content in earlier.items()}, defaultdict(list)
+    # A file that was left out stays out under its folder's new name, which only the other files tell.
+    paths, in_doubt = Exclusions(filter(is_place, patterns)), []
+    source_of = {task.icon.id: task.icon.source for task in inherited.solids.values()}
+    sources, former = set(source_of.values()), defaultdict(set)
+
+    def was_left_out(origin: Origin, sources: Iterable[str]) -> bool:
+        return any(paths.covers(origin._replace(source=source)) for source in sources)
+
     for icon in found:
         origin = _origin_of(icon)
         content = origin.name, origin.sha256
         name = origin.id if origin.id in earlier else ids.get(content)
-        if name is None:
+        if name in source_of:
+            former[origin.source].add(source_of[name])
+        if name is None and was_left_out(origin, sources):
+            in_doubt.append((origin, icon))
+        elif name is None:
             yield origin, icon
         elif name not in inherited.solids:
             passed_over["were retired, and stay out"].append(origin.title)
@@ -140,6 +153,11 @@ def _not_yet_in(
         else:
             how = "to use a new drawing, give it a new name, and --exclude the old one"
             passed_over[f"have changed, but their tasks stay as they were ({how})"].append(origin.title)
+    for origin, icon in in_doubt:
+        if was_left_out(origin, former[origin.source]):
+            passed_over["were excluded, and stay out"].append(origin.title)
+        else:
+            yield origin, icon
     for fate, names in passed_over.items():
         run.warn(f"{len(names):,} of the given icons {fate}: {some_of(names, _NAMED)}.")
 

@@ -14,7 +14,19 @@ from tests.pipeline.helpers import files_of, run_rota
 from tests.pipeline.versions.building import build, draw, quick_recipe, sides_of
 
 slow = pytest.mark.slow
-NAMES = ["up", "arrows/up", "star[1]", "star1", "file", "copy", "Lee, B", "no #1", "deep/left", "far/left"]
+NAMES = [
+    "up",
+    "arrows/up",
+    "star[1]",
+    "star1",
+    "file",
+    "copy",
+    "Lee, B",
+    "no #1",
+    "deep/left",
+    "far/left",
+    "source",
+]
 
 
 def icons(names=NAMES):
@@ -65,6 +77,7 @@ def test_a_path_means_that_file_alone(tmp_path):
         "icon,reason\nstar1,ugly, and old\narrows/up\n",
         'Icons to drop;\n;\nWhy;File name\n"old; ugly";star1.svg\ncopy;icons\\arrows\\up.svg\n',
         "file,reason\nstar1.svg,\narrows/up.svg,\n",
+        "source,icon\nicons,star1\nicons,arrows/up\n",
         "icon\nstar1\narrows/up\n",
         "star1,copy\narrows/up,too plain\n",
         "1\tstar1\n2\tarrows/up\n",
@@ -127,9 +140,11 @@ def test_a_path_retires_one_icon_for_good_with_or_without_the_files(source):
 
 
 @slow
-def test_an_inherited_exclusion_need_match_nothing():
+def test_an_inherited_exclusion_need_match_nothing_and_outlasts_a_folders_name():
     build("v1", icons(NAMES[:4]), test_size=1, exclude=["star*", "icons/up.svg"])
-    shutil.rmtree("icons")
+    Path("icons").rename("renamed")
+    assert "were excluded, and stay out: renamed/up." in build("v3", "renamed", extend="v1")
+    assert sides_of("v3").keys() == {"arrows/up"}
     build("v2", extend="v1", exclude=["star*", "icons/up.svg"])
     assert rota.load("v2").manifest.recipe["icons"]["exclude"] == ["star*", "=icons/up"]
 
