@@ -94,7 +94,7 @@ def small_cluster(tmp_path):
 
 
 @pytest.mark.slow
-def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, small_cluster):
+def test_workers_need_no_open3d_and_a_silent_or_dead_scheduler_ends_the_build(tmp_path, small_cluster):
     scheduler, address = small_cluster
     with closing(cluster.ClusterWorkers(address)) as workers:
         with pytest.raises(RotaError, match="needs Open3D"):
@@ -118,6 +118,28 @@ def test_workers_need_no_open3d_and_a_silent_scheduler_ends_the_build(tmp_path, 
         build.send_signal(signal.SIGINT)
         errors = build.communicate(timeout=120)[1]
     assert (build.returncode, "Traceback" in errors) == (130, False), errors
+    scheduler.send_signal(signal.SIGCONT)
+    (afresh := tmp_path / "afresh").mkdir()
+    with start_build(afresh, "--scheduler", address) as build:
+        wait_for(afresh / "cache/outlines", build)
+        scheduler.kill()
+        errors = build.communicate(timeout=120)[1]
+    assert (build.returncode, "Traceback" in errors) == (1, False), errors
+    assert "Lost the Dask scheduler" in errors
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_is_frozen_from_the_start_ends_the_build(tmp_path):
+    impatient = "from pipeline.engine import cluster; cluster._ANSWER_SECONDS = 1; "
+    impatient += "from rota_cli.main import main; raise SystemExit(main())"
+    # Like a frozen process, a socket that only listens takes a connection and says nothing.
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"tcp://127.0.0.1:{server.getsockname()[1]}"
+        with start_build(tmp_path, "--scheduler", address, rota=[sys.executable, "-c", impatient]) as build:
+            errors = build.communicate(timeout=60)[1]
+    assert (
+        errors == f"rota: error: Cannot reach a Dask scheduler at {address}: it has not answered for 1 s.\n"
+    )
 
 
 def test_a_worker_with_other_code_is_refused():
