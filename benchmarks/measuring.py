@@ -25,12 +25,28 @@ AVX2_ALONE = {
 }
 
 _BUILD = """
-import json, resource, sys
+import collections, json, psutil, resource, sys
+from pipeline.engine.run import BuildRun
 from rota_cli.main import main
+
+def cpu_seconds():
+    everyone = [psutil.Process(), *psutil.Process().children()]
+    return sum(sum(process.cpu_times()[:4]) for process in everyone)
+
+def timed(method):
+    def call(run, name, *rest):
+        began = cpu_seconds()
+        result = method(run, name, *rest)
+        steps[name] += cpu_seconds() - began
+        return result
+    return call
+
+steps = collections.Counter()
+BuildRun.materialize, BuildRun.check = timed(BuildRun.materialize), timed(BuildRun.check)
 status = main(["build", "--out", "release", "--cache", "cache", *sys.argv[1:]])
 peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
 with open("peaks.json", "w") as file:
-    json.dump([peak / (2**20 if sys.platform == "darwin" else 2**10) for peak in peaks], file)
+    json.dump([*(peak / (2**20 if sys.platform == "darwin" else 2**10) for peak in peaks), steps], file)
 sys.exit(status)
 """
 
@@ -42,6 +58,8 @@ class Cost:
     seconds: float
     main_process: float
     largest_worker: float
+    # The CPU seconds of each stage and check, in all processes.
+    steps: dict[str, float]
 
     @property
     def peak(self) -> float:

@@ -1,4 +1,4 @@
-"""Build many icons and every tenth of them, and compare the time a task and the peak memory.
+"""Build many icons and every tenth of them, and compare the time a task, each step and the peak memory.
 
 Both builds start with an empty cache and compiled kernels. The icons are a folder of SVG files, or Iconify
 packages as `npm pack @iconify-json/ic` saves them.
@@ -14,12 +14,14 @@ import sys
 import tarfile
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import Cost, print_table, timed_build
+from measuring import Cost, Row, print_table, timed_build
 
 ADMIT_ALL = "[filter]\nmin_largest_piece = 0\nmin_circle_fill = 0\nmin_box_fill = 0\nmax_aspect = 1000\n"
+MOST_STEP_RATIO = 13
 
 # A source, and the name of an icon in it.
 Icon = tuple[Path, str]
@@ -68,12 +70,13 @@ def disk_use(folder: Path) -> int:
     return sum(512 * path.stat().st_blocks for path in folder.rglob("*"))
 
 
-def build(folder: Path, icons: list[Icon]) -> Measured:
+def build(folder: Path, icons: list[Icon], workers: int | None) -> Measured:
     for name in ("icons", "cache", "release"):
         shutil.rmtree(folder / name, ignore_errors=True)
     copy_icons(icons, folder / "icons")
+    count = ["--workers", str(workers)] if workers else []
     before = sum(os.times()[2:4])
-    cost = timed_build(folder, "--icons", "icons", "--config", "recipe.toml")
+    cost = timed_build(folder, "--icons", "icons", "--config", "recipe.toml", *count)
     cpu_seconds = sum(os.times()[2:4]) - before
     tasks = json.loads((folder / "release/manifest.json").read_text())["counts"]["tasks"]
     return Measured(tasks, cost, cpu_seconds, disk_use(folder / "release"), disk_use(folder / "cache"))
@@ -86,12 +89,22 @@ def reject_counts(release: Path) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
 
 
+def step_rows(small: dict[str, float], large: dict[str, float]) -> Iterator[Row]:
+    """A step that takes under a second in all is too short to time."""
+    for name, seconds in large.items():
+        if seconds >= 1:
+            ratio = seconds / max(small[name], 0.01)
+            result = f"{ratio:.1f}x: {small[name]:.2f} s, then {seconds:.1f} s"
+            yield f"CPU time of `{name}`", result, f"<= {MOST_STEP_RATIO}x", ratio <= MOST_STEP_RATIO
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sources", nargs="+", type=Path, help="folders of SVG files, or Iconify packages")
     parser.add_argument("--count", type=int, metavar="N", help="take N icons, evenly spread (default: all)")
     parser.add_argument("--admit-all", action="store_true", help="switch the filter off")
     parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder that keeps the large build")
+    parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one for each core)")
     arguments = parser.parse_args()
     if missing := [str(source) for source in arguments.sources if not source.exists()]:
         parser.error(f"{missing[0]} does not exist.")
@@ -107,7 +120,8 @@ def main() -> int:
         folder.mkdir(parents=True)
         (folder / "recipe.toml").write_text(ADMIT_ALL if arguments.admit_all else "")
         # The first build only compiles, which would otherwise flatter the large one.
-        _, tenth, whole = (build(folder, part) for part in (icons[:: count // 30], icons[::10], icons))
+        parts = icons[:: count // 30], icons[::10], icons
+        _, tenth, whole = (build(folder, part, arguments.workers) for part in parts)
         rejects = reject_counts(folder / "release")
     small, large, more_tasks = tenth.cost, whole.cost, whole.tasks - tenth.tasks
     ratios = (
@@ -127,6 +141,7 @@ def main() -> int:
             (f"a tenth: {len(icons[::10]):,} icons", str(tenth), "", True),
             (f"all {count:,} icons", str(whole), "", True),
             *((name, f"{ratio:.2f}x", f"<= {most}x", ratio <= most) for name, ratio, most in ratios),
+            *step_rows(small.steps, large.steps),
             ("each further task", each_more, "", True),
             ("rejects", rejects or "none", "", True),
         ]

@@ -16,6 +16,7 @@ GROUPS = {
     ),
     "tasks": (
         "pipeline.stages.tasks.targets",
+        "pipeline.stages.tasks.styles",
         "pipeline.stages.tasks.twins",
         "pipeline.stages.tasks.scrambles",
     ),

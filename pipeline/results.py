@@ -111,6 +111,14 @@ class Target(Pictured):
 
 
 @dataclass(frozen=True)
+class Styles:
+    """What the names of the icons tell of their styles."""
+
+    words: Annotated[tuple[str, ...], "Each style, such as `round-`, `-bold` or `solid/`."] = ()
+    as_before: Annotated[bool, "Whether to match as the releases did that record no styles."] = False
+
+
+@dataclass(frozen=True)
 class Twins:
     """The new icons that look like those of other releases."""
 

@@ -20,6 +20,7 @@ _BANDS = 8
 _HARMONICS = 8
 # How far a signature's estimate may be from the rendered IoU.
 _MARGIN = 0.025
+_LIKELY = 0.005
 _ROLLS_TO_RENDER = 8
 _PAIRS_AT_ONCE = 8
 _BETWEEN_ROLLS = np.array([0, -0.25, 0.25, 0.5])
@@ -54,12 +55,12 @@ class Gallery:
         self._rings, self._target_of, self._iou = _Rings(each, iou), lru_cache(256)(target_of), iou
 
     def matches(
-        self, views: Silhouettes, groups: Sequence[Hashable] | None = None
+        self, views: Silhouettes, groups: Sequence[Hashable], known: Iterable[Hashable] = ()
     ) -> Iterator[tuple[int, float]]:
-        """Yield the index and IoU of each look-alike, the likeliest first. With `groups`, one of each."""
-        own, found = signatures(views.target[None]), set()
+        """Yield the index and IoU of one look-alike in each group but the `known`, the likeliest first."""
+        own, found = signatures(views.target[None]), set(known)
         for row in self._rings.near(own).tolist():
-            if (group := groups[row] if groups else row) in found:
+            if (group := groups[row]) in found:
                 continue
             ceilings = with_peak_allowance(iou_by_roll(own, self._rings.signatures.take([row])))[0]
             is_hopeful = ceilings.max() >= self._iou - _MARGIN
@@ -69,34 +70,50 @@ class Gallery:
 
 
 def group_families(
-    each: Iterable[Signatures], load_views: Callable[[int], Silhouettes], iou: float
+    each: Iterable[Signatures],
+    load_views: Callable[[int], Silhouettes],
+    iou: float,
+    known: Iterable[tuple[int, int]] = (),
+    is_thorough: bool = True,
 ) -> tuple[list[int], int]:
-    """Return the lowest index in each solid's family, and the number of pairs that were compared."""
+    """Return the lowest index in each solid's family, and the number of pairs that were compared.
+
+    The `known` pairs are joined first. Unless it `is_thorough`, a solid meets only its likeliest strangers.
+    """
     rings, views, compared = _Rings(each, iou), lru_cache(256)(load_views), 0
     everyone, count = rings.signatures, len(rings.signatures.areas)
     family, members = np.arange(count), {one: [one] for one in range(count)}
 
+    def join(one: int, other: int) -> None:
+        if family[one] != family[other]:
+            smaller, larger = sorted(family[[one, other]], key=lambda name: len(members[name]))
+            family[members[smaller]] = larger
+            members[larger] += members.pop(smaller)
+
     def later_strangers(rows: Ints) -> Ints:
         return rows.compress((rows > one) & (family[rows] != family[one]))
 
+    for pair in known:
+        join(*pair)
     for one in progress(range(count), "families"):
-        near = rings.near(everyone.take([one]), later_strangers)
+        near, misses = rings.near(everyone.take([one]), later_strangers), 0
         while len(near := later_strangers(near)):
-            others, near = near[:_PAIRS_AT_ONCE], near[_PAIRS_AT_ONCE:]
+            others, near = near[:_PAIRS_AT_ONCE], near[_PAIRS_AT_ONCE : None if is_thorough else 0]
             compared += len(others)
             estimates = iou_by_roll(everyone.take(others), everyone.take([one]))
-            for other, estimate, ceilings in zip(
-                others, estimates, with_peak_allowance(estimates), strict=True
-            ):
-                if family[other] == family[one] or ceilings.max() < iou - _MARGIN:
+            ceilings, peaks = with_peak_allowance(estimates), estimates.max(axis=(1, 2))
+            for at in np.argsort(-peaks, kind="stable"):
+                if family[other := others[at]] == family[one] or ceilings[at].max() < iou - _MARGIN:
                     continue
+                if not is_thorough and (misses or peaks[at] < iou - _LIKELY):
+                    break
                 if (
-                    estimate.max() >= iou + _MARGIN
-                    or best_iou(views(other), views(one).target, ceilings) >= iou
+                    peaks[at] >= iou + _MARGIN
+                    or best_iou(views(other), views(one).target, ceilings[at]) >= iou
                 ):
-                    smaller, larger = sorted(family[[one, other]], key=lambda name: len(members[name]))
-                    family[members[smaller]] = larger
-                    members[larger] += members.pop(smaller)
+                    join(one, other)
+                else:
+                    misses += 1
     lowest: dict[int, int] = {}
     return [lowest.setdefault(name, one) for one, name in enumerate(family.tolist())], compared
 

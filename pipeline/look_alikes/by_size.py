@@ -5,7 +5,8 @@ Shape alone cannot tell such a pair from two different icons, so their names mus
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _POSSIBLE_SIZE = re.compile(
     r"|(?<![a-z\d])([1-4]x|small|medium|large|sm|md|lg)(?![a-z\d])"
 )
 _SEPARATORS = re.compile(r"[\W_]+")
+_SYMBOLS = re.compile(r"[^\w\s./,()@-]")
 
 
 class _Tolerance(NamedTuple):
@@ -38,20 +40,28 @@ class _Tolerance(NamedTuple):
 _LOOSE, _STRICT = _Tolerance(12, 0.8), _Tolerance(8, 0.95)
 
 
-def pairs_at_two_sizes(shapes: Sequence[Shape]) -> Iterator[tuple[Shape, Shape]]:
-    """Yield the pairs that are one icon at two sizes, each in the order of `shapes`."""
+def pairs_at_two_sizes(
+    shapes: Sequence[Shape],
+    is_wanted: Callable[[Shape, Shape], bool] = lambda one, other: True,
+    as_before: bool = False,
+) -> Iterator[tuple[Shape, Shape]]:
+    """Yield the wanted pairs that are one icon at two sizes, each in the order of `shapes`.
+
+    `as_before` passes over the symbols in a name, which is how earlier releases were made.
+    """
     paths = {shape: f"{shape.icon.source}/{shape.icon.name}".lower() for shape in shapes}
     groups = defaultdict(list)
     for solid, path in paths.items():
-        groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path)))].append(solid)
+        symbols = () if as_before else _SYMBOLS.findall(path)
+        groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path))), *symbols].append(solid)
     groups_of_many = [group for group in groups.values() if len(group) > 1]
     # What is left of a file's name once the sizes that cannot be anything else are gone.
     stems = {solid: _words(_STATED_SIZE.sub(" ", path).rpartition("/")[2]) for solid, path in paths.items()}
     numbered = {solid for solid, stem in stems.items() if _POSSIBLE_SIZE.search(stem)}
     totals, sized = (Counter(shape.icon.source for shape in some) for some in (shapes, numbered))
     for group in groups_of_many:
-        reaches = {solid: _Reach(solid.target()) for solid in group}
-        for one, other in combinations(group, 2):
+        reach = cache(lambda solid: _Reach(solid.target()))
+        for one, other in (pair for pair in combinations(group, 2) if is_wanted(*pair)):
             source = one.icon.source
             if stems[one] == stems[other] or 2 * sized[source] >= totals[source]:
                 tolerance = _LOOSE
@@ -59,9 +69,7 @@ def pairs_at_two_sizes(shapes: Sequence[Shape]) -> Iterator[tuple[Shape, Shape]]
                 tolerance = _STRICT
             else:
                 continue
-            if reaches[one].lies_by(reaches[other], tolerance) and reaches[other].lies_by(
-                reaches[one], tolerance
-            ):
+            if reach(one).lies_by(reach(other), tolerance) and reach(other).lies_by(reach(one), tolerance):
                 yield one, other
 
 

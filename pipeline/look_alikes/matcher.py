@@ -1,8 +1,8 @@
-"""The one rule for look-alikes: the same file, the same shape when turned or mirrored, or another size."""
+"""The one rule for look-alikes: the same file, the same shape however turned, or another style or size."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,9 +10,14 @@ import numpy as np
 
 from pipeline.look_alikes.by_shape import Gallery, group_families
 from pipeline.look_alikes.by_size import pairs_at_two_sizes
-from pipeline.look_alikes.shapes import Shape
+from pipeline.look_alikes.by_style import Name, find_styles, style_groups
+from pipeline.look_alikes.shapes import Shape, names_in
+from pipeline.results import Styles
 from rota.progress import progress
+from rota.release import Release
 from rota.search.polar import Signatures, signatures
+
+FEW_ENOUGH_FOR_ALL_PAIRS = 1000
 
 
 class Match(NamedTuple):
@@ -28,28 +33,53 @@ class Match(NamedTuple):
         return self.own.icon.sha256 == self.other.icon.sha256
 
 
+def styles_among(releases: Sequence[Release], *more: Iterable[Name]) -> Styles:
+    """The styles that these releases record, and those that their names and `more` show."""
+    recorded = (word for release in releases for word in release.manifest.styles or ())
+    return Styles(find_styles([*map(names_in, releases), *more], recorded))
+
+
 def look_alikes(
-    own: Sequence[Shape], others: Sequence[Shape], iou: float, most: int | None = 1
+    own: Sequence[Shape], others: Sequence[Shape], iou: float, styles: Styles, most: int | None = 1
 ) -> list[Match]:
     """Match each of `own` with up to `most` of `others`, the likeliest first. None takes every family."""
     if not (own and others):
         return []
-    search = _Search(own, others, iou)
+    search = _Search(own, others, iou, styles)
     return [match for shape in progress(own, "look-alikes") for match in islice(search.matches(shape), most)]
 
 
-def group_look_alikes(shapes: Sequence[Shape], iou: float) -> Iterator[tuple[Shape, Shape]]:
-    """Yield enough pairs of look-alikes to connect each family."""
-    firsts, _ = group_families(_signatures(shapes), lambda index: shapes[index].views(), iou)
-    yield from ((shape, shapes[first]) for shape, first in zip(shapes, firsts, strict=True))
-    yield from pairs_at_two_sizes(shapes)
+def group_look_alikes(shapes: Sequence[Shape], iou: float, styles: Styles) -> Iterator[tuple[Shape, Shape]]:
+    """Yield enough pairs of look-alikes to connect each family.
+
+    Among many shapes it may miss a pair that only their targets tell. `reaching_outside` finds those.
+    """
+    groups = style_groups((shape.name for shape in shapes), styles.words)
+    firsts, _ = group_families(
+        _signatures(shapes),
+        lambda index: shapes[index].views(),
+        iou,
+        [(first, other) for first, *others in groups for other in others],
+        is_thorough=styles.as_before or len(shapes) <= FEW_ENOUGH_FOR_ALL_PAIRS,
+    )
+    first_of = {shape: shapes[first] for shape, first in zip(shapes, firsts, strict=True)}
+    yield from first_of.items()
+    yield from pairs_at_two_sizes(
+        shapes, lambda one, other: first_of[one] != first_of[other], styles.as_before
+    )
+
+
+def reaching_outside(shapes: Sequence[Shape], iou: float) -> Callable[[Shape], bool]:
+    """Give a function that tells whether one of `shapes` has the target of another outside its family."""
+    gallery, families = cache(partial(_gallery, shapes, iou)), [shape.family for shape in shapes]
+    return cache(lambda shape: any(gallery().matches(shape.views(), families, [shape.family])))
 
 
 class _Search:
     """It indexes the others only once a shape is not found by its file."""
 
-    def __init__(self, own: Sequence[Shape], others: Sequence[Shape], iou: float) -> None:
-        self._own, self._others, self._iou = own, others, iou
+    def __init__(self, own: Sequence[Shape], others: Sequence[Shape], iou: float, styles: Styles) -> None:
+        self._own, self._others, self._iou, self._styles = own, others, iou, styles
         self._by_file = {shape.icon.sha256: shape for shape in reversed(others)}
         self._families = [shape.family or shape for shape in others]
 
@@ -58,22 +88,36 @@ class _Search:
             yield Match(shape, same, 1.0)
         for row, iou in self._gallery.matches(shape.views(), self._families):
             yield Match(shape, self._others[row], iou)
-        for other in self._at_other_sizes[shape]:
+        for other in self._by_name[shape]:
             ours, theirs = shape.target(), other.target()
             shared, either = np.bitwise_count([ours & theirs, ours | theirs]).sum(axis=1)
             yield Match(shape, other, float(shared / either))
 
     @cached_property
     def _gallery(self) -> Gallery:
-        return Gallery(_signatures(self._others), lambda row: self._others[row].target(), self._iou)
+        return _gallery(self._others, self._iou)
 
     @cached_property
-    def _at_other_sizes(self) -> dict[Shape, list[Shape]]:
-        own, found = set(self._own), defaultdict(list)
-        for one, other in pairs_at_two_sizes([*self._own, *self._others]):
-            if one in own and other not in own:
-                found[one].append(other)
+    def _by_name(self) -> dict[Shape, list[Shape]]:
+        shapes, own, found = (
+            [*self._own, *self._others],
+            set(self._own),
+            defaultdict[Shape, list[Shape]](list),
+        )
+        for places in style_groups((shape.name for shape in shapes), self._styles.words):
+            for place in (place for place in places if place < len(own)):
+                found[shapes[place]] = [shapes[other] for other in places if other >= len(own)]
+
+        def is_wanted(one: Shape, other: Shape) -> bool:
+            return one in own and other not in own and other not in found[one]
+
+        for one, other in pairs_at_two_sizes(shapes, is_wanted, self._styles.as_before):
+            found[one].append(other)
         return found
+
+
+def _gallery(shapes: Sequence[Shape], iou: float) -> Gallery:
+    return Gallery(_signatures(shapes), lambda row: shapes[row].target(), iou)
 
 
 def _signatures(shapes: Sequence[Shape]) -> Iterable[Signatures]:

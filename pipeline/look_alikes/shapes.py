@@ -11,6 +11,7 @@ import numpy as np
 from pipeline.engine.tables import Origin
 from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
+from pipeline.look_alikes.by_style import Name
 from pipeline.sources.roster import SOURCE, PublishedTask, read_roster
 from pipeline.svg import read_outline
 from rota.arrays import Words
@@ -33,6 +34,11 @@ class Shape:
     family: str | None = None
     split: str | None = None
     task_ids: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> Name:
+        """Its source and name."""
+        return self.icon.source, self.icon.name
 
     @property
     def described(self) -> str:
@@ -94,6 +100,12 @@ def release_shapes(release: Release, task_ids: Collection[str] | None = None) ->
 def stored_records(release: Release, table: str) -> list[dict[str, Any]]:
     """The rows of retired.parquet or avoided.parquet."""
     return list(release.table(schema.TABLES[table].names, table).to_pylist())
+
+
+def names_in(release: Release) -> set[Name]:
+    """The icons that a release has, has retired or was given. Its rejects show its styles too."""
+    rows = [*release.table(["source", "icon"]).to_pylist(), *stored_records(release, schema.RETIRED_FILE)]
+    return {(row["source"], row["icon"]) for row in (*rows, *release.rejects())}
 
 
 def recorded_shape(row: Mapping[str, Any]) -> Shape:

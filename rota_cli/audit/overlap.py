@@ -1,11 +1,11 @@
 """Whether a model may have seen the test icons, in the train split or in another collection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from pipeline.look_alikes import LOOK_ALIKE_IOU
-from pipeline.look_alikes.matcher import Match, look_alikes
+from pipeline.look_alikes.matcher import Match, look_alikes, styles_among
 from pipeline.look_alikes.shapes import Shape, published_shapes, release_shapes
 from rota.release import Release
 from rota.render.silhouette import unpack
@@ -17,13 +17,12 @@ from rota_eval.report.table import Column, ReportTable
 # The percentage of the test tasks that may have been seen. It is also the most that they can add to a score.
 MOST_SEEN_PCT = 5
 
-# A release's own `family.iou` is not used, because a lax one is what the audit must catch.
-_matches = partial(look_alikes, iou=LOOK_ALIKE_IOU)
+Matcher = Callable[[Sequence[Shape], Sequence[Shape]], list[Match]]
 
 _MATCHING = (
     f"Two icons match if they are the same file, if their targets reach an IoU of {LOOK_ALIKE_IOU:.2f} "
-    "when turned or mirrored, or if they are one icon at two sizes. Every icon is compared. Each picture "
-    "shows this release's icon, and then its match."
+    "when turned or mirrored, or if they are one icon in two styles or sizes. Every icon is compared. Each "
+    "picture shows this release's icon, and then its match."
 )
 _SEEN_METHOD = (
     f"{_MATCHING} A matching test task is a warning, and the check fails if over {MOST_SEEN_PCT}% of the "
@@ -55,7 +54,8 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
     own, published = release_shapes(release), published_shapes()
     foreign = [] if against is None else release_shapes(against)
     test = _of_split(own, "test")
-    across, public = (_in_order(_matches(test, _of_split(own, "train"))), _in_order(_matches(own, published)))
+    within = _matcher(release)
+    across, public = _in_order(within(test, _of_split(own, "train"))), _in_order(within(own, published))
     findings = {
         "look_alikes": _judge_seen("Look-alikes across the split", across, _tasks(test), "a train icon"),
         "published": _judge_seen(
@@ -69,10 +69,16 @@ def check_overlaps(release: Release, against: Release | None) -> tuple[dict[str,
         ):
             if findings[name].remedy:
                 findings[name] = replace(findings[name], verdict=f"{findings[name].verdict} {cause}")
-    leaks = _find_leaks(own, foreign)
+    leaks = []
     if against is not None:
-        findings["against"] = _judge_leaks(own, foreign, leaks)
+        leaks = _find_leaks(own, foreign, between := _matcher(release, against))
+        findings["against"] = _judge_leaks(own, foreign, leaks, between)
     return findings, own + [match.other for found in (across, public, leaks) for match in _to_picture(found)]
+
+
+def _matcher(*releases: Release) -> Matcher:
+    """A release's own `family.iou` is not used, because a lax one is what the audit must catch."""
+    return partial(look_alikes, iou=LOOK_ALIKE_IOU, styles=styles_among(releases))
 
 
 def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str) -> Finding:
@@ -83,7 +89,7 @@ def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str
         same_file = _tasks(m.own for m in matches if m.own.split == "test" and m.same_file)
         verdict = (
             f"{test:,} of {counted(test_tasks, 'test task')} {_match(test)} {what}: {same_file:,} as the "
-            f"same file, and {test - same_file:,} by shape."
+            f"same file, and {test - same_file:,} by shape, style or size."
         )
         retiring = AuditRemedy("To retire those test tasks:", retire=_task_ids(seen))
         remedy = retiring if test < test_tasks else FRESH_BUILD
@@ -98,22 +104,22 @@ def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str
     return Finding(title, status, verdict, _SEEN_METHOD, figures, tables, cards=cards, remedy=remedy)
 
 
-def _find_leaks(own: list[Shape], foreign: list[Shape]) -> list[Match]:
+def _find_leaks(own: list[Shape], foreign: list[Shape], matcher: Matcher) -> list[Match]:
     """Match each icon that is new to its split with the other release's opposite split."""
     stayed = set(map(id, _stayed(own, foreign)))
     arrived = [shape for shape in own if id(shape) not in stayed]
     return _in_order(
         match
         for ours, theirs in (("train", "test"), ("test", "train"))
-        for match in _matches(_of_split(arrived, ours), _of_split(foreign, theirs))
+        for match in matcher(_of_split(arrived, ours), _of_split(foreign, theirs))
     )
 
 
-def _judge_leaks(own: list[Shape], foreign: list[Shape], leaks: list[Match]) -> Finding:
+def _judge_leaks(own: list[Shape], foreign: list[Shape], leaks: list[Match], matcher: Matcher) -> Finding:
     test, their_test = _of_split(own, "test"), _of_split(foreign, "test")
     leaked = [match.own for match in leaks]
     into_test = _tasks(_of_split(leaked, "test"))
-    into_train = _tasks(match.own for match in _matches(their_test, _of_split(leaked, "train")))
+    into_train = _tasks(match.own for match in matcher(their_test, _of_split(leaked, "train")))
     stayed = _tasks(_stayed(test, foreign))
     statuses = _status(into_train, _tasks(their_test)), _status(into_test, _tasks(test))
     sentences = [] if leaks else ["Nothing leaked between train and test."]
@@ -128,7 +134,7 @@ def _judge_leaks(own: list[Shape], foreign: list[Shape], leaks: list[Match]) -> 
             "train split."
         )
     sentences.append(f"{counted(stayed, 'test task')} stayed in the test split.")
-    matches = _in_order(_matches(own, foreign))
+    matches = _in_order(matcher(own, foreign))
     figures = {
         **{f"{side}_tasks": _tasks(_of_split((m.own for m in matches), side)) for side in ("test", "train")},
         "stayed_in_test": stayed,

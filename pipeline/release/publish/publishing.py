@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from pipeline.look_alikes import LOOK_ALIKE_IOU
-from pipeline.look_alikes.matcher import look_alikes
+from pipeline.look_alikes.matcher import look_alikes, styles_among
 from pipeline.look_alikes.shapes import recorded_shape, release_shapes, stored_records
 from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
 from pipeline.release.stored import stored_batches
@@ -94,7 +94,7 @@ def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
         for source, marks in entries.icons.items()
     }
     counts = entries.counts | {"rejects": len(release.rejects()) - len(hidden)}
-    return entries | {"counts": counts, "inputs": {"icons": icons, "avoided": {}}}
+    return entries | {"counts": counts, "inputs": entries["inputs"] | {"icons": icons, "avoided": {}}}
 
 
 def _slip(release: Release, copy: Release, place: Path) -> str | None:
@@ -116,7 +116,8 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
 
 def _public_already(release: Release, earlier: Release) -> list[str]:
     public = [*release_shapes(earlier), *map(recorded_shape, stored_records(earlier, schema.RETIRED_FILE))]
-    matches = look_alikes(release_shapes(release, set(release.task_ids("test"))), public, LOOK_ALIKE_IOU)
+    test = release_shapes(release, set(release.task_ids("test")))
+    matches = look_alikes(test, public, LOOK_ALIKE_IOU, styles_among([release, earlier]))
     return [task_id for match in matches for task_id in match.own.task_ids]
 
 

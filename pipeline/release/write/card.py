@@ -158,9 +158,10 @@ def _lengths(tasks: Rows) -> str:
 def _leakage(release: Release, tasks: Rows, icons: Rows) -> str:
     recipe, sizes = release.manifest.recipe, Counter(icon["family"] for icon in icons)
     train, test = ([task["family"] for task in tasks if task["split"] == split] for split in schema.SPLITS)
+    styled = ", and so do the styles and sizes of one icon" * (release.manifest.styles is not None)
     text = (
         f"Icons whose targets reach an IoU of {recipe['family']['iou']:g} when turned or mirrored share a "
-        f"`family`. There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have "
+        f"`family`{styled}. There are {len(sizes)} families; {sum(size > 1 for size in sizes.values())} have "
         "more than one icon."
     )
     if test:

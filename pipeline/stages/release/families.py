@@ -7,7 +7,7 @@ from pipeline.engine.stage import Passed, stage
 from pipeline.engine.tables import Items
 from pipeline.look_alikes.matcher import group_look_alikes
 from pipeline.release.inheritance import Inheritance
-from pipeline.results import Families, Solid, Target, Twins
+from pipeline.results import Families, Solid, Styles, Target, Twins
 from pipeline.stages.tasks.twins import new_shapes
 
 
@@ -16,12 +16,13 @@ def families(
     inherited: Inheritance,
     solids: Items[Solid],
     targets: Items[Target],
+    styles: Styles,
     twins: Twins | None,
     references: Passed,
     family_iou: float,
 ) -> Families:
     """Groups of solids that look alike, each named after its lowest id."""
-    pairs = group_look_alikes(new_shapes(targets, solids, targets), family_iou)
+    pairs = group_look_alikes(new_shapes(targets, solids, targets), family_iou, styles)
     # Earlier families stand as they are stored, so that new code cannot join two sides.
     groups = [[one.icon.id, other.icon.id] for one, other in pairs] + inherited.families
     groups += ([name, *twins.of_train[name]] for name in targets if twins and name in twins.of_train)

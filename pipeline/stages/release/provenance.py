@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.engine.stage import stage
 from pipeline.engine.tables import Items
-from pipeline.results import Provenance, Twins
+from pipeline.results import Provenance, Styles, Twins
 from pipeline.stages.tasks.twins import avoided_rows
 from pipeline.versions.profile import Profile
 from pipeline.versions.rebuild import icon_mark
@@ -15,6 +15,7 @@ from pipeline.versions.rebuild import icon_mark
 @stage(figures=lambda record: {"avoided_solids": len(record.avoided)})
 def provenance(
     icons: Items[bytes],
+    styles: Styles,
     twins: Twins | None,
     custom: bool,
     avoid: dict[str, Path | None],
@@ -30,6 +31,8 @@ def provenance(
             marks[icon.source][icon.name] = icon_mark(icon)
         avoided = {icon.id: why for icon, why in twins.avoided.items()} if twins else {}
         entries["inputs"] = {"icons": dict(marks), "avoided": avoided}
+        if not styles.as_before:
+            entries["inputs"]["styles"] = list(styles.words)
     if like and split_like:
         entries["like"] = like.as_entry(split_like)
     return Provenance(

@@ -9,7 +9,7 @@ from pipeline.look_alikes.matcher import look_alikes
 from pipeline.release.inheritance import Inheritance
 from pipeline.release.verify.tasks import leakage_faults
 from pipeline.release.write.rows import digest_of
-from pipeline.results import Families, Reference, Scramble, Solid, Splits, Target
+from pipeline.results import Families, Reference, Scramble, Solid, Splits, Styles, Target
 from pipeline.sources.roster import TEST_SIZE, Roster
 from pipeline.stages.release.splits import too_large
 from pipeline.stages.tasks.twins import new_shapes
@@ -97,14 +97,38 @@ def no_look_alike_changes_side(
     solids: Items[Solid],
     targets: Items[Target],
     references: Items[Reference],
+    styles: Styles,
     family_iou: float,
 ) -> Iterator[str]:
     """Compared afresh, no new task looks like a kept or retired one of the earlier release's other side."""
     for side, other_side in (("train", "test"), ("test", "train")):
-        if names := sorted({references.origin(task).id for task in references if splits.get(task) == side}):
+        if names := _solids_on(side, splits, references):
             new = new_shapes(names, solids, targets)
-            for own, other, _ in look_alikes(new, inherited.shapes_on(other_side), family_iou):
+            for own, other, _ in look_alikes(new, inherited.shapes_on(other_side), family_iou, styles):
                 yield f"{own.icon.title} is in {side}, but looks like {other.described}."
+
+
+@check()
+def train_has_no_look_alike_of_test(
+    splits: Splits,
+    solids: Items[Solid],
+    targets: Items[Target],
+    references: Items[Reference],
+    styles: Styles,
+    family_iou: float,
+) -> Iterator[str]:
+    """Compared afresh, no new test task looks like a new train task. The paper's split is not held to it."""
+    if styles.as_before:
+        return
+    test, train = (
+        new_shapes(_solids_on(side, splits, references), solids, targets) for side in ("test", "train")
+    )
+    for own, other, _ in look_alikes(test, train, family_iou, styles):
+        yield f"{own.icon.title} is in test, but looks like {other.described} in train."
+
+
+def _solids_on(side: str, splits: Splits, references: Items[Reference]) -> list[str]:
+    return sorted({references.origin(task).id for task in references if splits.get(task) == side})
 
 
 @check()

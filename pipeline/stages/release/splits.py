@@ -2,16 +2,19 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pipeline.engine.stage import stage
 from pipeline.engine.tables import Items
+from pipeline.look_alikes.matcher import reaching_outside
 from pipeline.release.inheritance import Inheritance
-from pipeline.results import Families, Reference, Scramble, Splits, Target, Traits, Twins
+from pipeline.results import Families, Reference, Scramble, Solid, Splits, Styles, Target, Traits, Twins
 from pipeline.sources.roster import SPLIT_SEED, TEST_SIZE, Roster
+from pipeline.stages.tasks.twins import new_shapes
 from pipeline.versions.profile import Profile, swap_toward
 from rota.errors import RotaError
 
@@ -27,7 +30,9 @@ _SOLVER_NODES = 2000
 
 @stage(figures=lambda sides: {split: list(sides.values()).count(split) for split in ("train", "test")})
 def splits(
+    solids: Items[Solid],
     targets: Items[Target],
+    styles: Styles,
     twins: Twins | None,
     scrambles: Items[Scramble],
     references: Items[Reference],
@@ -37,6 +42,7 @@ def splits(
     split: "SplitSettings",
     inherited: Inheritance,
     like: Profile | None,
+    family_iou: float,
 ) -> Splits:
     """The test split, stratified by path length. In a new release each family stays on one side."""
     if roster:
@@ -49,22 +55,34 @@ def splits(
     groups = {task_id: families[references.origin(task_id).id] for task_id in references}
     settled = set(map(families.get, [*inherited.solids, *(twins.of_train if twins else ())]))
     lengths = {task_id: len(references[task_id].path) for task_id in groups if groups[task_id] not in settled}
-    test, size = set(inherited.test_ids), wanted_test_size(split.test_size, len(groups), inherited)
-    long_enough = sum(length >= split.min_length for length in lengths.values())
-    if split.test_size is None:
-        size = min(size, len(test) + long_enough)
-    elif inherited and size > len(test) + long_enough:
-        raise RotaError(too_large(size, len(test) + long_enough, split.min_length, inherited))
-    test |= choose_test_tasks(lengths, groups, size - len(test), str(seed), split.min_length)
-    if like:
+    kept, size = inherited.test_ids, wanted_test_size(split.test_size, len(groups), inherited)
+    most = len(kept) + sum(length >= split.min_length for length in lengths.values())
+    if split.test_size is not None and inherited and size > most:
+        raise RotaError(too_large(size, most, split.min_length, inherited))
+    places = (min(size, most) if split.test_size is None else size) - len(kept)
+
+    def choose(barred: set[str]) -> set[str]:
+        test = {*kept, *choose_test_tasks(lengths, groups, places, str(seed), split.min_length, barred)}
+        if not like:
+            return test
         members = defaultdict(list)
-        for task_id in lengths:
+        for task_id in (task_id for task_id in lengths if groups[task_id] not in barred):
             members[groups[task_id]].append(task_id)
         free = [
             tasks for tasks in members.values() if min(map(lengths.__getitem__, tasks)) >= split.min_length
         ]
         traits = traits_of(test.union(*free), inherited, targets, scrambles, references)
-        test = swap_toward(like, test, free, traits, str(seed))
+        return swap_toward(like, test, free, traits, str(seed))
+
+    # The grouping may have missed a pair, so a family is compared with all the rest before it goes to test.
+    new = new_shapes((name for name in targets if name in families), solids, targets)
+    shapes = {shape.icon.id: replace(shape, family=families[shape.icon.id]) for shape in new}
+    reaches_outside, barred = reaching_outside(list(shapes.values()), family_iou), set[str]()
+    test = choose(barred)
+    while not styles.as_before and (
+        leaky := {groups[task] for task in test - kept if reaches_outside(shapes[references.origin(task).id])}
+    ):
+        test = choose(barred := barred | leaky)
     return {name: "test" if name in test else "train" for name in sorted([*references, *inherited.kept])}
 
 
@@ -118,9 +136,14 @@ def hamilton_quotas(strata: Mapping[int, int], size: int) -> dict[int, int]:
 
 
 def choose_test_tasks(
-    lengths: Mapping[str, int], families: Mapping[str, str], size: int, seed: str, min_length: int
+    lengths: Mapping[str, int],
+    families: Mapping[str, str],
+    size: int,
+    seed: str,
+    min_length: int,
+    barred: Collection[str] = (),
 ) -> set[str]:
-    """Choose `size` task ids, or fewer if whole families cannot add up to that.
+    """Choose `size` task ids, or fewer if whole families cannot add up to that. None is of a `barred` one.
 
     Families are taken in the order of their first task's hash while they fit the quotas. With no
     look-alikes that is exactly the protocol's rule.
@@ -146,7 +169,7 @@ def choose_test_tasks(
     free = Counter(quotas)
     for tasks in queue:
         kind = tuple(sorted(lengths[task_id] for task_id in tasks))
-        if kind[0] >= min_length and len(kind) <= size:
+        if kind[0] >= min_length and len(kind) <= size and families[tasks[0]] not in barred:
             kinds[kind].append(tasks)
             if Counter(kind) <= free:
                 free -= Counter(kind)

@@ -24,7 +24,7 @@ from pipeline.look_alikes.shapes import (
 )
 from pipeline.rejection import Rejection
 from pipeline.release.inheritance import Inheritance
-from pipeline.results import Solid, Target, Twins
+from pipeline.results import Solid, Styles, Target, Twins
 from pipeline.sources.roster import PUBLISHED
 from pipeline.versions.rebuild import Original
 from rota.code_version import code_version
@@ -46,6 +46,7 @@ def twins(
     inherited: Inheritance,
     solids: Items[Solid],
     targets: Items[Target],
+    styles: Styles,
     avoid: dict[str, Path | None],
     original: Original | None,
     family_iou: float,
@@ -64,12 +65,12 @@ def twins(
         return new_shapes(names, solids, targets)
 
     for release, shapes in _avoided_shapes(avoid if targets and not original else {}, run.cache):
-        for own, other, _ in look_alikes(left(), shapes, family_iou):
+        for own, other, _ in look_alikes(left(), shapes, family_iou, styles):
             avoided[own.icon] = f"It looks like {other.described} of {release}, which --avoid names."
     if targets:
-        for own, other, _ in look_alikes(left(), inherited.shapes_on("test"), family_iou):
+        for own, other, _ in look_alikes(left(), inherited.shapes_on("test"), family_iou, styles):
             of_test[own.icon] = f"It looks like {other.described}, and would give the test split away."
-        for own, other, _ in look_alikes(left(), inherited.shapes_on("train"), family_iou, most=None):
+        for own, other, _ in look_alikes(left(), inherited.shapes_on("train"), family_iou, styles, most=None):
             of_train[own.icon.id].append(other.icon.id)
     return Twins(dict(sorted(avoided.items())), of_test, dict(of_train))
 
@@ -112,6 +113,7 @@ def no_avoided_icon_goes_on(
     twins: Twins | None,
     solids: Items[Solid],
     targets: Items[Target],
+    styles: Styles,
     avoid: dict[str, Path | None],
     family_iou: float,
     run: BuildRun,
@@ -120,5 +122,5 @@ def no_avoided_icon_goes_on(
     gone = {icon.id for icon, _ in _rejections(twins)} if twins else set()
     left = new_shapes((name for name in targets if name not in gone), solids, targets)
     for release, shapes in _avoided_shapes(avoid if left else {}, run.cache):
-        for own, other, _ in look_alikes(left, shapes, family_iou):
+        for own, other, _ in look_alikes(left, shapes, family_iou, styles):
             yield f"{own.icon.title} looks like {other.described} of {release}, but is no reject."

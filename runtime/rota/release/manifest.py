@@ -84,6 +84,8 @@ class Manifest(dict[str, Any]):
         self.icons: dict[str, dict[str, str]] = inputs.get("icons", {})
         # Why `--avoid` rejected each icon that it did, by the icon's id.
         self.avoided_icons: dict[str, str] = inputs.get("avoided", {})
+        # The styles that its icons' names have shown. None if its families were made without styles.
+        self.styles: list[str] | None = inputs.get("styles")
         # The families that its parent had on both sides already.
         self.split_families: list[str] = (parent or {}).get("split_families", [])
 
