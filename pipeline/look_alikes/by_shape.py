@@ -20,7 +20,8 @@ _BANDS = 8
 _HARMONICS = 8
 # How far a signature's estimate may be from the rendered IoU.
 _MARGIN = 0.025
-_LIKELY = 0.005
+# A pair whose estimate falls short by more than this is seldom a match.
+_LIKELY_MARGIN = 0.005
 _ROLLS_TO_RENDER = 8
 _PAIRS_AT_ONCE = 8
 _BETWEEN_ROLLS = np.array([0, -0.25, 0.25, 0.5])
@@ -95,25 +96,23 @@ def group_families(
 
     for pair in known:
         join(*pair)
+    least_peak = 0 if is_thorough else iou - _LIKELY_MARGIN
     for one in progress(range(count), "families"):
-        near, misses = rings.near(everyone.take([one]), later_strangers), 0
+        near = rings.near(everyone.take([one]), later_strangers)[: None if is_thorough else _PAIRS_AT_ONCE]
         while len(near := later_strangers(near)):
-            others, near = near[:_PAIRS_AT_ONCE], near[_PAIRS_AT_ONCE : None if is_thorough else 0]
+            others, near = near[:_PAIRS_AT_ONCE], near[_PAIRS_AT_ONCE:]
             compared += len(others)
             estimates = iou_by_roll(everyone.take(others), everyone.take([one]))
             ceilings, peaks = with_peak_allowance(estimates), estimates.max(axis=(1, 2))
-            for at in np.argsort(-peaks, kind="stable"):
-                if family[other := others[at]] == family[one] or ceilings[at].max() < iou - _MARGIN:
+            hopeful = np.flatnonzero((ceilings.max(axis=(1, 2)) >= iou - _MARGIN) & (peaks >= least_peak))
+            for at in hopeful[np.argsort(-peaks[hopeful], kind="stable")]:
+                if family[other := others[at]] == family[one]:
                     continue
-                if not is_thorough and (misses or peaks[at] < iou - _LIKELY):
-                    break
-                if (
-                    peaks[at] >= iou + _MARGIN
-                    or best_iou(views(other), views(one).target, ceilings[at]) >= iou
-                ):
+                is_sure = peaks[at] >= iou + _MARGIN
+                if is_sure or best_iou(views(other), views(one).target, ceilings[at]) >= iou:
                     join(one, other)
-                else:
-                    misses += 1
+                elif not is_thorough:
+                    break
     lowest: dict[int, int] = {}
     return [lowest.setdefault(name, one) for one, name in enumerate(family.tolist())], compared
 

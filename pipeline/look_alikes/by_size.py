@@ -6,15 +6,13 @@ Shape alone cannot tell such a pair from two different icons, so their names mus
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
+from math import isqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from pipeline.look_alikes.shapes import Shape
-from rota.arrays import Words
-from rota.render.silhouette import unpack
+from rota.protocol import IMAGE_SIZE
 
 _STATED_SIZE = re.compile(
     r"(?<![\d.])((\d\d+)x\2(px)?|\d+ ?(px|dp|pt))(?![a-z\d])"  # 24x24, 24px
@@ -27,7 +25,7 @@ _POSSIBLE_SIZE = re.compile(
     r"|(?<![a-z\d])([1-4]x|small|medium|large|sm|md|lg)(?![a-z\d])"
 )
 _SEPARATORS = re.compile(r"[\W_]+")
-_SYMBOLS = re.compile(r"[^\w\s./,()@-]")
+_SYMBOLS = re.compile(r"[^\w\s./,()\[\]@\u00d7-]")
 
 
 class _Tolerance(NamedTuple):
@@ -47,29 +45,29 @@ def pairs_at_two_sizes(
 ) -> Iterator[tuple[Shape, Shape]]:
     """Yield the wanted pairs that are one icon at two sizes, each in the order of `shapes`.
 
-    `as_before` passes over the symbols in a name, which is how earlier releases were made.
+    `as_before` is blind to symbols and depends on that order, which is how earlier releases were made.
     """
     paths = {shape: f"{shape.icon.source}/{shape.icon.name}".lower() for shape in shapes}
     groups = defaultdict(list)
     for solid, path in paths.items():
-        symbols = () if as_before else _SYMBOLS.findall(path)
-        groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path))), *symbols].append(solid)
+        symbols = "" if as_before else _symbols(path)
+        groups[_words(_POSSIBLE_SIZE.sub(" ", _STATED_SIZE.sub(" ", path))), symbols].append(solid)
     groups_of_many = [group for group in groups.values() if len(group) > 1]
     # What is left of a file's name once the sizes that cannot be anything else are gone.
     stems = {solid: _words(_STATED_SIZE.sub(" ", path).rpartition("/")[2]) for solid, path in paths.items()}
     numbered = {solid for solid, stem in stems.items() if _POSSIBLE_SIZE.search(stem)}
     totals, sized = (Counter(shape.icon.source for shape in some) for some in (shapes, numbered))
     for group in groups_of_many:
-        reach = cache(lambda solid: _Reach(solid.target()))
+        picture = cache(lambda solid: int.from_bytes(solid.target().tobytes(), "little"))
         for one, other in (pair for pair in combinations(group, 2) if is_wanted(*pair)):
-            source = one.icon.source
-            if stems[one] == stems[other] or 2 * sized[source] >= totals[source]:
+            sources = [one.icon.source] if as_before else [one.icon.source, other.icon.source]
+            if stems[one] == stems[other] or any(2 * sized[source] >= totals[source] for source in sources):
                 tolerance = _LOOSE
             elif {one, other} <= numbered:
                 tolerance = _STRICT
             else:
                 continue
-            if reach(one).lies_by(reach(other), tolerance) and reach(other).lies_by(reach(one), tolerance):
+            if _agree(picture(one), picture(other), tolerance):
                 yield one, other
 
 
@@ -77,16 +75,26 @@ def _words(path: str) -> str:
     return _SEPARATORS.sub(" ", path).strip()
 
 
-class _Reach:
-    def __init__(self, target: Words) -> None:
-        from scipy import ndimage
+def _symbols(path: str) -> str:
+    """What tells names apart beside their words, as in `c#` and `♠`."""
+    file = path.rpartition("/")[2]
+    return "".join(_SYMBOLS.findall(path)) or ("" if _words(file) else file)
 
-        distances = ndimage.distance_transform_edt(unpack(target) == 0)
-        self._within: dict[int, Words] = {
-            reach: np.packbits(distances <= reach).view(np.uint64)
-            for reach in (0, _LOOSE.reach, _STRICT.reach)
-        }
 
-    def lies_by(self, other: "_Reach", tolerance: _Tolerance) -> bool:
-        near = np.bitwise_count(self._within[0] & other._within[tolerance.reach]).sum()
-        return bool(near >= tolerance.share * np.bitwise_count(self._within[0]).sum())
+def _agree(one: int, other: int, tolerance: _Tolerance) -> bool:
+    return all(
+        (own & widened(theirs, tolerance.reach)).bit_count() >= tolerance.share * own.bit_count()
+        for own, theirs in ((one, other), (other, one))
+    )
+
+
+@lru_cache(64)
+def widened(picture: int, reach: int) -> int:
+    """The pixels within `reach` of a target, held as one number. Its rows end in blanks, so none wraps."""
+    wider, result = [picture], 0
+    for _ in range(reach):
+        wider.append(wider[-1] | wider[-1] << 1 | wider[-1] >> 1)
+    for rows in range(reach + 1):
+        row = wider[isqrt(reach**2 - rows**2)]
+        result |= row << rows * IMAGE_SIZE | row >> rows * IMAGE_SIZE
+    return result

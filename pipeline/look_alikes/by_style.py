@@ -26,8 +26,8 @@ _OF_A_SOURCE: Bars = ((_LEAST_SHARE, 5), (0.5, 3))
 _OF_A_FOLDER: Bars = ((_LEAST_SHARE, _MANY_ICONS),)
 
 _BREAKS = re.compile(r"[\s_.,()@-]+|(?<=[a-z])(?=[A-Z])")
-# Unrelated folders and fonts have the same serial numbers, code points and letters.
-_SERIAL = re.compile(r"(?<![^/-])([^/-]*\d[^/-]*|[a-z]?)([/-]|$)")
+# Unrelated folders and fonts have the same serial numbers and letters. An emoji's code point is none.
+_SERIAL = re.compile(r"(?<![^/-])(?!u?1f[0-9a-f]{3})([^/-]*\d[^/-]*|[a-z]?)([/-]|$)")
 
 
 def find_styles(batches: Iterable[Iterable[Name]], known: Iterable[str] = ()) -> tuple[str, ...]:
@@ -59,6 +59,14 @@ def style_groups(names: Iterable[Name], styles: Iterable[str]) -> Iterator[list[
         if not source:
             styled.add(icon)
     return (places for icon, places in groups.items() if places[1:] and icon in styled)
+
+
+def styles_borne(names: Iterable[Name], styles: Iterable[str]) -> list[str]:
+    """The styles that tell of nothing beyond these names."""
+    parts = set[str]()
+    for *folders, file in (path.split("/") for path in map(_path_of, names)):
+        parts.update(folders, file.split("-"))
+    return [style for style in styles if (style[:-1] if style[-1] == "/" else style.strip("-")) in parts]
 
 
 def _path_of(name: Name) -> IconPath:

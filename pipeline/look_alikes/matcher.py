@@ -1,9 +1,10 @@
 """The one rule for look-alikes: the same file, the same shape however turned, or another style or size."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from rota.progress import progress
 from rota.release import Release
 from rota.search.polar import Signatures, signatures
 
+# Grouping by all pairs is quadratic, but up to this many shapes that does not show.
 FEW_ENOUGH_FOR_ALL_PAIRS = 1000
 
 
@@ -54,7 +56,9 @@ def group_look_alikes(shapes: Sequence[Shape], iou: float, styles: Styles) -> It
 
     Among many shapes it may miss a pair that only their targets tell. `reaching_outside` finds those.
     """
-    groups = style_groups((shape.name for shape in shapes), styles.words)
+    groups, by_file = list(style_groups((shape.name for shape in shapes), styles.words)), dict[str, int]()
+    if not styles.as_before:
+        groups += ([by_file.setdefault(it.icon.sha256, place), place] for place, it in enumerate(shapes))
     firsts, _ = group_families(
         _signatures(shapes),
         lambda index: shapes[index].views(),
@@ -67,6 +71,13 @@ def group_look_alikes(shapes: Sequence[Shape], iou: float, styles: Styles) -> It
     yield from pairs_at_two_sizes(
         shapes, lambda one, other: first_of[one] != first_of[other], styles.as_before
     )
+
+
+def in_other_styles(own: Sequence[Name], others: Sequence[Name], styles: Styles) -> Iterator[tuple[int, int]]:
+    """Yield the places in `own` and in `others` of each two styles of one icon. No picture is needed."""
+    for places in style_groups([*own, *others], styles.words):
+        ours = bisect_left(places, len(own))
+        yield from product(places[:ours], (place - len(own) for place in places[ours:]))
 
 
 def reaching_outside(shapes: Sequence[Shape], iou: float) -> Callable[[Shape], bool]:
@@ -99,19 +110,15 @@ class _Search:
 
     @cached_property
     def _by_name(self) -> dict[Shape, list[Shape]]:
-        shapes, own, found = (
-            [*self._own, *self._others],
-            set(self._own),
-            defaultdict[Shape, list[Shape]](list),
-        )
-        for places in style_groups((shape.name for shape in shapes), self._styles.words):
-            for place in (place for place in places if place < len(own)):
-                found[shapes[place]] = [shapes[other] for other in places if other >= len(own)]
+        own, found = set(self._own), defaultdict(list)
+        ours, theirs = ([shape.name for shape in shapes] for shapes in (self._own, self._others))
+        for place, other_place in in_other_styles(ours, theirs, self._styles):
+            found[self._own[place]].append(self._others[other_place])
 
         def is_wanted(one: Shape, other: Shape) -> bool:
             return one in own and other not in own and other not in found[one]
 
-        for one, other in pairs_at_two_sizes(shapes, is_wanted, self._styles.as_before):
+        for one, other in pairs_at_two_sizes([*self._own, *self._others], is_wanted, self._styles.as_before):
             found[one].append(other)
         return found
 

@@ -79,6 +79,7 @@ def test_every_check_has_a_planted_fault():
         "no_avoided_icon_goes_on",
         "earlier_tasks_are_kept",
         "no_look_alike_changes_side",
+        "train_has_no_look_alike_of_test",
         "rebuilt_tasks_are_the_same",
         "earlier_solids_are_remembered",
         "inherited_tasks_are_complete",

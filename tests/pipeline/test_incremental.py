@@ -30,6 +30,7 @@ def rebuild(tmp_path):
     """Build four icons once, then again with other settings."""
     icons = copy_icons(tmp_path / "icons", range(4))
     assert misses(build_release(tmp_path, icons, replace=True)) == dict.fromkeys(EACH_ICON, 4) | {
+        "styles": 1,
         "families": 1,
         "splits": 1,
         "provenance": 1,
@@ -44,7 +45,9 @@ def test_a_second_build_computes_nothing(rebuild):
 
 def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V35H50V90H20Z"/>')
-    assert misses(rebuild()) == dict.fromkeys([*EACH_ICON, "families", "splits", "provenance", "release"], 1)
+    assert misses(rebuild()) == dict.fromkeys(
+        [*EACH_ICON, "styles", "families", "splits", "provenance", "release"], 1
+    )
     write_svg(tmp_path / "icons/new.svg", '<path d="M20 10H80V45H50V90H20Z"/>')
     assert set(misses(rebuild()).values()) == {1}
 
@@ -55,7 +58,7 @@ def test_one_new_or_changed_icon_recomputes_one(rebuild, tmp_path):
         ({"split": {"test_size": 1}}, ["splits"]),
         ({"filter": {"max_aspect": 3.0}}, []),
         ({"fidelity": {"min_front_iou": 0.9}}, []),
-        ({"family": {"iou": 0.9}}, ["families"]),
+        ({"family": {"iou": 0.9}}, ["families", "splits"]),
         ({"search": {"pose_budget": 39_000}}, ["shortest"]),
         ({"seed": 1}, ["scrambles", "bfs", "beam", "shortest", "references", "steps", "splits"]),
     ],

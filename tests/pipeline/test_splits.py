@@ -103,3 +103,13 @@ def test_grouping_equals_comparing_all_pairs_but_compares_few():
     first_members, pairs_compared = families_of(views)
     assert first_members == expected != list(range(len(views)))
     assert pairs_compared < len(views) * (len(views) - 1) / 2 / 5
+
+
+def test_the_quick_grouping_joins_only_look_alikes_and_compares_few():
+    heights = np.random.default_rng(0).uniform(50, 100, 60)
+    views = [views_of_area(shapely.box(0, 0, 100, height)) for height in heights]
+    each = [signatures(one.target[None]) for one in views]
+    whole, _ = group_families(each, views.__getitem__, 0.99)
+    quick, compared = group_families(each, views.__getitem__, 0.99, is_thorough=False)
+    assert all(whole[one] == whole[first] for one, first in enumerate(quick))
+    assert len(set(whole)) <= len(set(quick)) < 30 and compared <= 8 * len(views)

@@ -10,8 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from pipeline.look_alikes import LOOK_ALIKE_IOU
+from pipeline.look_alikes.by_style import styles_borne
 from pipeline.look_alikes.matcher import look_alikes, styles_among
-from pipeline.look_alikes.shapes import recorded_shape, release_shapes, stored_records
+from pipeline.look_alikes.shapes import names_in, recorded_shape, release_shapes, stored_records
 from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
 from pipeline.release.stored import stored_batches
 from pipeline.release.verify.tasks import file_faults, table_faults
@@ -94,7 +95,10 @@ def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
         for source, marks in entries.icons.items()
     }
     counts = entries.counts | {"rejects": len(release.rejects()) - len(hidden)}
-    return entries | {"counts": counts, "inputs": entries["inputs"] | {"icons": icons, "avoided": {}}}
+    inputs: dict[str, Any] = {"icons": icons, "avoided": {}}
+    if entries.styles is not None:
+        inputs["styles"] = styles_borne(names_in(release) - hidden, entries.styles)
+    return entries | {"counts": counts, "inputs": inputs}
 
 
 def _slip(release: Release, copy: Release, place: Path) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 from tabulate import tabulate
 
+from pipeline.look_alikes.matcher import in_other_styles, styles_among
 from pipeline.release.changes import Totals
 from pipeline.release.stored import file_pattern, stored_batches, stored_columns
 from pipeline.release.write.about import PAPER, PAPER_BIBTEX, SUMMARY, About, one_line
@@ -24,7 +25,7 @@ _PRIVATE = (
     "**This release is private.** It holds the test split's answers, and its manifest holds the only copy of "
     "its secret seed. `rota publish` writes the copy to hand over."
 )
-_COLUMNS = ("split", "solid_id", "family", "source", "author", "license", "reference_length")
+_COLUMNS = ("split", "solid_id", "family", "source", "icon", "author", "license", "reference_length")
 
 
 def markdown_text(text: str | None) -> str:
@@ -167,6 +168,12 @@ def _leakage(release: Release, tasks: Rows, icons: Rows) -> str:
     if test:
         leaked = sum(map(set(train).__contains__, test))
         text += f" {leaked} of the {len(test)} test tasks have a member of their family in train."
+        own, others = (
+            [(it["source"], it["icon"]) for it in tasks if it["split"] == side] for side in ("test", "train")
+        )
+        # Earlier tasks keep their sides and families, also when a later version shows their styles.
+        if restyled := {place for place, _ in in_other_styles(own, others, styles_among([release]))}:
+            text += f" {len(restyled)} have their icon there in another style."
     return text + " The paper's split is kept, so this leakage is too." * (
         release.manifest.is_published and bool(test)
     )

@@ -123,7 +123,16 @@ def test_inherited_tasks_are_not_computed_again_unless_a_proof_is_new(v1):
     said = build("v2", extend=v1, cache="empty")
     rows = [line.split() for line in said.partition("\n\n")[0].splitlines()[1:]]
     computed = {name for name, _, misses, _ in rows if misses != "0"}
-    assert computed == {"inherited", "twins", "families", "splits", "provenance", "release", "checks"}
+    assert computed == {
+        "inherited",
+        "styles",
+        "twins",
+        "families",
+        "splits",
+        "provenance",
+        "release",
+        "checks",
+    }
     tables = [{k: v for k, v in files_of(Path(v)).items() if k.endswith(".parquet")} for v in (v1, "v2")]
     assert tables[0] == tables[1]
     build("small", extend=v1, exclude=["star-[1-7]"])

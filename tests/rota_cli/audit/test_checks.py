@@ -8,6 +8,7 @@ import rota
 from pipeline.engine.tables import Origin
 from pipeline.look_alikes.matcher import look_alikes
 from pipeline.look_alikes.shapes import Shape, release_shapes
+from pipeline.results import Styles
 from rota.actions import apply_path, parse_path
 from rota.release import schema
 from rota.render.mesh import Mesh
@@ -95,9 +96,12 @@ def stretched(shape, x, y):
 def test_size_does_not_hide_a_copy_and_a_chain_makes_none(own_path):
     shape = next(shape for shape in release_shapes(rota.load(own_path)) if shape.icon.name == "notched")
     small, chain = stretched(shape, 0.7, 0.7), [stretched(shape, 1, 0.96**n) for n in range(1, 5)]
-    assert look_alikes([shape], [small], 0.95)[0].iou > 0.99
-    assert all(look_alikes([one], [other], 0.95) for one, other in zip([shape, *chain], chain, strict=False))
-    assert not look_alikes([shape], chain[-1:], 0.95)
+    assert look_alikes([shape], [small], 0.95, Styles())[0].iou > 0.99
+    assert all(
+        look_alikes([one], [other], 0.95, Styles())
+        for one, other in zip([shape, *chain], chain, strict=False)
+    )
+    assert not look_alikes([shape], chain[-1:], 0.95, Styles())
 
 
 def test_far_successes_agree_with_a_dense_grid(own_path):

@@ -1,11 +1,13 @@
 import io
 from functools import partial
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from pipeline.engine.tables import Origin
-from pipeline.look_alikes.by_size import pairs_at_two_sizes
+from pipeline.look_alikes.by_size import pairs_at_two_sizes, widened
 from pipeline.look_alikes.shapes import Shape
 
 ELL = [(70, 50), (70, 260), (250, 260)]
@@ -36,6 +38,9 @@ def is_pair(one, other, second=None, others=0):
         ("1x_web/ic_cat_18dp", "2x_web/ic_cat_48dp"),
         ("drawable-mdpi/cat", "drawable-xxhdpi/cat"),
         ("small/Cat", "large/cat"),
+        ("24/⚡", "48/⚡"),
+        ("c#", "c# [24px]"),
+        ("24\u00d724/cat", "scalable/cat"),
     ],
 )
 def test_names_that_differ_in_a_size_join_a_like_shape_and_no_other(names, others):
@@ -52,7 +57,21 @@ def test_names_that_differ_in_a_size_join_a_like_shape_and_no_other(names, other
         ("dice-1", "dice-2"),
         ("replay", "replay_30"),
         ("battery", "battery-medium"),
+        ("⚡", "♠"),
+        ("24/🐍", "48/♠"),
+        ("(", ")"),
+        ("c#", "c++"),
     ],
 )
 def test_other_names_are_other_icons(names):
     assert not is_pair(*names, others=20)
+
+
+@pytest.mark.parametrize("reach", [8, 12])
+def test_widening_equals_the_distance_transform(reach):
+    picture = np.pad(np.random.default_rng(reach).random((292, 292)) < 0.002, 14)
+    own, expected = (
+        int.from_bytes(np.packbits(it, bitorder="little").tobytes(), "little")
+        for it in (picture, ndimage.distance_transform_edt(~picture) <= reach)
+    )
+    assert widened(own, reach) == expected

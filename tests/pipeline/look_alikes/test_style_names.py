@@ -1,0 +1,98 @@
+"""Which names are styles of one icon. Each set is made up, so the truth is known."""
+
+import random
+from collections import defaultdict
+from string import ascii_lowercase
+
+import pytest
+
+from pipeline.look_alikes.by_style import find_styles, style_groups, styles_borne
+from pipeline.sources.roster import read_roster
+
+LAYOUTS = [
+    "set/{icon}-{style}",
+    "set/{style}_{icon}",
+    "set/{icon}{Style}",
+    "set/{style}/{icon}",
+    "set/{style}/{icon}-{style}",
+    "set/{style}/topic/{icon}",
+    "set/{icon}/{style}/24px",
+    "{style}/{icon}",
+    "{style}/{icon}-{style}",
+]
+
+
+def words(count, seed):
+    draw = random.Random(seed)
+    return ["".join(draw.choices(ascii_lowercase, k=7)) for _ in range(count)]
+
+
+def named(paths):
+    return [tuple(path.split("/", 1)) for path in paths]
+
+
+def groups_in(paths, *earlier):
+    styles = find_styles(map(named, [paths, *earlier]))
+    paths = [path for batch in (paths, *earlier) for path in batch]
+    return {frozenset(paths[place] for place in group) for group in style_groups(named(paths), styles)}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("icons", "styles", "missing"), [(3, 2, 0), (10, 2, 0), (10, 3, 0), (10, 6, 0), (80, 4, 0.3)]
+)
+def test_the_groups_are_the_icons_that_the_set_was_made_of(layout, icons, styles, missing):
+    draw, truth = random.Random(layout), defaultdict(set)
+    for icon in words(icons, layout):
+        for style in (style for style in words(styles, 0) if draw.random() >= missing):
+            truth[icon].add(layout.format(icon=icon, style=style, Style=style.title()))
+    paths = sorted(set().union(*truth.values()))
+    assert groups_in(paths) == {frozenset(group) for group in truth.values() if len(group) > 1}
+
+
+def test_styles_stack_and_the_plain_one_has_no_word():
+    ends, icons = ["", "-outline", "-sharp", "-outline-sharp"], [*words(8, 0), "sharp", "text-outline-off"]
+    truth = {frozenset(f"set/{icon}{end}" for end in ends) for icon in icons}
+    assert groups_in(sorted(set().union(*truth))) == truth
+
+
+@pytest.mark.parametrize("home", ["small", "all/small"])
+def test_a_large_set_does_not_hide_the_styles_of_another(home):
+    styled = [f"{home}/{icon}{end}" for icon in words(50, 0) for end in ("", "-bold")]
+    assert len(groups_in([*styled, *(f"all/large/{icon}" for icon in words(2000, 1))])) == 50
+
+
+def test_a_few_new_icons_show_a_new_style_and_one_is_enough_for_a_known_style():
+    earlier = [f"set/{icon}" for icon in words(500, 0)]
+    assert len(groups_in([f"more/{icon}-bold" for icon in words(3, 0)], earlier)) == 3
+    assert find_styles([named(["more/cat-bold"]), named(earlier)], ["-bold"]) == ("-bold",)
+
+
+def test_symbols_and_emoji_are_names_like_any_other():
+    for icons in ("⚡♠🐍+#", [f"1F60{digit}" for digit in range(5)]):
+        truth = {frozenset([f"set/black/{icon}", f"set/color/{icon}"]) for icon in icons}
+        assert groups_in(sorted(set().union(*truth))) == truth
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        [f"set/{folder}/icon-{number}" for folder in ("animals", "tools") for number in range(30)],
+        [f"{font}/{glyph}" for font in ("one", "two") for glyph in (*ascii_lowercase, "uniE001", "uniE002")],
+        [f"set/{name}" for name in (*words(100, 0), *(f"{icon}-off" for icon in words(8, 0)))],
+        [f"set/{name}" for name in (*words(8, 0), "bell", "bell-off", "mic", "mic-off")],
+        [f"set/{icon}" for icon in "⚡♠🐍()-_"],
+    ],
+)
+def test_a_set_without_styles_has_none(paths):
+    assert not find_styles([named(paths)])
+
+
+def test_no_sample_of_the_published_icons_has_styles():
+    names, draw = [("game-icons", task.icon) for task in read_roster().values()], random.Random(0)
+    assert not any(find_styles([draw.sample(names, size)]) for size in (10, 30, 100, 300, 674) * 4)
+
+
+def test_only_the_styles_of_these_names_are_borne():
+    styles = ["-bold", "-thin", "round-", "client/", "my-set/"]
+    assert styles_borne([("my-set", "cat-bold")], styles) == ["-bold", "my-set/"]
