@@ -48,7 +48,7 @@ def test_styles_hold_across_versions_and_for_retired_tasks():
     (retired, kept, late), before = sorted(icons_on("test", "v1")), sides_of("v1")
     build("v2", extend="v1", exclude=[retired])
     more = styled("more", "-bold", icons=[icon for icon in ICONS if icon != late])
-    build("v3", more, extend="v2", test_size=4)
+    build("v3", more, extend="v2", test_size=3)
     assert {name: why for name, (why, _) in rejects_of("v3").items()} == {
         f"{icon}-bold": "looks_like_test" for icon in (retired, kept)
     }
