@@ -14,8 +14,9 @@ from PIL import Image
 
 from pipeline.picture.canvas import CANVAS
 from pipeline.picture.raster import SAMPLES, wound_samples
+from pipeline.picture.tones import FAINTEST_LEVEL, SmoothPaint, largest_piece
 from pipeline.rejection import Rejection
-from rota.arrays import Flags, Floats
+from rota.arrays import Flags, Floats, Ints
 
 SIDE = 256  # pixels; a larger picture is reduced to this
 STRONG = 28  # levels of 255 across two pixels, which nobody overlooks
@@ -28,6 +29,11 @@ _MOST_MISSED = 0.06  # of a plain shape's own length
 _MOST_MISSED_BESIDE_HOLES = 0.35  # of the holes' length
 _PLAIN = ((0.98, 0), (0.945, 0.93), (0.91, 0.965))  # the more dents a shape has, the more regular it must be
 _PLAIN_SHARE = 0.85  # of the area, in plain pieces
+TRUE_TILE = 0.975  # of both measures of its regularity
+WIDEST_LINE = 0.11  # of the icon's longer side
+_LUMP_OF_HULL, _LUMP_OF_BOX, _LUMP_OF_SIDES = 0.93, 0.84, 0.54  # a lump fills or follows this much of one
+_MOST_MISSED_IN_LUMP = 0.35  # of its outline's length
+_MOST_LOST = 0.04  # of a glyph's area
 
 Colours = NDArray[np.int16]
 
@@ -41,11 +47,16 @@ def check_edges(picture: Image.Image, edges: Floats, advice: str) -> None:
             "added_edges",
             f"Its outline runs where the picture shows no edge, so it holds some of the background. {advice}",
         )
-    if misses_edges(colours, solid):
+    if misses_edges(colours, solid) or is_lump(colours, solid):
         raise Rejection(
             "bare_shape",
-            "Its outline is a plain shape, such as a rectangle or a disc, and leaves out the drawing that "
-            f"is painted on that in other colours. {advice}",
+            "Its outline is nearly a plain shape, such as a rectangle or a disc, and leaves out the drawing "
+            f"that is painted on that in other colours. {advice}",
+        )
+    if loses_part(colours, solid):
+        raise Rejection(
+            "lost_part",
+            f"Its outline lacks a fainter or coloured part of the glyph on its tile. {advice}",
         )
 
 
@@ -95,6 +106,46 @@ def misses_edges(colours: Colours, solid: Flags) -> bool:
         # A tile with its glyph cut out is no worse for losing a border.
         missed &= ~rim_of(tile, round(0.06 * math.sqrt(tile.sum())))
     return bool(missed.sum() > max(_MOST_MISSED * rim, _MOST_MISSED_BESIDE_HOLES * holes))
+
+
+def is_lump(colours: Colours, solid: Flags) -> bool:
+    """Tell whether the outline is a block with a few notches, which hides most of a drawing.
+
+    It is less regular than a plain shape, so it must hide more. A scene that its frame crops is one.
+    """
+    if not solid.any():
+        return False
+    whole = filled(solid)
+    (top, left), (bottom, right) = box_of(whole)
+    block, side = whole[top:bottom, left:right], max(bottom - top, right - left)
+    missed = strong_edges(colours) & solid & ~grown(_outline_of(solid), _reach(solid))
+    # The inner side of a duotone icon's line only repeats the outline.
+    missed &= ~(rim_of(solid, round(WIDEST_LINE * side)) & grown(colours[..., 3] < 200, 1))
+    if missed.sum() <= _MOST_MISSED_IN_LUMP * rim_of(solid, 1).sum():
+        return False
+    along = np.mean([np.rot90(block, turn)[: 1 + side // 48].any(axis=0).mean() for turn in range(4)])
+    return bool(
+        along >= _LUMP_OF_SIDES or block.mean() >= _LUMP_OF_BOX or regularity(whole)[0] >= _LUMP_OF_HULL
+    )
+
+
+def loses_part(colours: Colours, solid: Flags) -> bool:
+    """Tell whether the outline parts a glyph from its tile, and takes some of the glyph for tile."""
+    tile = plain_part(filled(solid))
+    if tile is None or min(regularity(tile)) < TRUE_TILE:
+        tile = plain_part(filled(colours[..., 3] > 127))
+    if tile is None or tile.all() or min(regularity(tile)) < TRUE_TILE:
+        return False
+    core = tile & ~rim_of(tile, round(0.06 * math.sqrt(tile.sum())))
+    ground = solid if solid[rim_of(tile, 3)].mean() > 0.5 else ~solid
+    smooth = core & ground & (steps_in(colours).max(axis=0) < STRONG / 3) & (colours[..., 3] > 250)
+    # A ring in several colours is no tile, since nothing is painted in its hole.
+    if not smooth.any() or not (glyph := core & ~ground & (colours[..., 3] > 250)).any():
+        return False
+    ink = SmoothPaint(colours, largest_piece(smooth)).difference(colours)
+    marked = (ink > STRONG) | ~grown(ink <= FAINTEST_LEVEL, 1)
+    lost = marked & core & ground & ~grown(_outline_of(solid), 1)
+    return bool(lost.sum() > _MOST_LOST * glyph.sum())
 
 
 def steps_in(colours: Colours) -> Colours:
@@ -170,6 +221,12 @@ def grown(area: Flags, pixels: int) -> Flags:
 def rim_of(area: Flags, pixels: int) -> Flags:
     """Give the part of an area that is near its edge, or near the picture's."""
     return area & grown(np.pad(~area, 1, constant_values=True), pixels)[1:-1, 1:-1]
+
+
+def box_of(area: Flags) -> tuple[Ints, Ints]:
+    """Give an area's first row and column, and those after its last."""
+    pixels = np.argwhere(area)
+    return pixels.min(axis=0), pixels.max(axis=0) + 1
 
 
 def border_of(pixels: NDArray[Any]) -> NDArray[Any]:

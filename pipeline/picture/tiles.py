@@ -5,7 +5,10 @@ from PIL import Image
 
 from pipeline.picture.edges import (
     STRONG,
+    TRUE_TILE,
+    WIDEST_LINE,
     Colours,
+    box_of,
     colours_of,
     filled,
     grown,
@@ -17,17 +20,17 @@ from pipeline.picture.edges import (
     strong_edges,
 )
 from pipeline.picture.tones import FAINTEST_LEVEL, SmoothPaint, edge_level, largest_piece
-from rota.arrays import Bytes, Flags, Floats
+from rota.arrays import Bytes, Flags
 
 HALF = 127.5  # the level of cover at which an edge lies
 
 _MOST_TILES = 3  # one on another
-_TRUE_TILE = 0.975  # of both measures of its regularity
 _LEAST_GROUND = 0.4  # the share of a tile that has its own colour
 _RINGING = 0.25  # the share of the strongest ink that JPEG may scatter around edges
 _PALE = 205  # in every channel
 _GREY = 40  # between the channels
 _MOST_TOUCHED = 0.15  # of a tile's rim, by a glyph; stripes and fields touch more
+_MOST_BLOTTED = 0.05  # of the lines of a duotone icon, by its faint tone
 _LEAST_FOLLOWED = 0.6  # of the strong edges on a tile
 
 
@@ -66,7 +69,7 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
         strong = _stronger_tone(picture, faint)
         return None if _is_bare(colours, _reduced(strong, colours)) else strong
     convex, symmetric = regularity(tile)
-    if convex < _TRUE_TILE:  # a head of hair is nearly a disc, but nothing is drawn on it
+    if convex < TRUE_TILE:  # a head of hair is nearly a disc, but nothing is drawn on it
         return None
     ground = SmoothPaint(colours, largest_piece(smooth))
     shows = core & (ground.difference(colours) <= FAINTEST_LEVEL)
@@ -88,7 +91,7 @@ def _without_tile(picture: Image.Image, colours: Colours, cover: Bytes, tile: Fl
         return None
     colour = np.median(colours[shows], axis=0)[:3]
     is_paper = colour.min() > _PALE or tile.all() or (colours[..., 3].min() > 250 and np.ptp(colour) < _GREY)
-    is_tile = symmetric >= _TRUE_TILE and solid[core].mean() > 0.995
+    is_tile = symmetric >= TRUE_TILE and solid[core].mean() > 0.995
     stands_alone = is_tile and _is_emblem(colours, marked, tile)
     is_next_tile = plain_part(filled(marked)) is not None and misses_edges(colours, marked)
     if is_paper or stands_alone or touched > _MOST_TOUCHED or is_next_tile:
@@ -107,17 +110,12 @@ def _is_glyph(colours: Colours, marked: Flags, core: Flags) -> bool:
 
 def _is_emblem(colours: Colours, marked: Flags, tile: Flags) -> bool:
     """Whether a glyph is one piece of one colour in the middle of its tile, unlike a highlight or a mouth."""
-    (start, end), (first, last) = _box(marked), _box(tile)
+    (start, end), (first, last) = box_of(marked), box_of(tile)
     is_central = (np.abs(start + end - first - last) < 0.25 * (last - first)).all()
     is_one_colour = (strong_edges(colours) & marked & ~rim_of(marked, 2)).sum() < 0.1 * rim_of(
         marked, 1
     ).sum()
     return bool(is_central and is_one_colour and largest_piece(marked).sum() > 0.98 * marked.sum())
-
-
-def _box(area: Flags) -> tuple[Floats, Floats]:
-    pixels = np.argwhere(area)
-    return pixels.min(axis=0), pixels.max(axis=0) + 1
 
 
 def _faint_tone(colours: Colours, solid: Flags) -> int:
@@ -136,7 +134,7 @@ def _faint_backdrop(colours: Colours, solid: Flags) -> int:
     if not (faint := _faint_tone(colours, solid)):
         return 0
     strong = colours[..., 3] > (faint + colours[..., 3].max()) / 2
-    (start, end), (first, last) = _box(strong), _box(solid)
+    (start, end), (first, last) = box_of(strong), box_of(solid)
     is_in_lines = (strong & ~rim_of(strong, round(0.05 * max(last - first)))).sum() < 0.02 * strong.sum()
     outline = rim_of(solid, 1)
     is_loose = (outline & ~grown(strong, 2)).sum() > 0.04 * outline.sum()
@@ -144,9 +142,9 @@ def _faint_backdrop(colours: Colours, solid: Flags) -> int:
     whole, stub = filled(solid), round(0.05 * max(last - first))
     body = grown(whole & ~rim_of(whole, stub), stub)
     is_lump = body.sum() > 0.9 * whole.sum() and min(regularity(body)) > 0.93
-    return (
-        faint if is_in_lines and (is_loose or is_lump) and (end - start > 0.9 * (last - first)).all() else 0
-    )
+    inner_lines = strong & ~rim_of(solid, round(WIDEST_LINE * max(last - first)))
+    blots = is_loose or is_lump or inner_lines.sum() > _MOST_BLOTTED * strong.sum()
+    return faint if is_in_lines and blots and (end - start > 0.9 * (last - first)).all() else 0
 
 
 def _is_bare(colours: Colours, marked: Flags) -> bool:

@@ -108,6 +108,7 @@ class Scene:
     ignored: set[str]  # effects that `drawing` leaves out, which may or may not change the icon
     shadows: dict[Element, dict[str, str]]  # properties that take the drop shadows away
     has_costly_shadows: bool  # whether drawing them would be past the limits for filters
+    has_backdrop: bool  # whether the bottom shape is the root's CSS background
 
 
 def shapes_in(node: Shape | Group, with_masks: bool = False) -> Iterator[Shape]:

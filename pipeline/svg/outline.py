@@ -35,7 +35,8 @@ def read_outline(data: bytes) -> shapely.MultiPolygon:
         raise Rejection(
             "unsupported_feature", f"Its shape depends on {effects}; redraw that with plain shapes."
         )
-    if outline.is_empty:
+    is_only_backdrop = scene.has_backdrop and outline.area >= WHOLE_CANVAS * scene.size[0] * scene.size[1]
+    if outline.is_empty or is_only_backdrop:
         raise nothing_visible()
     return outline
 

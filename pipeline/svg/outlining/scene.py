@@ -15,6 +15,8 @@ from pipeline.svg.reading import values, vocabulary
 from pipeline.svg.reading.context import Context
 from pipeline.svg.reading.document import parse_document
 from pipeline.svg.reading.index import Index
+from pipeline.svg.settling.animations import settle_animations
+from pipeline.svg.settling.backdrop import add_backdrop
 
 _MOST_ELONGATED = 256
 _DEFAULT_VIEWPORT = (100.0, 100.0)
@@ -42,6 +44,7 @@ def read_scene(data: bytes) -> Scene:
 
 def _read(data: bytes) -> Scene:
     root = parse_document(data)
+    settle_animations(root)
     _settle_root(root)
     given = values.view_box(root.attrib)
     width, height = (values.length(root.get(name), 0) or 0.0 for name in ("width", "height"))
@@ -57,6 +60,7 @@ def _read(data: bytes) -> Scene:
     size: Size = (CANVAS * (page[0] / max(page)), CANVAS * (page[1] / max(page)))
     pixel = max(size[0] / (width or np.inf), size[1] / (height or np.inf)) or CANVAS / max(page)
     index = Index(root)
+    has_backdrop = add_backdrop(index, view)
     builder = Builder(index, pixel)
     drawing = Group(builder.draw(root, Context(values.fit(view, size, aspect), view[2:], {})))
     limits.NESTED_LAYERS.check(_layers_within(drawing))
@@ -70,6 +74,7 @@ def _read(data: bytes) -> Scene:
         builder.ignored,
         builder.shadows,
         builder.has_costly_shadows,
+        has_backdrop,
     )
 
 

@@ -71,6 +71,12 @@ def plain_paint(text: str, current: str = "black", dark: bool = False) -> str | 
     return "#" + bytes(round(255 * value) for value in colour).hex()
 
 
+def prefers_dark(style: dict[str, str]) -> bool:
+    """Whether light-dark() gives its second colour under this style."""
+    schemes = style.get("color-scheme", "").lower().split()
+    return "dark" in schemes and "light" not in schemes
+
+
 def _rounded(*channels: float | None) -> Colour:
     red, green, blue, alpha = (round(255 * min(1.0, max(0.0, value or 0.0))) / 255 for value in channels)
     return red, green, blue, alpha

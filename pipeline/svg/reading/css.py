@@ -36,6 +36,7 @@ class Cascade(NamedTuple):
 
     own: dict[Element, dict[str, str]]
     missed: dict[Element, set[str]]  # the properties for which resvg may arrive at another value
+    styled: dict[Element, set[str]]  # those that CSS sets, and not only an attribute
 
 
 def cascade(root: Element) -> Cascade:
@@ -43,21 +44,24 @@ def cascade(root: Element) -> Cascade:
     matched = _match_sheets(root)
     parsed: dict[str, list[Declaration]] = {"": []}
     budget = limits.Budget()
-    result = Cascade({}, {})
+    result = Cascade({}, {}, {})
     for element in root.iter():
         if (style := element.get("style", "")) not in parsed:
             budget.spend(limits.STYLE_TEXT, len(style))
-            parsed[style] = _declarations(style)
+            parsed[style] = declarations_in(style)
         own = {name: value.strip() for name, value in element.items() if name in PRESENTATION}
-        missed = set()
+        missed, styled = set(), set()
         for entry in sorted(matched.get(element, []) + parsed[style], key=_precedence):
             skipped = entry.name in own and is_placeholder(entry.value)
             if not skipped:
+                own.pop(entry.name, None)  # the order tells whether a shorthand or its longhand won
                 own[entry.name] = entry.value
+                styled.add(entry.name)
             if entry.name in PRESENTATION and (skipped or entry.resvg_misses):
                 missed.add(entry.name)
         result.own[element] = own
         result.missed[element] = missed
+        result.styled[element] = styled
     return result
 
 
@@ -66,15 +70,19 @@ def _precedence(entry: Declaration) -> tuple[bool, bool, int]:
     return entry.important, entry.layer == _OWN_STYLE, -entry.layer if entry.important else entry.layer
 
 
-def _match_sheets(root: Element) -> dict[Element, list[Declaration]]:
+def sheet_text(root: Element) -> str:
+    """Join a document's style sheets into one."""
     sheets = [
         f"@media {style.get('media')}{{{style.text or ''}}}" if style.get("media") else style.text or ""
         for style in root.iter("style")
         if style.get("type", "").lower() in ("", "text/css")
     ]
     # An embedded font is most of such a sheet, and only text could use it.
-    text = re.sub(r"base64,[\w+/=\s]*", "", "\n".join(sheets))
-    if not text.strip():
+    return re.sub(r"base64,[\w+/=\s]*", "", "\n".join(sheets))
+
+
+def _match_sheets(root: Element) -> dict[Element, list[Declaration]]:
+    if not (text := sheet_text(root)).strip():
         return {}
     limits.STYLE_TEXT.check(len(text))
     steps = 0
@@ -93,6 +101,8 @@ def _match_sheets(root: Element) -> dict[Element, list[Declaration]]:
     # resvg loses its place at a semicolon in an imported address.
     has_import = "@import" in text.lower()
     for rule in rules_in_force(text):
+        if rule.source.type == "at-rule":
+            continue
         limits.SELECTORS.check(matcher.order + rule.source.prelude.count(","))
         spelt = tinycss2.serialize(rule.source.prelude).strip()
         selectors = _selectors(rule, spelt)
@@ -103,7 +113,7 @@ def _match_sheets(root: Element) -> dict[Element, list[Declaration]]:
                 resvg_misses=missed or entry.resvg_misses,
                 layer=rule.layer,
             )
-            for entry in (_declarations(rule.source.content) if selectors else ())
+            for entry in (declarations_in(rule.source.content) if selectors else ())
         ]
         for selector in selectors:
             if not selector.pseudo_element:
@@ -124,14 +134,16 @@ def _selectors(rule: Rule, spelt: str) -> list[Any]:
         may_match = any(
             re.search(r":\w|\|", part) and not _IDLE_SELECTORS.search(part) for part in spelt.split(",")
         )
-        if may_match and any(entry.name in PRESENTATION for entry in _declarations(rule.source.content)):
+        names = [entry.name for entry in declarations_in(rule.source.content)] if may_match else []
+        if any(name in PRESENTATION or name.startswith("animation") for name in names):
             raise Rejection(
                 "unsupported_feature", f'It uses the CSS selector "{spelt[:80]}", which cannot be read.'
             ) from None
         return []
 
 
-def _declarations(source: Any) -> list[Declaration]:
+def declarations_in(source: Any) -> list[Declaration]:
+    """Read the declarations of a style, or of a rule's content."""
     declarations = []
     has_stumbled = False
     for entry in tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True):

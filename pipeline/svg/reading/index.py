@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from pipeline.rejection import Limit, Rejection
 from pipeline.svg import limits
 from pipeline.svg.reading import values, vocabulary
-from pipeline.svg.reading.colours import COLOUR_PROPERTIES, plain_paint
+from pipeline.svg.reading.colours import COLOUR_PROPERTIES, plain_paint, prefers_dark
 from pipeline.svg.reading.css import cascade
 from pipeline.svg.reading.spelling import INHERITED
 from pipeline.svg.reading.vocabulary import UNREAD
@@ -45,13 +45,30 @@ class Index:
         self._ids = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._parents = {child: parent for parent in root.iter() for child in parent}
         self._expanded_size(root, {}, [])
-        self._own, self._missed = cascade(root)
+        self._own, self._missed, self._styled = cascade(root)
         self._in_place: dict[Element, Style] = {}
 
     def find(self, address: str, what: str) -> Element | None:
         """Find the element at an address such as "#id". `what` names the reference in a rejection."""
         name = values.local_id(address, what)
         return self._ids.get(name) if name else None
+
+    def parent(self, element: Element) -> Element | None:
+        """Give an element's parent in the file."""
+        return self._parents.get(element)
+
+    def own(self, element: Element) -> Style:
+        """Give the properties that are set on an element itself, as they are written."""
+        return self._own[element]
+
+    def styled(self, element: Element) -> set[str]:
+        """Name the properties that CSS sets on an element."""
+        return self._styled[element]
+
+    def put_first(self, element: Element, style: Style) -> None:
+        """Add a bottom element with exactly this style. Selectors such as :nth-child do not count it."""
+        self.root.insert(0, element)
+        self._parents[element], self._own[element], self._missed[element] = self.root, style, set(style)
 
     def style(self, element: Element, parent: Style) -> Style:
         """Compute an element's style under `parent`, which need not be its parent's in the file."""
@@ -134,8 +151,7 @@ def _plain(name: str, value: str, style: Style) -> str:
     if (plain := vocabulary.global_keyword(value)) is not None:
         return plain
     if name in COLOUR_PROPERTIES:
-        schemes = style.get("color-scheme", "").lower().split()
-        plain = plain_paint(value, style.get("color", "black"), "dark" in schemes and "light" not in schemes)
+        plain = plain_paint(value, style.get("color", "black"), prefers_dark(style))
     else:
         plain = vocabulary.plain_value(name, value)
     return UNREAD + value if plain is None else plain

@@ -12,7 +12,7 @@ from pipeline.svg.reading.pathdata import as_cubic, parse_path_data
 
 SHAPES = frozenset(("path", "rect", "circle", "ellipse", "line", "polyline", "polygon"))
 
-_CSS_GEOMETRY = {
+CSS_GEOMETRY = {
     "circle": ("cx", "cy", "r"),
     "ellipse": ("cx", "cy", "rx", "ry"),
     "rect": ("x", "y", "width", "height", "rx", "ry"),
@@ -23,7 +23,7 @@ def subpaths(element: Element, context: Context, budget: limits.Budget) -> list[
     """Give the outline of a path or a basic shape, in user units."""
     if element.tag == "path" and "d" in context.style:
         raise unsupported("CSS to set the d of a path")
-    for name in _CSS_GEOMETRY.get(element.tag, ()):
+    for name in CSS_GEOMETRY.get(element.tag, ()):
         if name in context.style and context.length(context.style[name]) != context.length(
             element.get(name, "0")
         ):

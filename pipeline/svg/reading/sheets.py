@@ -23,10 +23,11 @@ _SCREEN = {
     "pointer": "fine",
 }
 _UNLAYERED = 1 << 30
+_KEYFRAMES = ("keyframes", "-webkit-keyframes")
 
 
 class Rule(NamedTuple):
-    """A rule with selectors, and the at-rules around it."""
+    """A rule with selectors or keyframes, and the at-rules around it."""
 
     source: Any  # tinycss2's rule
     layer: int  # a higher one wins
@@ -42,7 +43,7 @@ def rules_in_force(text: str) -> Iterator[Rule]:
 
 def _within(rules: Iterable[Any], outer: Rule, layers: dict[str, int]) -> Iterator[Rule]:
     for rule in rules:
-        if rule.type == "qualified-rule":
+        if rule.type == "qualified-rule" or getattr(rule, "lower_at_keyword", "") in _KEYFRAMES:
             yield outer._replace(source=rule)
         if rule.type != "at-rule":
             continue

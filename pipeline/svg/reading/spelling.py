@@ -15,17 +15,33 @@ PRESENTATION = (INHERITED - {"color-scheme"}).union(
     """clip clip-path display filter flood-color flood-opacity mask mask-type opacity overflow stop-color
     stop-opacity transform transform-origin vector-effect""".split()  # noqa: SIM905
 )
-_STYLE_ONLY = ("color-scheme", "mix-blend-mode", "transform-box")
+ANIMATIONS = frozenset(("animate", "animateMotion", "animateTransform", "discard", "set"))
+_CSS_ANIMATION = [
+    f"animation{part}"
+    for part in (
+        "",
+        "-name",
+        "-duration",
+        "-delay",
+        "-timing-function",
+        "-iteration-count",
+        "-direction",
+        "-fill-mode",
+        "-play-state",
+    )
+]
+_STYLE_ONLY = ("background-color", "color-scheme", "mix-blend-mode", "transform-box", *_CSS_ANIMATION)
 _ATTRIBUTES = """class clipPathUnits cx cy d dx dy filterUnits fr fx fy gradientTransform gradientUnits height
     href id in in2 markerHeight markerUnits markerWidth maskContentUnits maskUnits mode offset operator orient
     pathLength points preserveAspectRatio primitiveUnits r refX refY requiredExtensions result rx ry
-    spreadMethod stdDeviation style systemLanguage tableValues type values viewBox width x x1 x2 y y1 y2"""
+    spreadMethod stdDeviation style systemLanguage tableValues type values viewBox width x x1 x2 y y1 y2
+    attributeName calcMode keyPoints keySplines keyTimes repeatCount repeatDur"""
 _TAGS = """a circle clipPath defs desc ellipse feBlend feColorMatrix feComponentTransfer feComposite
     feConvolveMatrix feDiffuseLighting feDisplacementMap feDropShadow feFlood feFuncA feFuncB feFuncG feFuncR
     feGaussianBlur feImage feMerge feMergeNode feMorphology feOffset feSpecularLighting feTile feTurbulence
     filter flowDiv flowPara flowRoot flowSpan foreignObject g image line linearGradient marker mask metadata
     path pattern polygon polyline radialGradient rect script stop style svg switch symbol text textPath title
-    tref tspan use"""
+    tref tspan use mpath"""
 
 
 def squashed(name: str) -> str:
@@ -33,13 +49,14 @@ def squashed(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "")
 
 
-_TAG_NAMES = {squashed(name): name for name in _TAGS.split()}
+_TAG_NAMES = {squashed(name): name for name in (*_TAGS.split(), *ANIMATIONS)}
 _PROPERTY_NAMES = {squashed(name): name for name in (*PRESENTATION, *_STYLE_ONLY)}
 # Browsers still honour these with their old prefix.
 _PROPERTY_NAMES |= {
     f"webkit{squashed(name)}": name
     for name in ("clip-path", "filter", "mask", "mask-image", "opacity", "transform", "transform-origin")
 }
+_PROPERTY_NAMES |= {f"webkit{squashed(name)}": name for name in _CSS_ANIMATION}
 _ATTRIBUTE_NAMES = {squashed(name): name for name in (*PRESENTATION, *_ATTRIBUTES.split())}
 _ATTRIBUTE_NAMES |= {"classname": "class", "xlinkhref": "href"}
 

@@ -1,6 +1,7 @@
 """A sprite sheet, which only defines symbols, as one SVG file for each of them."""
 
 import re
+from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -12,11 +13,13 @@ from pipeline.svg.reading import values
 from pipeline.svg.reading.context import Context
 from pipeline.svg.reading.document import file_text, parse_document, parse_text, to_bytes
 from pipeline.svg.reading.shapes import SHAPES, subpaths
+from pipeline.svg.reading.spelling import ANIMATIONS
 
 _SYMBOL_TAG = re.compile(r"[<:]symbol\b", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_PAINT = re.compile(rb"\b(fill|stroke)\s*[=:]\s*+(?![\"']?none)|fill-rule", re.IGNORECASE)
+_PAINT = re.compile(rb"\b(fill|stroke)\s*[=:]\s*+(?![\"']?(?:none|freeze|remove))|fill-rule", re.IGNORECASE)
 _STROKE_SETTING = re.compile(rb"stroke-(width|line)", re.IGNORECASE)
+_CUE = re.compile(r"(?<![^\s;])([^\s;]+)\.(?:begin|end)")
 _SAMPLED = 40  # symbols of a sheet
 _LINE_SHARE = 0.4
 _PLACEMENT = ("x", "y", "width", "height", "viewBox")
@@ -96,6 +99,12 @@ class _Sheet:
         for element in root.iter():
             if name := element.get("id"):
                 self.ids.setdefault(name, element)
+        self._animations: defaultdict[str, list[Element]] = defaultdict(
+            list
+        )  # by the address of their target
+        for element in root.iter():
+            if element.tag in ANIMATIONS and "href" in element.attrib:
+                self._animations[element.attrib["href"].strip()].append(element)
         self._styles = list(root.iter("style"))
         private = {style for symbol in root.iter("symbol") for style in symbol.iter("style")}
         self._shared_styles = [style for style in self._styles if style not in private]
@@ -130,14 +139,20 @@ class _Sheet:
         waiting = [symbol, *styles]
         while waiting:
             for element in waiting.pop().iter():
-                text = " ".join([element.text or "", *element.attrib.values()])
-                for address in (element.get("href", "").strip(), *values.addresses(text)):
-                    found = self.ids.get(address[1:]) if address.startswith("#") else None
+                for found in self._linked(element):
                     if found is not None and found not in held and found is not self._root:
                         held.update(found.iter())
                         needed.append(found)
                         waiting.append(found)
         return needed
+
+    def _linked(self, element: Element) -> list[Element | None]:
+        """What an element refers to, the animations that it waits for, and those that act on it."""
+        text = " ".join([element.text or "", *element.attrib.values()])
+        addresses = (element.get("href", "").strip(), *values.addresses(text))
+        names = [address[1:] for address in addresses if address.startswith("#")]
+        names += _CUE.findall(f"{element.get('begin', '')};{element.get('end', '')}".replace("\\", ""))
+        return [*map(self.ids.get, names), *self._animations.get(f"#{element.get('id')}", [])]
 
     def _surroundings(self, element: Element, root: Element) -> Element:
         """Empty copies of an element's ancestors, which selectors name and clips and masks inherit from."""
