@@ -177,6 +177,33 @@ def test_a_shape_that_is_the_icon_stays(body, right):
         assert area_iou(checked(drawing), on_canvas(right)) > 0.97
 
 
+def test_a_notched_block_that_hides_a_scene_is_refused():
+    block = box(5, 5, 95, 95) - box(38, 55, 62, 95) - Point(25, 5).buffer(10)
+    for drawing in both(
+        path(block, "gold")
+        + path(GLYPHS[2].buffer(1) & block, "#c00")
+        + path(box(12, 20, 22, 85) | box(78, 20, 88, 85), "navy")
+    ):
+        assert refusal(checked, drawing) == "bare_shape"
+    for drawing in both(path(block, "gold")):
+        assert area_iou(checked(drawing), on_canvas(block)) > 0.97
+
+
+def test_a_glyph_without_its_faint_part_is_refused():
+    tile, faint = TILES[1] - GLYPHS[3], box(28, 40, 44, 50)
+    for drawing in both(
+        path(TILES[1], "navy") + path(GLYPHS[3], "#fff") + path(faint, "#fff", 'opacity=".3"')
+    ):
+        assert refusal(drawing.check_edges, boundary_edges(on_canvas(tile))) == "lost_part"
+        drawing.check_edges(boundary_edges(on_canvas(tile - faint)))
+
+
+def test_a_faint_tone_does_not_blot_out_inner_lines():
+    lines = (CAT - CAT.buffer(-5)) | (box(47, 20, 53, 95) & CAT)
+    for drawing in both(path(CAT, "#000", 'opacity=".2"') + path(lines, "#000")):
+        assert area_iou(checked(drawing), on_canvas(lines)) > 0.9
+
+
 def test_noise_is_refused_by_a_limit():
     pixels = np.random.default_rng(0).integers(0, 256, (400, 400, 4), np.uint8)
     assert refusal(saved(Image.fromarray(pixels)).outline) == "too_complex"

@@ -90,7 +90,8 @@ CASES = {
     "motion by values": (arm('<animateMotion values="0,0;0,60" dur="1s" fill="freeze"/>'), LAST),
     "motion that turns": (
         arm(
-            '<animateMotion dur="1s" fill="freeze" rotate="auto" keyPoints="0;.5" keyTimes="0;1" calcMode="linear">'
+            '<animateMotion dur="1s" fill="freeze" rotate="auto" keyPoints="0;.5" '
+            'keyTimes="0;1" calcMode="linear">'
             '<mpath href="#t"/></animateMotion>',
             after='<defs><path id="t" d="M70 0V40"/></defs>',
         ),
@@ -98,13 +99,14 @@ CASES = {
     ),
     "drawn on": (
         arm(
-            after='<path d="M30 80H90" stroke="#000" stroke-width="20" stroke-dasharray="60" stroke-dashoffset="60">'
+            after='<path d="M30 80H90" stroke="#000" stroke-width="20" '
+            'stroke-dasharray="60" stroke-dashoffset="60">'
             '<animate attributeName="stroke-dashoffset" to="0" dur="1s" fill="freeze"/></path>'
         ),
         STILL | box(30, 70, 90, 90),
     ),
     "pulse": (
-        arm('<animate attributeName="opacity" values="1;.7;1" dur="1s" repeatCount="indefinite"/>'),
+        arm('<animate attributeName="opacity" values=".3;1;.3" dur="1s" repeatCount="indefinite"/>'),
         STILL,
     ),
     "loop that is hidden": (
@@ -213,7 +215,8 @@ def test_a_drawing_that_spins_as_a_whole_is_read():
 
 
 def test_a_symbol_takes_its_animations_out_of_the_sheet():
-    symbols = f'<symbol id="one">{arm()}</symbol><symbol id="two"><rect width="9" height="9">{CLOCK}</rect></symbol>'
+    symbols = f'<symbol id="one">{arm()}</symbol>'
+    symbols += f'<symbol id="two"><rect width="9" height="9">{CLOCK}</rect></symbol>'
     files = split_sprite_sheet(svg(symbols + grow('href="#r" to="60" begin="a.end"')))
     assert area_iou(read_outline(files["one"]), on_canvas(wide(60))) >= 0.99
 
