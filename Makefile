@@ -24,8 +24,7 @@ quick: .venv/.dev
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m "not slow" --ignore tests/examples
 
 dev: .venv/.core
-	$(BIN)/python -m assets_defs.instance
-	DAGSTER_HOME="$${DAGSTER_HOME:-$(CURDIR)/build/dagster}" PATH="$(CURDIR)/$(BIN):$$PATH" dagster dev --workspace workspace.yaml $(DAGSTER_FLAGS)
+	$(BIN)/rota dev $(DAGSTER_FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

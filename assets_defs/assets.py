@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from assets_defs.failures import plain_failures
-from assets_defs.metadata import column_schema, describe
+from assets_defs.metadata import column_schema, describe, warnings_markdown, warnings_of
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import Table
@@ -14,7 +14,7 @@ from pipeline.graph import GROUPS
 from rota.errors import RotaError
 
 _FAULTS_SHOWN = 20
-_NO_WARNINGS = "no_warnings"
+NO_WARNINGS = "no_warnings"
 
 
 def asset_of(stage: Step) -> dg.AssetsDefinition:
@@ -26,9 +26,9 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
         description=inspect.getdoc(stage.function),
         ins={name: dg.AssetIn() for name in stage.inputs},
         code_version=stage.code_version,
-        metadata={"dagster/column_schema": column_schema(stage)},
+        metadata=column_schema(stage),
         kinds={"parquet"} if stage.is_in_place else None,
-        check_specs=[dg.AssetCheckSpec(_NO_WARNINGS, asset=stage.name, description=_warned.__doc__)],
+        check_specs=[dg.AssetCheckSpec(NO_WARNINGS, asset=stage.name, description=_warned.__doc__)],
     )
     def asset(
         context: dg.AssetExecutionContext, build: dg.ResourceParam[BuildRun], **tables: Table | None
@@ -36,61 +36,58 @@ def asset_of(stage: Step) -> dg.AssetsDefinition:
         with plain_failures(context.log):
             table = build.materialize(stage.name, tables)
             metadata = describe(build, table)
-        for sentence in build.warnings[stage.name]:
+        for sentence in (warnings := warnings_of(build, stage)):
             context.log.warning(sentence)
         yield dg.MaterializeResult(
             value=table,
             metadata=metadata,
             # Dagster's own data version would ignore the settings, so it is a hash of the content.
             data_version=dg.DataVersion(table.version),
-            check_results=[_warned(build.warnings[stage.name])],
+            check_results=[_warned(warnings)],
         )
 
     return asset
 
 
 def _warned(warnings: list[str]) -> dg.AssetCheckResult:
-    """Shows the warnings that `rota build` prints for this stage. It stops nothing."""
+    """Yellow if the stage has warnings. That of `release` gathers all, and the rejects. It stops nothing."""
     return dg.AssetCheckResult(
-        check_name=_NO_WARNINGS,
+        check_name=NO_WARNINGS,
         passed=not warnings,
         severity=dg.AssetCheckSeverity.WARN,
-        description="\n\n".join(warnings) or None,
-        metadata={"warnings": len(warnings)},
+        metadata={"warnings": dg.MetadataValue.md(warnings_markdown(warnings))} if warnings else {},
     )
 
 
 def check_of(check: Step) -> dg.AssetChecksDefinition:
     """Make the asset check that stops a run if the check finds a fault."""
 
-    @dg.asset_check(
+    spec = dg.AssetCheckSpec(
+        check.name,
         asset=str(check.guards),
-        name=check.name,
         description=inspect.getdoc(check.function),
         blocking=True,
         additional_deps=[name for name in check.inputs if name != check.guards],
     )
+
+    # Only a check that `can_subset` may give no result, which Dagster shows as "Skipped".
+    @dg.multi_asset_check(
+        name=f"{check.guards}_{check.name}", specs=[spec], can_subset=bool(check.prerequisite)
+    )
     def asset_check(
         context: dg.AssetCheckExecutionContext, build: dg.ResourceParam[BuildRun]
-    ) -> dg.AssetCheckResult:
+    ) -> Iterator[dg.AssetCheckResult]:
         try:
             if check.prerequisite:
                 build.workers.require(check.prerequisite)
         except RotaError as error:
-            # A warning, because Dagster has no "skipped" result and a pass would claim too much.
-            build.warnings.setdefault(str(check.guards), []).append(
-                f"The check {check.name} was skipped. {error}"
-            )
-            return dg.AssetCheckResult(
-                passed=False,
-                severity=dg.AssetCheckSeverity.WARN,
-                description=f"Skipped. {error}",
-                metadata={"status": "skipped"},
-            )
+            context.log.warning(sentence := f"The check {check.name} was skipped. {error}")
+            build.warnings.setdefault(str(check.guards), []).append(sentence)
+            return
         with plain_failures(context.log):
             faults = build.check(check.name, {name: build.latest(name) for name in check.inputs})
         shown = {"first_faults": "\n".join(faults[:_FAULTS_SHOWN])} if faults else {}
-        return dg.AssetCheckResult(
+        yield dg.AssetCheckResult(
             passed=not faults, severity=dg.AssetCheckSeverity.ERROR, metadata={"faults": len(faults), **shown}
         )
 

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from assets_defs.assets import asset_of, check_of
+from assets_defs.defaults import shown_defaults
 from assets_defs.resources import BuildResource, resources_of
 from pipeline.graph import GRAPH
 
@@ -13,6 +14,6 @@ CHECKS = [check_of(check) for check in GRAPH.checks.values()]
 defs = dg.Definitions(
     assets=ASSETS,
     asset_checks=CHECKS,
-    resources=resources_of(BuildResource()),
+    resources=resources_of(BuildResource(**shown_defaults())),
     executor=dg.in_process_executor,
 )

@@ -4,6 +4,7 @@ import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
 from assets_defs.assets import asset_of, check_of
+from assets_defs.failures import Refusal
 from assets_defs.instance import open_instance, without_history
 from assets_defs.resources import resources_of
 from pipeline.engine.run import BuildRun
@@ -40,8 +41,8 @@ def _execute(run: BuildRun, optional_checks: bool, instance: dg.DagsterInstance)
         )
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
-    except dg.Failure as failure:
-        raise RotaError(failure.description) from None
+    except Refusal as refusal:
+        raise refusal.error from None
     except dg.DagsterError:
         if not run.faults:
             raise

@@ -1,4 +1,4 @@
-"""The Dagster instance that `rota build` and `make dev` share, so that the UI shows every build."""
+"""The Dagster instance that `rota build` and `rota dev` share, so that the UI shows every build."""
 
 import os
 import sys
@@ -28,9 +28,14 @@ _FOR_OUR_FOLDER = {
 }
 
 
+def home_folder() -> Path:
+    """Where the history lies."""
+    return Path(os.environ.get("DAGSTER_HOME") or OUR_HOME).expanduser().absolute()
+
+
 def open_instance() -> dg.DagsterInstance:
     """Open the instance at $DAGSTER_HOME or build/dagster. A build can do without, so trouble only warns."""
-    home = Path(os.environ.get("DAGSTER_HOME") or OUR_HOME).expanduser().absolute()
+    home = home_folder()
     try:
         home.mkdir(parents=True, exist_ok=True)
         with wait_for_folder(home / "history"):  # two first builds would both create the databases
@@ -50,7 +55,3 @@ def without_history(home: str | Path, error: BaseException) -> dg.DagsterInstanc
         f"rota: this build is left out of Dagster's history, as {home} is unusable: {cause}", file=sys.stderr
     )
     return dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
-
-
-if __name__ == "__main__":
-    open_instance().dispose()

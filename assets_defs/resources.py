@@ -7,7 +7,9 @@ from typing import Any
 import dagster as dg
 import pydantic
 
-from assets_defs.failures import plain_failures
+from assets_defs.defaults import with_real_seed
+from assets_defs.failures import Refusal, plain_failures
+from assets_defs.skipped_checks import skip_other_checks
 from pipeline.config.fields import Setting
 from pipeline.config.options import OPTIONS
 from pipeline.config.settings import start_run
@@ -20,8 +22,12 @@ class _StartsRun(dg.ConfigurableResource[BuildRun]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[BuildRun]:
         """Give the assets one run to share, and stop its workers at the end."""
-        with plain_failures(context.log):
-            run = start_run(GRAPH, {key: getattr(self, key) for key in OPTIONS})
+        try:
+            with plain_failures(context.log):
+                run = start_run(GRAPH, with_real_seed({key: getattr(self, key) for key in OPTIONS}))
+        except Refusal:
+            skip_other_checks(context)
+            raise
         with closing(run):
             yield run
 
@@ -61,8 +67,13 @@ class TableManager(dg.IOManager):
 
 
 @dg.io_manager(required_resource_keys={"build"}, description=TableManager.__doc__)
-def _tables(context: dg.InitResourceContext) -> TableManager:
-    return TableManager(context.resources.build)
+def _tables(context: dg.InitResourceContext) -> Iterator[TableManager]:
+    run = context.resources.build
+    try:
+        yield TableManager(run)
+    finally:  # here, since every run has this resource, also one that `rota build` has started
+        if run.faults or run.begun != run.finished:
+            skip_other_checks(context, run.finished)
 
 
 def resources_of(build: object) -> dict[str, object]:

@@ -1,11 +1,14 @@
 """Pieces that the commands' parsers share."""
 
 import argparse
+import ipaddress
 import math
 from collections.abc import Callable
 from pathlib import Path
 
 from rota.release.reader import DEFAULT_RELEASE
+
+_HIGHEST_PORT = 65535
 
 
 def set_up(
@@ -36,6 +39,32 @@ def add_release_argument(parser: argparse.ArgumentParser) -> None:
 def add_scramble_lengths(parser: argparse.ArgumentParser) -> None:
     about = "start from fresh scrambles of this many 30-degree rotations; the benchmark's have 6 to 16"
     parser.add_argument("--scramble-lengths", type=at_least(1), nargs=2, metavar=("MIN", "MAX"), help=about)
+
+
+def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
+    option = parser.add_argument
+    option(
+        "--port", type=_port, default=port, metavar="N", help="0 takes any free one (default: %(default)s)"
+    )
+    option(
+        "--host", type=_address, default="127.0.0.1", metavar="IP", help="listen here (default: %(default)s)"
+    )
+    option("--no-browser", action="store_true", help="do not open a browser")
+
+
+def _port(text: str) -> int:
+    port = at_least(0)(text)
+    if port > _HIGHEST_PORT:
+        raise argparse.ArgumentTypeError(f"must be at most {_HIGHEST_PORT}; got {text!r}")
+    return port
+
+
+def _address(text: str) -> str:
+    """Strict, because a socket takes an empty host, as from an unset variable, to mean every network."""
+    try:
+        return str(ipaddress.ip_address("127.0.0.1" if text == "localhost" else text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be an IP address, such as 0.0.0.0; got {text!r}") from None
 
 
 def at_least(minimum: int) -> Callable[[str], int]:

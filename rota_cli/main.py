@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 COMMANDS = {
     "build": "Build a release from icons.",
+    "dev": "Open Dagster's UI, where every button works on the build that these options describe.",
     "verify": "Check a release: hashes, schema, and a replay of every reference path.",
     "audit": "Tell whether a release is fit to test on, in one HTML page and a JSON file.",
     "diff": "Count and name the tasks in which two releases differ. Exits with 1 if anything does.",

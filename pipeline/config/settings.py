@@ -66,7 +66,8 @@ def start_run(graph: Graph, options: Options) -> BuildRun:
     workers = ClusterWorkers(scheduler) if scheduler else Workers(options.get("workers"))
     if settings["seed_is_random"]:
         hold_seed(settings["seed"], settings["folder"], cache)
-    return BuildRun(graph, settings, cache, workers, AskedOptions(options, partial(settings_of, graph)))
+    asked = AskedOptions(options, settings["folder"], partial(settings_of, graph))
+    return BuildRun(graph, settings, cache, workers, asked)
 
 
 def _cache_of(options: Options) -> Cache:

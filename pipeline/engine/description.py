@@ -3,7 +3,7 @@
 import dataclasses
 import typing
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 PICTURES_SHOWN = 4
@@ -23,6 +23,19 @@ class Pictures(dict[str, bytes]):
 
 class PathLengths(Counter[int]):
     """A figure that is the number of paths of each length."""
+
+
+# Plain text, several short texts, or a PNG file.
+Cell = str | tuple[str, ...] | bytes
+
+
+class Sheet(NamedTuple):
+    """A figure that is a table, with sentences about it and a text to copy."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+    code: str = ""
 
 
 class Described:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol
 
 from pipeline.engine.cache import Cache, pack, unpack
@@ -29,6 +30,9 @@ class Choices(Protocol):
     def changes_since(self, earlier: Mapping[str, Any], settings: Collection[str]) -> str:
         """Say, in the user's own terms, why these settings are not what `earlier` gave."""
 
+    def way_back(self, earlier: Mapping[str, Any], settings: Collection[str]) -> str | None:
+        """Say how to ask for `earlier` again, if that would give these settings their earlier values."""
+
 
 class BuildRun:
     """Runs the steps of `graph` that it is asked to, and never one more."""
@@ -41,6 +45,8 @@ class BuildRun:
         self.tallies: dict[str, Tally] = defaultdict(Tally)
         self.faults: list[str] = []
         self.warnings: dict[str, list[str]] = {}
+        # The stages and checks that it was asked for, and those of them that came to a result.
+        self.begun, self.finished = set[str](), set[str]()
         self._choices, self._running = choices, ""
         self._fingerprints = {name: fingerprint(value) for name, value in settings.items()}
         self._tables: dict[str, Table] = {}
@@ -74,6 +80,7 @@ class BuildRun:
     def materialize(self, name: str, tables: Mapping[str, Table | None]) -> Table:
         """Run one stage on the tables of its inputs, computing only what the cache does not hold."""
         stage = self.graph.stages[name]
+        self.begun.add(name)
         inputs = self._current_inputs(stage, tables)
         self._running, self.warnings[name] = name, []
         if stage.is_in_place:
@@ -86,7 +93,9 @@ class BuildRun:
             if step.guards == name and self.is_on(name):
                 inputs = {earlier: self._tables[earlier] for earlier in step.inputs if self.is_on(earlier)}
                 self.warnings[name] += Calls(self, step, inputs, Tally()).faults()
-        return table
+        self._tables[name] = replace(table, warnings=tuple(self.warnings[name]))
+        self.finished.add(name)
+        return self._tables[name]
 
     def _table_of(self, stage: Step, inputs: dict[str, Table]) -> Table:
         refusals = {icon: why for table in reversed(inputs.values()) for icon, why in table.refusals.items()}
@@ -138,6 +147,7 @@ class BuildRun:
     def check(self, name: str, tables: Mapping[str, Table | None]) -> list[str]:
         """Run one check, record its verdict on exactly these inputs, and return its faults."""
         check = self.graph.checks[name]
+        self.begun.add(name)
         inputs, faults = self._current_inputs(check, tables), []
         outside_the_cache = any(self.graph.stages[name].is_in_place for name in inputs)
         with self._timed("checks") as tally:
@@ -148,6 +158,7 @@ class BuildRun:
                 self.cache.write(_VERDICTS, fingerprint((name, self._made_with(check))), pack(faults))
                 tally.misses += 1
         self.faults += faults
+        self.finished.add(name)
         return faults
 
     def require_checked(self, arguments: Mapping[str, Any]) -> None:
@@ -194,22 +205,32 @@ class BuildRun:
         """Name the first asset among these and their ancestors that is out of date. Return them all."""
         lineage = self.graph.lineage(given, [name for name in self.graph.stages if not self.is_on(name)])
         for name, stage in self.graph.stages.items():
-            if name in lineage and (cause := self._why_stale(stage, given.get(name, self.latest(name)))):
-                raise RotaError(f"Materialize `{name}` first, and then the assets after it: {cause}.")
+            if name in lineage:
+                self._require_fresh(stage, given.get(name, self.latest(name)))
         return lineage
 
-    def _why_stale(self, stage: Step, table: Table | None) -> str | None:
+    def _require_fresh(self, stage: Step, table: Table | None) -> None:
+        def stale(cause: str) -> RotaError:
+            return RotaError(f"Materialize `{stage.name}` first, and then the assets after it: {cause}.")
+
         if table is None or (latest := self.latest(stage.name)) is None:
-            return f"the cache at {self.cache.folder} does not hold it"
-        now, then = self._made_with(stage), table.made_with
+            raise stale(f"the cache at {self.cache.folder} does not hold it")
+        now, then, earlier = self._made_with(stage), table.made_with, table.choices or {}
         changed = [name for name in now | then if now.get(name) != then.get(name)]
         if settings := [name for name in changed if name in stage.settings]:
-            return self._choices.changes_since(table.choices or {}, settings)
+            cause = self._choices.changes_since(earlier, settings)
+            if way_back := self._choices.way_back(earlier, settings):
+                raise RotaError(
+                    f"The stored `{stage.name}` is of another build: {cause}.\n{way_back}\nTo build with the "
+                    f"present options instead, materialize `{stage.name}` and the assets after it."
+                )
+            raise stale(cause)
         if _CODE in changed:
-            return "its code has changed since it was made"
+            raise stale("its code has changed since it was made")
         if changed:
-            return f"it was made from another version of `{changed[0]}`"
-        return None if table.version == latest.version else "this is not its latest result"
+            raise stale(f"it was made from another version of `{changed[0]}`")
+        if table.version != latest.version:
+            raise stale("this is not its latest result")
 
     @contextmanager
     def _timed(self, label: str) -> Iterator[Tally]:

@@ -73,6 +73,8 @@ class Table:
     made_with: dict[str, str] = field(default_factory=dict, repr=False)
     # What the user had asked for, so that advice can name what they have changed since.
     choices: Mapping[str, Any] | None = field(default=None, repr=False)
+    # They stay with the table, so that a release made in a later run can still show them.
+    warnings: tuple[str, ...] = field(default=(), repr=False)
 
     @cached_property
     def version(self) -> str:

@@ -79,6 +79,11 @@ class Totals:
             f"This is a {self.version} version: {reason}.",
         ]
 
+    def in_short(self) -> str:
+        """The same in one paragraph."""
+        *counts, verdict = self.lines()
+        return f"Tasks {'; '.join(counts).lower()}. {verdict}"
+
 
 @dataclass(frozen=True)
 class Changes:

@@ -24,15 +24,25 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "rota build --extend v1 --icons more/ --exclude 'logo-*' --out v2   # the next version",
     ]
     set_up(parser, examples, run)
+    group = add_build_options(parser)
+    # The Launchpad has no such option, since Dagster's UI selects checks in its own way.
+    group.add_argument(
+        "--raycast", action="store_true", help="also run the ray-cast check as a check (the raycast extra)"
+    )
+
+
+def add_build_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    """Add a flag for each of a build's options, and return the last group of them."""
     for title, options in GROUPS.items():
         group = parser.add_argument_group(title)
         for option in options:
             flag, _, metavar = str(option.flag).partition(" ")
             group.add_argument(flag, dest=option.key, help=_help(option), **_parsing(option, metavar))
-    # The Launchpad has no such option, since Dagster's UI selects checks in its own way.
-    group.add_argument(
-        "--raycast", action="store_true", help="also run the ray-cast check as a check (the raycast extra)"
-    )
+    return group
+
+
+def build_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {key: getattr(arguments, key) for key in OPTIONS}
 
 
 def _help(option: Setting) -> str:
@@ -54,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     # Importing Dagster makes a million lasting objects, and the collector would keep going over them.
     gc.set_threshold(100_000)
 
-    with closing(start_run(GRAPH, {key: getattr(arguments, key) for key in OPTIONS})) as build:
+    with closing(start_run(GRAPH, build_options(arguments))) as build:
         if not arguments.scheduler and not (build.cache.folder / "shortest").is_dir():
             run_aside(partial(compile_kernels, build.is_on("proofs")))
         from assets_defs.execution import materialize  # only now, so that the two waits overlap

@@ -33,10 +33,10 @@ def markdown_text(text: str | None) -> str:
     return re.sub(marks, lambda mark: f"&#{ord(mark[0])};", one_line(text or "not given"))
 
 
-def length_histogram(lengths: Mapping[int, int]) -> str:
+def length_histogram(lengths: Mapping[int, int], width: int = _BAR_WIDTH) -> str:
     """Draw the number of tasks of each length as a Markdown table with bars."""
     most, every = max(lengths.values()), range(min(lengths), max(lengths) + 1)
-    rows = [(n, lengths.get(n, 0), "█" * -(-_BAR_WIDTH * lengths.get(n, 0) // most)) for n in every]
+    rows = [(n, lengths.get(n, 0), "█" * -(-width * lengths.get(n, 0) // most)) for n in every]
     return tabulate(rows, ["Rotations", "Tasks", ""], "pipe")
 
 

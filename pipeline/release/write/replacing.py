@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pipeline.engine.description import Sheet
 from pipeline.release.changes import PLAYED_COLUMNS, compare
+from pipeline.release.fates import icon_changes
 from pipeline.release.verify.tasks import file_faults
 from pipeline.release.write.folder import check_replaceable, holds_a_release, is_published_copy
 from rota.errors import ReleaseError, RotaError
@@ -26,7 +28,8 @@ class Destination:
     """
 
     folder: Path
-    replace: bool
+    # Cache keys are made of the repr, and a release is the same whatever it took the place of.
+    replace: bool = field(repr=False)
 
     def check_recipe(self, recipe: Mapping[str, Any]) -> None:
         """Refuse a folder that no build may have, and a recipe that drops the seed or an avoided release."""
@@ -61,6 +64,16 @@ class Destination:
             changes = compare(earlier, draft)
             changed = (name for name, columns in changes.columns.items() if _MUST_STAY.intersection(columns))
             self._refuse_for([*changes.retired, *changed])
+
+    def changes_by(self, draft: Release) -> Sheet | None:
+        """How a draft that has passed `check_draft` differs from the release that it is about to replace."""
+        with suppress(ReleaseError):
+            if earlier := _whole_release(self.folder):
+                remarks = ["Every earlier task is played as before."]
+                if self.replace and _table_hashes(earlier) != _table_hashes(draft):
+                    remarks = [compare(earlier, draft).totals.in_short()]
+                return icon_changes(earlier, draft, "the release that this one replaced", remarks)
+        return None
 
     def _refuse_for(self, task_ids: Collection[str]) -> None:
         if task_ids:

@@ -10,6 +10,7 @@ from rota.errors import ReleaseError
 from rota.release.manifest import is_secret, read_manifest
 
 _BITS = 128
+_HIDDEN = "secret (hash "
 
 
 def random_seed(folder: Path, cache: Cache, replace: bool) -> int:
@@ -33,7 +34,12 @@ def forget_seed(folder: Path, cache: Cache) -> None:
 
 def shown_seed(seed: int | str | None) -> int | str | None:
     """A seed as a message or the cache may have it. Two secret ones can still be told apart."""
-    return f"secret (hash {fingerprint(str(seed))[:8]})" if is_secret(seed) else seed
+    return f"{_HIDDEN}{fingerprint(str(seed))[:8]})" if is_secret(seed) else seed
+
+
+def is_hidden(seed: object) -> bool:
+    """Whether this is what `shown_seed` gives for a secret seed."""
+    return str(seed).startswith(_HIDDEN)
 
 
 def _place(folder: Path) -> tuple[str, str]:

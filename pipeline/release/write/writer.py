@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, ResultColumn, path_figures
+from pipeline.engine.description import PICTURES_SHOWN, Described, Pictures, ResultColumn, Sheet, path_figures
 from pipeline.engine.run import BuildRun
+from pipeline.release.changes import Totals
+from pipeline.release.fates import icon_changes, icon_fates
 from pipeline.release.verify.tasks import file_faults, table_faults
 from pipeline.release.write.replacing import Destination
 from pipeline.release.write.rows import Contents, digest_of
@@ -28,6 +30,10 @@ class Written(Described):
 
     folder: Annotated[Path, "Where it is."]
     sha256: Annotated[str, "The hash of its manifest.json, which itself may hold a secret seed."]
+    # Worked out at the swap, since a release that was replaced is gone afterwards.
+    changes: Annotated[Sheet | None, "Its icons against those of the release before it."] = field(
+        default=None, compare=False
+    )
 
     @classmethod
     def at(cls, folder: Path) -> Self:
@@ -42,14 +48,18 @@ class Written(Described):
     def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:
         (written,) = rows.values()
         release = Release(written.folder)
-        shown = islice(release, PICTURES_SHOWN)
+        counts = release.manifest.counts
         return {
             "rows": len(release),
+            "counts": "{tasks:,} tasks ({train:,} train, {test:,} test), {rejects:,} rejects".format(
+                **counts
+            ),
+            "icons": icon_fates(release),
+            "changes": written.changes or "There was no earlier release to compare it with.",
             "folder": written.folder.resolve(),
             "digest": release.digest,
             "private": release.private,
-            "counts": release.manifest.counts,
-            "pictures": Pictures({task_id: release.icon_png(task_id) for task_id in shown}),
+            "pictures": Pictures({name: release.icon_png(name) for name in islice(release, PICTURES_SHOWN)}),
             **path_figures(release.table(["reference_length"])["reference_length"].to_pylist()),
         }
 
@@ -66,10 +76,16 @@ def write_release(
 ) -> Written:
     """Write a release, and swap it into place. Refuse contents that are not what `run` has checked."""
     run.require_checked(vars(contents))
-    folder = destination.folder
+    folder, changes = destination.folder, None
 
     def before_the_swap(place: Path) -> None:
-        destination.check_draft(Release(draft))
+        nonlocal changes
+        destination.check_draft(new := Release(draft))
+        if parent and "changes" not in lineage:
+            remarks = [Totals(**manifest.changes).in_short()]
+            changes = icon_changes(parent, new, "the release that this one extends", remarks)
+        else:
+            changes = destination.changes_by(new)
         forget_seed(place, run.cache)
 
     try:
@@ -87,7 +103,7 @@ def write_release(
             f"Cannot write the release to {folder}: {error.strerror or error}. Any earlier release there is "
             "unchanged, and the same command carries on from the cache."
         ) from None
-    return written
+    return replace(written, changes=changes)
 
 
 def _write_tables(contents: Contents, folder: Path, run: BuildRun) -> None:

@@ -1,9 +1,10 @@
 """The last stage, which writes the release."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
+from pipeline.engine.description import Sheet
 from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import check, refusal, stage, warning
 from pipeline.engine.tables import Items
@@ -60,7 +61,8 @@ def release(
     if parent and parent.is_repeated_by(
         destination.folder, len(splits), provenance.entries["inputs"]["icons"]
     ):
-        return Written.at(destination.folder)
+        note = "The release that this build extends had all of it already, and was left as it is."
+        return replace(Written.at(destination.folder), changes=Sheet((), (), [note]))
     # These entries hold the earlier seeds, so no stage's result may carry them into the cache.
     lineage = original.lineage if original else {}
     if parent and not original:
