@@ -11,6 +11,8 @@ from rota.render.images import data_url
 
 # Dagster shows a picture at its own size, and cuts off what does not fit.
 THUMBNAIL, PREVIEW = (48, 48), (388, 128)
+# It draws shorter Markdown in a narrow cell of the page, and gives longer a dialog of its own.
+_DIALOG_LENGTH = 1000
 
 
 def sheet_markdown(sheet: Sheet, largest: tuple[int, int] = THUMBNAIL) -> str:
@@ -20,7 +22,7 @@ def sheet_markdown(sheet: Sheet, largest: tuple[int, int] = THUMBNAIL) -> str:
         cells = ([_cell(cell, largest) for cell in row] for row in sheet.rows)
         lines = [sheet.headings, [":--"] * len(sheet.headings), *cells]
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    return "\n\n".join(parts)
+    return "\n\n".join(parts).ljust(_DIALOG_LENGTH if sheet.rows else 0, "\n")
 
 
 def code_block(text: str) -> str:
@@ -35,4 +37,4 @@ def _cell(cell: Cell, largest: tuple[int, int]) -> str:
             image.thumbnail(largest)
             image.save(shrunk := io.BytesIO(), "PNG")
         return f"![]({data_url(shrunk.getvalue())})"
-    return " · ".join(markdown_text(text) for text in ([cell] if isinstance(cell, str) else cell) if text)
+    return markdown_text(cell) if cell else ""

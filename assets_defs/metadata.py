@@ -1,7 +1,7 @@
 """What an asset shows in Dagster's UI."""
 
 from collections import Counter, defaultdict
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import dagster as dg
@@ -18,6 +18,8 @@ from pipeline.release.write.card import length_histogram, markdown_text
 # The history stores each picture in every run, so a long list would swell it.
 _REJECTS_PICTURED, _REJECTS_LISTED = 24, 500
 _BAR_WIDTH = 12
+# The first screen has room for these, and for the start of the warnings.
+_ROWS_ABOVE_WARNINGS = 3
 
 
 def column_schema(stage: Step) -> dict[str, dg.TableSchema]:
@@ -31,7 +33,7 @@ def column_schema(stage: Step) -> dict[str, dg.TableSchema]:
 
 
 def describe(run: BuildRun, table: Table) -> dict[str, Any]:
-    """Sum up a table: its warnings, what its results say of themselves, its rejects and the cache's part."""
+    """Sum up a table: what its results say of themselves, the cache's part, its rejects and its warnings."""
     stage = run.graph.stages[table.stage]
     if not run.is_on(stage.name):
         return {"dagster/row_count": 0, "status": "skipped"}
@@ -43,7 +45,8 @@ def describe(run: BuildRun, table: Table) -> dict[str, Any]:
         shown["rejects"] = _counted(rejects)
         shown["rejected_icons"] = _as_metadata(_reject_sheet(run, rejects))
     if warnings := warnings_of(run, stage):
-        shown["warnings"] = dg.MetadataValue.md(warnings_markdown(warnings))
+        first = dict(islice(shown.items(), _ROWS_ABOVE_WARNINGS))
+        return first | {"warnings": dg.MetadataValue.md(warnings_markdown(warnings))} | shown
     return shown
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +21,7 @@ from rota.errors import RotaError
 
 # As in workspace.yaml, which an installed package lacks. Under one name, each can repeat the other's runs.
 _LOCATION = {"module_name": "assets_defs.definitions", "location_name": "rota"}
-_POLL_SECONDS = 0.2
+_POLL_SECONDS, _SHUTDOWN_SECONDS = 0.2, 60
 
 
 def serve(options: Options, host: str, port: int, when_ready: Callable[[], None]) -> None:
@@ -42,28 +43,28 @@ def serve(options: Options, host: str, port: int, when_ready: Callable[[], None]
 
 
 def _attend(dagster: "subprocess.Popen[bytes]", host: str, port: int, when_ready: Callable[[], None]) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    def stop(*_: object) -> None:
+        dagster.terminate()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, stop)
     try:
         while dagster.poll() is None and not _answers(host, port):
-            with suppress(subprocess.TimeoutExpired):
-                dagster.wait(_POLL_SECONDS)
+            time.sleep(_POLL_SECONDS)
         if dagster.poll() is None:
             when_ready()
         dagster.wait()
     except KeyboardInterrupt:
         # A terminal's Ctrl-C has reached Dagster too, and a second signal would cut its shutdown short.
         with suppress(subprocess.TimeoutExpired):
-            dagster.wait(1)
+            dagster.wait(_SHUTDOWN_SECONDS)
         dagster.terminate()
-        dagster.wait()
     else:
         raise RotaError("Dagster has stopped. Its own messages above say why.")
 
 
 def _answers(host: str, port: int) -> bool:
-    with (
-        suppress(OSError),
-        socket.create_connection(({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port), 1),
-    ):
+    here = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    with suppress(OSError), socket.create_connection((here, port), 1):
         return True
     return False

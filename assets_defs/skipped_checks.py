@@ -1,4 +1,4 @@
-"""Makes the checks that a failed run never reached read "Skipped", where Dagster says that they failed."""
+"""Keeps Dagster from showing as failed the checks that a failed run never reached."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -18,8 +18,8 @@ _KEYS = {
 def skip_other_checks(context: dg.InitResourceContext, finished: Collection[str] = ()) -> None:
     """Mark the run's checks as skipped, other than those of the `finished` stages and checks.
 
-    Dagster has no such result. It says "Skipped" of a check that its latest run planned and left out, unless
-    that run failed. So a run of nothing plans them once more, and is then taken off the list of runs.
+    Dagster has no such result, but goes by the latest run that planned a check. So a run of nothing plans
+    them once more, and is then deleted. The UI then says "Not evaluated".
     """
     assert context.run and context.instance
     assets, checks = context.run.asset_selection, context.run.asset_check_selection
@@ -38,5 +38,11 @@ def skip_other_checks(context: dg.InitResourceContext, finished: Collection[str]
 
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     with suppress(SQLAlchemyError):  # a history that cannot be written must not hide why the run failed
-        result = dg.materialize([skipped], quiet, context.instance, {"io_manager": dg.mem_io_manager})
+        result = dg.materialize(
+            [skipped],
+            quiet,
+            context.instance,
+            {"io_manager": dg.mem_io_manager},
+            selection=dg.AssetSelection.checks(skipped),
+        )
         context.instance.delete_run(result.run_id)

@@ -25,8 +25,8 @@ class PathLengths(Counter[int]):
     """A figure that is the number of paths of each length."""
 
 
-# Plain text, several short texts, or a PNG file.
-Cell = str | tuple[str, ...] | bytes
+# Plain text, or a PNG file.
+Cell = str | bytes
 
 
 class Sheet(NamedTuple):
@@ -76,5 +76,5 @@ def path_figures(lengths: Iterable[int]) -> dict[str, Any]:
     counts = PathLengths(lengths)
     if not counts:
         return {"paths": 0}
-    mean = sum(counts.elements()) / counts.total()
+    mean = round(sum(counts.elements()) / counts.total(), 2)
     return {"paths": counts.total(), "mean_length": mean, "length_histogram": counts}

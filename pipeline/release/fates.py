@@ -27,7 +27,7 @@ def icon_fates(release: Release) -> Sheet:
     rows = list(islice(_lost(release), ICONS_LISTED))
     if total <= ICONS_LISTED:
         rows += [
-            (_picture(release, tasks), name, "kept", tuple(map(_described, tasks)))
+            (_picture(release, tasks), name, "kept", "; ".join(map(_described, tasks)))
             for name, tasks in kept.items()
         ]
         return Sheet(_HEADINGS, rows)
@@ -47,16 +47,16 @@ def icon_changes(old: Release, new: Release, since: str, remarks: Iterable[str])
         ],
         "added": [name for name in after if name not in before],
     }
+    total = sum(map(len, kinds.values()))
+    most = total if total <= ICONS_LISTED else ICONS_LISTED // len(kinds)
     rows = [
         (name, kind, _picture(old, before.get(name)), _picture(new, after.get(name)))
         for kind, names in kinds.items()
-        for name in names[
-            : ICONS_LISTED if sum(map(len, kinds.values())) <= ICONS_LISTED else ICONS_LISTED // 3
-        ]
+        for name in names[:most]
     ]
     counts = ", ".join(f"{len(names):,} {kind}" for kind, names in kinds.items())
     notes = [f"Icons since {since} ({old.digest[:12]}): {counts}.", *remarks]
-    if len(rows) < sum(map(len, kinds.values())):
+    if len(rows) < total:
         notes.append("Only the first of each kind are listed.")
     return Sheet(("Icon", "Change", "Before", "Now"), rows, tuple(notes))
 
@@ -71,7 +71,7 @@ def _tasks_by_icon(release: Release) -> dict[str, list[Row]]:
 def _lost(release: Release) -> Iterator[tuple[Cell, ...]]:
     for row in stored_rows(release, schema.REJECTS_FILE):
         picture = row["picture"]["bytes"] if row.get("picture") else ""
-        yield picture, _name(row), "rejected", (f"{row['reason']}, at {row['stage']}", row["detail"])
+        yield picture, _name(row), "rejected", f"At {row['stage']}, as {row['reason']}: {row['detail']}"
     for row in stored_rows(release, schema.RETIRED_FILE):
         yield row["target_image"]["bytes"], _name(row), "retired", f"Its tasks were in {row['split']}."
 
@@ -85,7 +85,7 @@ def _picture(release: Release, tasks: list[Row] | None) -> Cell:
 
 
 def _described(task: Row) -> str:
-    return f"{task['split']}, path of {task['reference_length']}, task {task['task_id']}"
+    return f"{task['split']}, path length {task['reference_length']}, task {task['task_id']}"
 
 
 def _query(release: Release, has_retired: bool) -> str:

@@ -1,4 +1,5 @@
 import inspect
+import re
 import sys
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def test_the_code_location_loads_and_is_described():
     assert "assets_defs.definitions" in (ROOT / "workspace.yaml").read_text()
     for spec in (spec for asset in ASSETS for spec in asset.specs):
         assert spec.description
-        assert spec.metadata["dagster/column_schema"].columns
+        assert spec.metadata[
+            "task_columns" if spec.key.path == ["release"] else "dagster/column_schema"
+        ].columns
     specs = [spec for check in defs.asset_checks for spec in check.check_specs]
     assert all(spec.blocking and spec.description for spec in specs)
     assert len(specs) == len(GRAPH.checks)
@@ -57,16 +60,13 @@ def test_rota_build_makes_the_release_and_leaves_its_lineage(tmp_path, first_24)
     assert "Rotations |" in metadata["length_histogram"].value
 
 
-def test_materialize_all_shows_the_audit_as_skipped_without_open3d(tmp_path, monkeypatch):
+def test_materialize_all_skips_the_ray_cast_check_without_open3d(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "open3d", None)
     config = {"resources": {"build": {"config": {"limit": 3, "out": "out", "workers": 1}}}}
     result = defs.resolve_implicit_global_asset_job_def().execute_in_process(run_config=config)
     checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
-    audit = checks.pop("raycast")
-    assert (audit.passed, audit.severity) == (False, dg.AssetCheckSeverity.WARN)
-    assert "Skipped" in audit.description
-    assert ".[raycast]" in audit.description
-    assert {*checks, "raycast"} == {*GRAPH.checks, "no_warnings"}
+    assert re.search(r"The check raycast was skipped.*\.\[raycast\]", capsys.readouterr().err)
+    assert set(checks) == {*GRAPH.checks, "no_warnings"} - {"raycast"}
     assert all(check.passed for check in checks.values())
     assert len(rota.load(tmp_path / "out")) == 3
 
@@ -127,7 +127,7 @@ def test_one_asset_runs_alone_from_stored_inputs_or_says_what_to_materialize(tmp
         failure_of(launch("release", limit=3, out="other"))
     )
     advice = failure_of(launch("release", seed=7, out="other"))
-    assert advice.endswith("it was made with `seed` unset, which is now set to 7.")
+    assert "it was made with `seed` unset, which is now set to 7.\n" in advice
     assert not (tmp_path / "other").exists()
 
 

@@ -37,7 +37,7 @@ def test_a_run_from_the_launchpad_shows_warnings_and_rejects_where_they_belong(t
         (["icons"], dg.AssetCheckSeverity.WARN)
     ]
     for words in ("matches no icon", "3 icons lack an author or licence"):
-        assert words in warned[0].description
+        assert words in warned[0].metadata["warnings"].value
         assert words in shown(result, "icons")["warnings"]
     assert "rejects" not in shown(result, "outlines")
     (row,) = re.findall(r"^\| !.*", shown(result, "filtered_outlines")["rejected_icons"], re.MULTILINE)

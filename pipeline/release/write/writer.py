@@ -55,9 +55,9 @@ class Written(Described):
                 **counts
             ),
             "icons": icon_fates(release),
-            "changes": written.changes or "There was no earlier release to compare it with.",
-            "folder": written.folder.resolve(),
-            "digest": release.digest,
+            "changes": written.changes or "No earlier release to compare with.",
+            "folder": written.folder,
+            "digest": release.digest[:12],  # in full, it would push every value off a small screen
             "private": release.private,
             "pictures": Pictures({name: release.icon_png(name) for name in islice(release, PICTURES_SHOWN)}),
             **path_figures(release.table(["reference_length"])["reference_length"].to_pylist()),

@@ -186,7 +186,7 @@ def test_dagster_goes_through_the_same_rule(cli):
     config = {"resources": {"build": {"config": options}}}
     result = dg.materialize([*ASSETS, *CHECKS], config, resources=defs.resources, raise_on_error=False)
     (failure,) = result.get_step_failure_events()
-    assert "--replace" in failure.step_failure_data.user_failure_data.description
+    assert "add `replace: true`" in failure.step_failure_data.user_failure_data.description
 
 
 @pytest.mark.parametrize("damaged", ["manifest.json", "meshes/part-00000.parquet"])
