@@ -1,12 +1,15 @@
 """Pieces that the commands' parsers share."""
 
 import argparse
+import ipaddress
 import math
 from collections.abc import Callable
 from pathlib import Path
 
 from rota.limits import MAX_COUNT, MAX_SCRAMBLE_LENGTH
 from rota.release.reader import DEFAULT_RELEASE
+
+_HIGHEST_PORT = 65535
 
 
 def set_up(
@@ -43,6 +46,29 @@ def add_scramble_lengths(parser: argparse.ArgumentParser) -> None:
         metavar=("MIN", "MAX"),
         help=about,
     )
+
+
+def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
+    option = parser.add_argument
+    option(
+        "--port",
+        type=at_least(0, _HIGHEST_PORT),
+        default=port,
+        metavar="N",
+        help="0 takes any free one (default: %(default)s)",
+    )
+    option(
+        "--host", type=_address, default="127.0.0.1", metavar="IP", help="listen here (default: %(default)s)"
+    )
+    option("--no-browser", action="store_true", help="do not open a browser")
+
+
+def _address(text: str) -> str:
+    """Strict, because a socket takes an empty host, as from an unset variable, to mean every network."""
+    try:
+        return str(ipaddress.ip_address("127.0.0.1" if text == "localhost" else text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be an IP address, such as 0.0.0.0; got {text!r}") from None
 
 
 def at_least(least: int, most: float = MAX_COUNT) -> Callable[[str], int]:
