@@ -46,7 +46,7 @@ class Inheritance(Described):
     @classmethod
     def figures(cls, rows: Mapping[str, Self]) -> dict[str, Any]:
         (it,) = rows.values()
-        return {"rows": len(it.kept), "version": it.version, "retired_solids": len(it.retired)}
+        return {"rows": len(it.kept), "version": it.version, "retired_solids": len(it.retired_solids)}
 
     @cached_property
     def release(self) -> Release:
@@ -61,6 +61,11 @@ class Inheritance(Described):
     def solids(self) -> dict[str, EarlierTask]:
         """A kept task of each solid that has one, by the solid's id."""
         return {task.icon.id: task for task in self.kept.values()}
+
+    @cached_property
+    def retired_solids(self) -> dict[str, dict[str, Any]]:
+        """A retired row of each solid that has no task left, by the solid's id."""
+        return {row["solid_id"]: row for row in self.retired if row["solid_id"] not in self.solids}
 
     @cached_property
     def test_ids(self) -> frozenset[str]:
@@ -90,5 +95,5 @@ class Inheritance(Described):
         """The kept and retired shapes of one side. A family that is on both counts as test."""
         tested = {self.kept[name].family for name in self.test_ids}
         kept = {name for name, task in self.kept.items() if (task.family in tested) == (side == "test")}
-        retired = (recorded_shape(row) for row in self.retired if row["split"] == side)
+        retired = (recorded_shape(row) for row in self.retired_solids.values() if row["split"] == side)
         return [*(release_shapes(self.release, kept) if kept else ()), *retired]

@@ -68,8 +68,8 @@ class Exclusions:
             if set(bare) & set("*?["):
                 self._globs.append((pattern, re.compile(fnmatch.translate(bare))))
 
-    def covers(self, icon: Origin, task_ids: Iterable[str] = ()) -> bool:
-        """Whether a pattern matches one of the icon's names, or is its id or one of these tasks'."""
+    def covers(self, icon: Origin, task_ids: Iterable[str] = ()) -> list[str]:
+        """The patterns that match one of the icon's names, or are its id or one of these tasks'."""
         paths = [icon.name, *icon.other_names]
         short = [path.rpartition("/")[2] for path in paths]
         long = [*paths, *(f"{icon.source}{mark}{path}" for path in paths for mark in "/:")]
@@ -79,4 +79,4 @@ class Exclusions:
             it for it, glob in self._globs if any(map(glob.match, long if set(it) & {*"/:"} else short))
         ]
         self.matched.update(found)
-        return bool(found)
+        return found

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.engine.calls import fingerprint
-from pipeline.look_alikes.shapes import ORIGIN_COLUMNS, origin_of, release_shapes, stored_records
+from pipeline.look_alikes.shapes import ORIGIN_COLUMNS, origin_of
 from pipeline.release.inheritance import EarlierTask, Inheritance
 from pipeline.release.verify.tasks import file_faults
 from pipeline.results import Traits
 from pipeline.versions.exclusions import Exclusions
+from pipeline.versions.retiring import newly_retired, retired_before
 from rota.errors import RotaError
 from rota.release import Release, schema
 from rota.release.manifest import PROTOCOL_SETTINGS, Manifest, file_sha256
@@ -47,25 +48,22 @@ class Parent:
         return release
 
     def inheritance(self) -> Inheritance:
-        """Read the tasks that no exclusion retires, and record the solids that lose their last one."""
+        """Read the tasks that no exclusion retires, and record the others."""
         release, exclusions = self.open(), Exclusions(self.exclude)
         tasks = self._tasks(release)
-        kept = {name: task for name, task in tasks.items() if not exclusions.covers(task.icon, [name])}
-        solids = {task.icon.id for task in kept.values()}
-        gone = {name for name, task in tasks.items() if task.icon.id not in solids}
-        retired = stored_records(release, schema.RETIRED_FILE)
-        retired += (shape.as_record() for shape in (release_shapes(release, gone) if gone else ()))
+        causes = {name: it[0] for name, task in tasks.items() if (it := exclusions.covers(task.icon, [name]))}
+        retired = [*retired_before(release), *newly_retired(release, tasks, causes)]
         return Inheritance(
             self.folder,
             file_sha256(self.folder / schema.MANIFEST),
-            len(self.manifest.lineage) + (not self.stands_in),
-            kept,
-            sorted(retired, key=lambda row: row["solid_id"]),
+            self.manifest.version + (not self.stands_in),
+            {name: task for name, task in tasks.items() if name not in causes},
+            sorted(retired, key=lambda row: (row["solid_id"], row["task_id"] or "")),
             sorted({*exclusions.matched, *self.manifest.recipe["icons"]["exclude"]}),
         )
 
     def _tasks(self, release: Release) -> dict[str, EarlierTask]:
-        version, own_icons, tasks = len(self.manifest.lineage), self.manifest.icons, {}
+        version, own_icons, tasks = self.manifest.version, self.manifest.icons, {}
         for row in release.table(_COLUMNS).sort_by("task_id").to_pylist():
             task, is_own = release[row["task_id"]], row["icon"] in own_icons.get(row["source"], ())
             # A release without these two columns still tells its symmetries, and what it added itself.

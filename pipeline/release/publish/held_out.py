@@ -59,7 +59,7 @@ def commitments(release: Release) -> Iterator[str]:
     for version in release.manifest.lineage:
         code = hmac.new(str(version.seed).encode(), protocol, hashlib.sha256)
         for task in tasks.to_pylist():
-            if (task.pop("added_in") or 1) <= len(version.lineage):
+            if (task.pop("added_in") or 1) <= version.version:
                 code.update(
                     b"\n" + json.dumps(task | {"solid": solids[task["solid_id"]]}, sort_keys=True).encode()
                 )
@@ -92,7 +92,9 @@ def write_train_only(release: Release, folder: Path, recipe: Mapping[str, Any]) 
         if stored_files(release, table):
             prefix = "part" if table == schema.MESHES_FOLDER else "train"
             write_table(folder, table, _train_rows(release, table, train, families), prefix)
-    write_table(folder, schema.REJECTS_FILE, [])
+    # These name test icons, and so may the exclusion that retired a train task.
+    for table in (schema.REJECTS_FILE, schema.RETIRED_FILE):
+        write_table(folder, table, [])
     manifest, solids = release.manifest, len(train["solid_id"].unique())
     return {
         **{key: manifest[key] for key in _PUBLIC_ENTRIES if key in manifest},

@@ -80,7 +80,10 @@ def _write_all_tasks(release: Release, folder: Path) -> dict[str, Any]:
     for name in entries.pop("files").keys() - {schema.CARD, schema.CROISSANT, schema.AVOIDED_FILE}:
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(release.path / name, folder / name)
-    if set(entries.recipe["icons"]["avoid"]) <= {PUBLISHED}:
+    if schema.RETIRED_FILE not in release.manifest.files:
+        write_table(folder, schema.RETIRED_FILE, [])
+    # The rejects of every version are here, and an earlier one may have avoided more.
+    if all(set(version.recipe["icons"]["avoid"]) <= {PUBLISHED} for version in entries.lineage):
         return entries
     hidden = {(row["source"], row["icon"]) for row in release.rejects() if row["reason"] == "avoided"}
     for table in (schema.REJECTS_FILE, schema.ICONS_FILE):

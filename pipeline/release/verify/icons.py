@@ -36,7 +36,10 @@ def icon_faults(release: Release) -> list[str]:
     if schema.ICONS_FILE not in release.manifest.files:
         return faults
     tasks = {(task.source, task.icon): task for task in release.values()}
-    rejects = {_name(row): row for row in release.rejects()}
+    stored = release.table(
+        ["source", "icon", "stage", "reason", "detail", "rejected_in"], schema.REJECTS_FILE
+    )
+    rejects = {_name(row): row for row in stored.to_pylist()}
     listed = Counter[tuple[str, str]]()
     for row in progress(stored_rows(release, schema.ICONS_FILE), "icons", len(tasks) + len(rejects)):
         listed[name := _name(row)] += 1
@@ -61,15 +64,20 @@ def _faults_of(row: Row, task: Task | None, reject: Row | None, release: Release
     if not (task or reject) or (row["kept"], row["solid_id"]) != (bool(task), task and task.solid_id):
         yield f"{schema.ICONS_FILE} does not agree with the tasks and rejects on what became of it."
         return
-    recipe, values = release.manifest.recipe, [row[name] for name, _, _ in schema.MEASURE_COLUMNS]
+    manifest, values = release.manifest, [row[name] for name, _, _ in schema.MEASURE_COLUMNS]
+    # A reject was judged by the filter of its own version.
+    judged_in = next(
+        (it for it in manifest.lineage if reject and it.version == reject["rejected_in"]), manifest
+    )
     refusal = (reject["reason"], reject["detail"]) if reject and reject["stage"] == "filter" else None
     if None in values:
         # The published recipe has no filter, and an inherited icon did not pass through this one.
-        may_inherit = release.manifest.changes or release.manifest.held_out
-        if refusal or (task and not release.manifest.is_published and not may_inherit):
+        # Format 1 kept no measures, so the rejects that come from it have none.
+        may_inherit = manifest.changes or manifest.held_out
+        if (refusal and judged_in is manifest) or (task and not manifest.is_published and not may_inherit):
             yield "the filter's measures are missing."
         return
-    measures, settings = FilterMeasures(*values), recipe["filter"]
+    measures, settings = FilterMeasures(*values), judged_in.recipe["filter"]
     verdict = judge(measures, settings)
     if (verdict and (verdict.reason, verdict.detail)) != refusal:
         yield "its measures do not give the filter's verdict."

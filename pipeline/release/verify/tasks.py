@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pipeline.release.stored import stored_rows
 from pipeline.release.verify.faults import DEGREE_ROUNDING, ROUNDING, named_faults
+from pipeline.release.verify.history import earlier_digest_faults, history_faults
 from pipeline.release.verify.icons import icon_faults
 from pipeline.release.verify.steps import step_faults
 from rota.actions import apply_path
@@ -34,25 +35,25 @@ def file_faults(folder: Path) -> list[str]:
         elif file_sha256(path) != sha256:
             faults.append(f"{path} does not have the SHA-256 that the manifest gives.")
         elif name.endswith(".parquet"):
-            faults += _schema_faults(path, schema.TABLES[schema.table_of(name)])
+            faults += _schema_faults(path, schema.table_of(name))
     # A query's wildcard would read these as part of the release.
     present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.parquet")}
     strays = sorted(name for name in present - set(listed) if schema.table_of(name) in schema.FOLDERS)
     return faults + [f"{folder / name} is not in the manifest." for name in strays]
 
 
-def _schema_faults(path: Path, expected: pa.Schema) -> list[str]:
+def _schema_faults(path: Path, table: str) -> list[str]:
     try:
         with reading(path), open_parquet(path) as file:
             found = {field.name: field.type for field in file.schema_arrow}
     except ReleaseError as error:
         return [str(error)]
-    wanted = (field for field in expected if field.name in found or field.name not in schema.OPTIONAL)
+    wanted = (it for it in schema.TABLES[table] if it.name in found or it.name not in schema.OPTIONAL[table])
     return [f"{path} has no column {f.name} of type {f.type}." for f in wanted if found.get(f.name) != f.type]
 
 
 def table_faults(release: Release) -> list[str]:
-    """Check the manifest's counts and digest, the recipe's fidelity threshold, and the split."""
+    """Check the manifest's counts and digest, the recipe's fidelity threshold, the split and the versions."""
     table = release.table(
         [
             "task_id",
@@ -87,7 +88,7 @@ def table_faults(release: Release) -> list[str]:
         faults += leakage_faults(families, splits, manifest.split_families)
     elif counts["rejects"]:
         faults.append(f"A published release has no rejects, but this has {counts['rejects']}.")
-    return faults
+    return faults + history_faults(release)
 
 
 def _fidelity_faults(manifest: Manifest, table: pa.Table) -> Iterator[str]:
@@ -119,7 +120,7 @@ def task_faults(release: Release) -> list[str]:
     )
     for file_split, row in progress(rows, "replay", len(release)):
         faults += named_faults(row["task_id"], _faults_of(release, file_split, row))
-    return faults + step_faults(release) + icon_faults(release)
+    return [*faults, *step_faults(release), *icon_faults(release), *earlier_digest_faults(release)]
 
 
 def _faults_of(release: Release, file_split: str, row: dict[str, Any]) -> Iterator[str]:

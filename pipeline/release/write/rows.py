@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from pipeline.engine.tables import Items, Origin
 from pipeline.release.inheritance import Inheritance
-from pipeline.release.stored import stored_batches
+from pipeline.release.stored import stored_batches, stored_rows
 from pipeline.results import (
     METHODS,
     Completed,
@@ -141,8 +141,26 @@ class Contents:
         picture = _image(self.fidelity[solid_id].png, solid_id)
         return pa.table([[solid_id], *lists, [picture]], schema=schema.MESHES)
 
+    def earlier_rejects(self) -> dict[tuple[str, str], int]:
+        """The version of each inherited reject, by source and name. An icon given again is judged again."""
+        if not self.inherited:
+            return {}
+        parent, table = self.inherited.release, self.references.table
+        given = [*map(self.solids.origin, table.icon_ids), *(reject.origin for reject in table.rejects)]
+        judged = {(icon.source, icon.name) for icon in given}
+        rows = parent.table(["source", "icon", "rejected_in"], schema.REJECTS_FILE).to_pylist()
+        # A release without that column holds only its own rejects.
+        return {
+            _name(row): row["rejected_in"] or parent.manifest.version
+            for row in rows
+            if _name(row) not in judged
+        }
+
     def reject_rows(self, pictures: Mapping[str, bytes]) -> Iterator[Row]:
-        """The rows of rejects.parquet, given the pictures of those icons that have one."""
+        """The rows of rejects.parquet, given the pictures of those new rejects that have one."""
+        if earlier := self.earlier_rejects():
+            stored = stored_rows(self.inherited.release, schema.REJECTS_FILE)
+            yield from (row | {"rejected_in": earlier[_name(row)]} for row in stored if _name(row) in earlier)
         for icon, stage, why in self.references.table.rejects:
             yield {
                 "source": icon.source,
@@ -152,26 +170,25 @@ class Contents:
                 "detail": why.detail,
                 "other_names": list(icon.other_names),
                 "picture": _image(png, icon.id) if (png := pictures.get(icon.id)) else None,
+                "rejected_in": self.inherited.version,
             }
 
     def icon_rows(self) -> list[Row]:
-        """The rows of icons.parquet. An inherited icon keeps its measures unless the filter has changed."""
+        """The rows of icons.parquet. An inherited task keeps its measures unless the filter has changed."""
         table, passed = self.references.table, self.filtered_outlines or dict[str, FilterMeasures]()
         rows = [_icon_row(self.solids.origin(name), True, passed.get(name)) for name in table.icon_ids]
         for icon, _, why in table.rejects:
             rows.append(
                 _icon_row(icon, False, why.measures if isinstance(why, FilteredOut) else passed.get(icon.id))
             )
-        stored = {}
-        if self.inherited and self.inherited.release.manifest.recipe["filter"] == self.recipe["filter"]:
-            stored = {
-                row["solid_id"]: row for batch in self._stored(schema.ICONS_FILE) for row in batch.to_pylist()
-            }
-        rows += (
-            stored.get(name) or _icon_row(task.icon, True, None)
-            for name, task in self.inherited.solids.items()
-        )
-        return sorted(rows, key=itemgetter("source", "icon"))
+        stored = {_name(row): row for batch in self._stored(schema.ICONS_FILE) for row in batch.to_pylist()}
+        for source, name in self.earlier_rejects():
+            rows.append(stored.get((source, name)) or {"source": source, "icon": name, "kept": False})
+        if self.inherited and self.inherited.release.manifest.recipe["filter"] != self.recipe["filter"]:
+            stored = {}
+        for icon in (task.icon for task in self.inherited.solids.values()):
+            rows.append(stored.get((icon.source, icon.name)) or _icon_row(icon, True, None))
+        return sorted(rows, key=_name)
 
     def _stored(self, table: str, split: str = "") -> Iterable[pa.RecordBatch]:
         return stored_batches(self.inherited.release, table, 256, split) if self.inherited else ()
@@ -214,6 +231,10 @@ def _path_columns(task_id: str, path: Moves, proof: str | None, walk: Walk) -> R
         "reference_pose_error": last_error,
         "reference_ends_far": last_error > schema.FAR_DEGREES,
     }
+
+
+def _name(row: Row) -> tuple[str, str]:
+    return row["source"], row["icon"]
 
 
 def _icon_row(icon: Origin, kept: bool, measures: FilterMeasures | None) -> Row:

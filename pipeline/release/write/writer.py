@@ -104,12 +104,9 @@ def _write_tables(contents: Contents, folder: Path, run: BuildRun) -> None:
     )
     write_table(folder, schema.ICONS_FILE, as_tables(schema.ICONS_FILE, contents.icon_rows()))
     write_table(folder, schema.REJECTS_FILE, as_tables(schema.REJECTS_FILE, contents.reject_rows(pictures)))
-    records = {
-        schema.RETIRED_FILE: contents.inherited.retired,
-        schema.AVOIDED_FILE: contents.provenance.avoided,
-    }
-    for table in filter(records.get, records):
-        write_table(folder, table, as_tables(table, records[table]))
+    write_table(folder, schema.RETIRED_FILE, as_tables(schema.RETIRED_FILE, contents.inherited.retired))
+    if avoided := contents.provenance.avoided:
+        write_table(folder, schema.AVOIDED_FILE, as_tables(schema.AVOIDED_FILE, avoided))
 
 
 def _entries(contents: Contents) -> dict[str, Any]:
@@ -124,7 +121,7 @@ def _entries(contents: Contents) -> dict[str, Any]:
             "tasks": sides.total(),
             **{split: sides[split] for split in schema.SPLITS},
             "solids": len(contents.families),
-            "rejects": len(contents.references.table.rejects),
+            "rejects": len(contents.earlier_rejects()) + len(contents.references.table.rejects),
         },
         "libraries": contents.libraries,
         **contents.provenance.entries,

@@ -1,9 +1,10 @@
 """A release's manifest.json: reading it, and the digest that names a set of tasks."""
 
 import hashlib
+import hmac
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,6 +73,7 @@ class Manifest(dict[str, Any]):
             self.recipe[section] = stated | before_they_were_settings | stated
         # This version and each one before it. Of those, only the digest and the recipe are recorded.
         self.lineage: list[Manifest] = [self, *(Manifest(parent).lineage if parent else ())]
+        self.version = len(self.lineage)
         self.private = any(is_secret(version.seed) for version in self.lineage)
         self.held_out = HeldOut(held["tasks"], held["commitment"]) if held else None
         self.files: dict[str, str] = self.get("files", {})
@@ -170,6 +172,20 @@ def digest_of_rows(rows: Iterable[Mapping[str, Any]], settings: Mapping[str, Any
     """The digest of stored rows of `tasks/`, which have at least the `DEFINING_COLUMNS`."""
     tasks = ((r["task_id"], r["icon_sha256"], r["split"], schema.decode_path(r["scramble"])) for r in rows)
     return task_digest(tasks, settings)
+
+
+def split_digest(manifest: Manifest, split: str, rows: Sequence[Mapping[str, Any]]) -> str:
+    """The digest of one split's rows, which also have `added_in`.
+
+    A run that has played a part of a private test split must not let its reader test a guess at the rest. So
+    that hash has a key: the oldest secret seed, unless it came after the last of these tasks.
+    """
+    digest = digest_of_rows(rows, manifest.protocol)
+    last = max((row["added_in"] or manifest.version for row in rows), default=0)
+    seeds = [it.seed for it in manifest.lineage if it.version <= last and is_secret(it.seed)]
+    if split == "train" or not seeds:
+        return digest
+    return hmac.new(str(seeds[-1]).encode(), f"split:{digest}".encode(), hashlib.sha256).hexdigest()
 
 
 def file_sha256(path: Path) -> str:

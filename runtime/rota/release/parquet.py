@@ -28,11 +28,11 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     return pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
 
 
-def read_columns(path: Path, columns: Sequence[str], known: pa.Schema = schema.TASKS) -> pa.Table:
+def read_columns(path: Path, columns: Sequence[str], of_table: str = schema.TASKS_FOLDER) -> pa.Table:
     """Read these columns of a file, in this order. An optional one that the file lacks is all nulls."""
     with reading(path), open_parquet(path) as file:
         table = file.read(columns=list(columns), use_threads=False)
-        for name in set(columns).intersection(schema.OPTIONAL).difference(table.column_names):
-            field = known.field(name)
+        for name in set(columns).intersection(schema.OPTIONAL[of_table]).difference(table.column_names):
+            field = schema.TABLES[of_table].field(name)
             table = table.append_column(field, pa.nulls(file.metadata.num_rows, field.type))
         return table.select(list(columns))

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rota.release import schema
-from rota.release.manifest import damaged, read_manifest
+from rota.release.manifest import DEFINING_COLUMNS, damaged, read_manifest, split_digest
 from rota.release.parquet import read_columns, reading
 from rota.release.solid_store import SolidStore
 from rota.task import Task
@@ -43,6 +43,7 @@ class Release(Mapping[str, Task]):
                 self.path / schema.TASKS_FOLDER, "it does not hold the tasks that the manifest counts"
             )
         self._tasks: dict[str, Task] = {}
+        self._split_digests: dict[str, str] = {}
 
     def task_ids(self, split: str | None = None) -> list[str]:
         """List the ids of `train`, of `test`, or of `all` tasks, in order. None also means all."""
@@ -57,6 +58,20 @@ class Release(Mapping[str, Task]):
         tested = {family for split, family in zip(splits, families, strict=True) if split == "test"}
         return [task_id for task_id, row in self._rows.items() if families[row] not in tested]
 
+    def split_digest(self, split: str) -> str:
+        """A hash of the tasks of `train` or `test`, which later versions keep until those change."""
+        if split not in schema.SPLITS:
+            raise ValueError(f"split is 'train' or 'test', not {split!r}")
+        if split not in self._split_digests:
+            rows = [
+                row
+                for row in self.table([*DEFINING_COLUMNS, "added_in"]).to_pylist()
+                if row["split"] == split
+            ]
+            with reading(self.path / schema.TASKS_FOLDER):
+                self._split_digests[split] = split_digest(self.manifest, split, rows)
+        return self._split_digests[split]
+
     def table(self, columns: Sequence[str], name: str = schema.TASKS_FOLDER) -> pa.Table:
         """These columns of `tasks/`, or of the table `name`, such as "steps", in the files' order.
 
@@ -67,7 +82,7 @@ class Release(Mapping[str, Task]):
         known = schema.TABLES[name]
         files = sorted(file for file in self.manifest.files if schema.table_of(file) == name)
         with reading(self.path / name):
-            parts = [read_columns(self.path / file, columns, known) for file in files]
+            parts = [read_columns(self.path / file, columns, name) for file in files]
             return pa.concat_tables(parts or [known.empty_table().select(list(columns))])
 
     def rejects(self) -> list[dict[str, str]]:

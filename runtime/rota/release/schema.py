@@ -124,6 +124,7 @@ REJECT_COLUMNS: tuple[Column, ...] = (
     ("detail", pa.string(), "A sentence that gives the cause."),
     _OTHER_NAMES,
     later("picture", IMAGE, "A small picture of the icon, a PNG; null if it cannot be drawn."),
+    later("rejected_in", pa.int32(), "The last version that was given the icon, counted from 1."),
 )
 
 MEASURE_COLUMNS: tuple[Column, ...] = (
@@ -142,12 +143,16 @@ ICON_COLUMNS: tuple[Column, ...] = (
 )
 
 RETIRED_COLUMNS: tuple[Column, ...] = (
-    ("solid_id", pa.string(), "The id that the solid had. No later version uses it again."),
+    later("task_id", pa.string(), "The retired task; null if format 2 recorded only its solid."),
+    ("solid_id", pa.string(), "The id of its solid. No later version gives it to another."),
     _SOURCE,
     _ICON,
-    ("split", pa.string(), "The side that its tasks were on, and that its look-alikes are kept to."),
+    ("split", pa.string(), "The side that it was on, and that its look-alikes are kept to."),
     ("icon_sha256", pa.string(), "As it was in `tasks/`."),
     ("target_image", IMAGE, "The target silhouette at full size, a 320x320 PNG."),
+    later("added_in", pa.int32(), "The version that added it; null if that is not known."),
+    later("retired_in", pa.int32(), "The first version without it; null if that is not known."),
+    later("exclusion", pa.string(), "The name or pattern of `--exclude` that retired it; null likewise."),
 )
 
 AVOIDED_COLUMNS: tuple[Column, ...] = (
@@ -165,12 +170,14 @@ COLUMNS = {
     MESHES_FOLDER: MESH_COLUMNS,
     ICONS_FILE: ICON_COLUMNS,
     REJECTS_FILE: REJECT_COLUMNS,
-    RETIRED_FILE: RETIRED_COLUMNS,  # only in a release that has retired a solid
-    AVOIDED_FILE: AVOIDED_COLUMNS,  # only in one that avoids a release other than the published one
+    RETIRED_FILE: RETIRED_COLUMNS,
+    AVOIDED_FILE: AVOIDED_COLUMNS,  # only in a release that avoids one other than the published one
 }
 FOLDERS = tuple(table for table in COLUMNS if not table.endswith(".parquet"))
 
-OPTIONAL = {column[0] for table in COLUMNS.values() for column in table if isinstance(column, LaterColumn)}
+OPTIONAL = {
+    table: {it[0] for it in columns if isinstance(it, LaterColumn)} for table, columns in COLUMNS.items()
+}
 
 
 def described(columns: Sequence[Column], **notes: str) -> pa.Schema:
