@@ -1,6 +1,7 @@
 """An episode in play. Baselines, users' players, models and the export all move through this class."""
 
 import hashlib
+import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -65,6 +66,7 @@ class Game:
         self.decisions: list[Decision] = []
         self.ious = [self.episode.iou]
         self.usage = Usage()
+        self.started: float | None = time.time()
         self.early_end: EarlyEnd | None = None
         self.end_detail: str | None = None
         self._frames: dict[int, Frame] = {}
@@ -108,6 +110,7 @@ class Game:
             "usage": asdict(self.usage),
             "early_end": self.early_end,
             "end_detail": self.end_detail,
+            "started": self.started,
         }
 
     def record(self, player: str) -> EpisodeRecord:
@@ -119,6 +122,7 @@ class Game:
             repeat=self.repeat,
             early_end=self.early_end,
             end_detail=self.end_detail,
+            started=self.started,
         )
         if self._fresh_start:
             scramble, path = format_path(self.task.scramble), format_path(self.task.reference_path)

@@ -1,7 +1,8 @@
 """The record of one episode: what a player decided, and everything that follows from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Literal
 
 import numpy as np
@@ -98,6 +99,10 @@ class EpisodeRecord:
     cache_write_tokens: int | None = None
     scramble: str | None = None
     reference_path: str | None = None
+    # These tell when and where it was played, not how.
+    started_at: datetime | None = field(default=None, compare=False)
+    split: str | None = field(default=None, compare=False)
+    split_digest: str | None = field(default=None, compare=False)
 
     def task_as_played(self, task: Task) -> Task:
         """Return the release's task with this episode's start, which `--scramble-lengths` may have moved."""
@@ -150,8 +155,12 @@ def record_episode(
     repeat: int = 0,
     early_end: EarlyEnd | None = None,
     end_detail: str | None = None,
+    started: float | None = None,
 ) -> EpisodeRecord:
-    """Replay the decisions under the rules. They must end the episode, unless `early_end` says what did."""
+    """Replay the decisions under the rules. They must end the episode, unless `early_end` says what did.
+
+    `started` is a Unix time.
+    """
     episode = Episode(task.solid.views, task.initial_pose)
     visited, ious = [episode.pose], [episode.iou]
     for decision in decisions:
@@ -201,7 +210,12 @@ def record_episode(
         final_iou=episode.iou,
         surface_coverage=surface_coverage(task.solid.mesh, poses),
         steps=steps,
+        started_at=None if started is None else _in_utc(started),
     )
+
+
+def _in_utc(unix_time: float) -> datetime:
+    return datetime.fromtimestamp(round(unix_time, 3), UTC).replace(tzinfo=None)
 
 
 def _errors_along_direction(task: Task, poses: Floats, actions: Sequence[int]) -> list[list[float]]:

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
 from collections import Counter
 from contextlib import chdir
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import mean
@@ -22,7 +24,9 @@ from rota.actions import ROTATIONS, action_parts, apply_path
 from rota.render.images import from_png, panel
 from rota_cli.main import main
 from rota_eval import read_run
+from tests.conftest import DATA
 from tests.pipeline.helpers import build_release, write_svg
+from tests.pipeline.versions.building import ANY_SEED, build, quick_recipe, shapes_in, stars
 
 pytestmark = pytest.mark.slow
 
@@ -132,6 +136,61 @@ def test_a_looser_filter_admits_what_the_query_says(tmp_path):
     assert (
         {row[1] for row in ask(tmp_path, "What a looser filter would admit")} == after - before == {"bar30"}
     )
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    """Three versions. The second changes only the train split, and the third retires a test task."""
+    with chdir(folder := tmp_path_factory.mktemp("history")):
+        write_svg(Path("icons/bar.svg"), '<path d="M5 5h90v20H25z"/>')
+        build("v1", stars("icons", range(4)), test_size=2, config=quick_recipe(ANY_SEED))
+        (train, _), (test, _) = (shapes_in("v1", split) for split in ("train", "test"))
+        build("v2", stars("more", [10]), extend="v1", exclude=[f"star-{train}"])
+        Path("more/broken.svg").write_text("<svg")
+        build("v3", stars("more", [20]), extend="v2", exclude=[f"s*-{test}"])
+    return folder
+
+
+def test_versions_of_tasks(history):
+    v1, v2, v3 = (rota.load(history / name) for name in ("v1", "v2", "v3"))
+    expected = [(3 - (name in v2) - (name in v1), name, task.split) for name, task in v3.items()]
+    assert ask(history, "Which version added a task") == sorted(expected)
+    assert {row[0] for row in expected} == {1, 2, 3}
+
+
+def test_retired_tasks(history, tmp_path):
+    v1, v2, v3 = (rota.load(history / name) for name in ("v1", "v2", "v3"))
+    (first,), (second,) = set(v1) - set(v2), set(v2) - set(v3)
+    expected = [(2, v1[first].icon, first, "train"), (3, v1[second].icon.replace("tar", "*"), second, "test")]
+    heading = "What was retired, when and why"
+    assert ask(history, heading) == expected
+    shutil.copytree(v1.path, tmp_path / "v3")
+    assert ask(tmp_path, heading) == []
+
+
+def test_rejects_of_every_version(history):
+    reasons = [row["reason"] for row in rota.load(history / "v3").rejects()]
+    assert ask(history, "The rejects of every version") == [(1, reasons[0], 1), (3, reasons[1], 1)]
+
+
+def test_leaderboard(history):
+    before = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    shutil.copytree(DATA / "private/run", history / "build/runs/stored")
+    played = [
+        ("v1", "blind", "test"),
+        ("v2", "reference", "all"),
+        ("v2", "random", "test"),
+        ("v3", "blind", "test"),
+    ]
+    for number, (version, policy, split) in enumerate(played):
+        places = ["--release", str(history / version), "--out", str(history / f"build/runs/{number}")]
+        assert main(["eval", "--policy", policy, "--split", split, *places]) == 0
+    rows = sorted(ask(history, "A leaderboard over time"), key=lambda row: row[1])
+    assert [row[2:4] for row in rows] == [("blind", 2), ("reference", 2), ("random", 2), ("blind", 1)]
+    assert before <= rows[0][1] and rows[-1][1] <= datetime.now(UTC).replace(tzinfo=None)
+    assert rows[0][0] == rows[1][0] == rows[2][0] != rows[3][0]
+    scores = [100 * mean(e.success for e in read_run(history / f"build/runs/{n}").episodes) for n in range(4)]
+    assert [row[4:] for row in rows] == list(zip(scores, [scores[0], 100, 100, scores[3]], strict=True))
 
 
 def test_two_runs(clone, tasks, runs):

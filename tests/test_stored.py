@@ -27,6 +27,8 @@ def test_a_run_from_fresh_starts_replays_and_resumes(tmp_path, capsys):
     flags = f"eval --policy probe --scramble-lengths 1 2 --release {release.path} --out {again}"
     assert main(flags.split()) == 0 and capsys.readouterr().out.startswith("Nothing was left")
     assert read_run(again).episodes == run.episodes
+    gained = {(e.started_at, e.split, e.split_digest) for e in read_run(again).episodes}
+    assert gained == {(None, "test", release.split_digest("test"))}
 
 
 def test_the_run_and_the_answers_are_reported_without_their_test_tasks(tmp_path):

@@ -27,6 +27,7 @@ class HumanGame:
     owner: str
     task: Task
     episode: Episode
+    started: float
     last_time: float
     decisions: list[Decision] = field(default_factory=list)
 
@@ -116,7 +117,7 @@ class HumanGames:
             task = self.release[event["task_id"]]
             episode = Episode(task.solid.views, task.initial_pose)
             self._games[event["game"]] = HumanGame(
-                event["game"], event["owner"], task, episode, event["time"]
+                event["game"], event["owner"], task, episode, event["time"], event["time"]
             )
         elif event["event"] == "move":
             self._apply_move(self._games[event["game"]], event)

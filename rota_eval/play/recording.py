@@ -46,6 +46,7 @@ class Recording:
                         player=self.run.player,
                         participant=result.participant,
                         repeat=result.repeat,
+                        started=result.game.started,
                     )
             self.run = write_run(self.run, self._records.values())
 

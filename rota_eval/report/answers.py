@@ -86,10 +86,7 @@ def beside_play_table(runs: NamedAnswers, entries: Sequence[NamedRun]) -> Report
     for label, run in runs.items():
         for entry in entries:
             shared = entry.task_ids & {answer.task_id for answer in run.scored}
-            same = (entry.run.settings.get("model"), entry.run.release_digest) == (
-                run.player,
-                run.release_digest,
-            )
+            same = entry.run.settings.get("model") == run.player and run.release_digest in entry.releases
             if not (same and shared):
                 continue
             played, asked = entry.on(shared), [answer for answer in run.scored if answer.task_id in shared]

@@ -25,10 +25,16 @@ _FREE_IN_A_SERIES = ("scramble_lengths", "limit", "repeats")
 
 @dataclass(frozen=True, eq=False)
 class NamedRun:
-    """A run under the name that the report gives it."""
+    """A run under the name that the report gives it.
+
+    Where the report has later versions or copies of its release, `kin` has their digests, and `home` is the
+    one that stands for it. In each of them, a task of the run is the same task or is gone.
+    """
 
     label: str
     run: Run
+    kin: frozenset[str] = frozenset()
+    home: str = ""
 
     @cached_property
     def episodes(self) -> list[EpisodeRecord]:
@@ -51,10 +57,31 @@ class NamedRun:
         return {episode.task_id for episode in self.episodes}
 
     @property
+    def releases(self) -> frozenset[str]:
+        """The digests of its own release and of its kin."""
+        return self.kin | {self.run.release_digest}
+
+    @property
+    def home_digest(self) -> str:
+        """The digest of the release that stands for its own."""
+        return self.home or self.run.release_digest
+
+    @property
     def ground(self) -> str:
-        """Names the release and the starts. Runs can be compared only on the same ground."""
+        """Names that release and the starts. The runs on one ground have one floor."""
         lengths = self.run.scramble_lengths
-        return self.run.release_digest + (f" {lengths}" if lengths else "")
+        return self.home_digest + (f" {lengths}" if lengths else "")
+
+    def same_tasks(self, other: "NamedRun") -> set[str]:
+        """Return the ids that both have scored and that are known to mean one task, whatever its start."""
+        if self.releases & other.releases:
+            return self.task_ids & other.task_ids
+        own, theirs = ({(e.task_id, e.split_digest) for e in it.episodes} for it in (self, other))
+        return {task_id for task_id, digest in own & theirs if digest}
+
+    def shared_tasks(self, other: "NamedRun") -> set[str]:
+        """Return the tasks on which the two can be compared: the same ones, from the same starts."""
+        return self.same_tasks(other) if self.run.scramble_lengths == other.run.scramble_lengths else set()
 
     @property
     def condition(self) -> str:
@@ -70,7 +97,7 @@ class NamedRun:
     def on(self, task_ids: set[str]) -> "NamedRun":
         """Return this entry with the episodes of these tasks alone."""
         episodes = [episode for episode in self.run.episodes if episode.task_id in task_ids]
-        return NamedRun(self.label, replace(self.run, episodes=episodes))
+        return replace(self, run=replace(self.run, episodes=episodes))
 
     def without_secrets(self, release: Release | None) -> "NamedRun":
         """Return this entry less each episode that may be of a private test task."""
@@ -126,7 +153,7 @@ def ablation_groups(entries: Sequence[NamedRun]) -> list[list[NamedRun]]:
     for entry in entries:
         run = entry.run
         fixed = {name: value for name, value in run.settings.items() if name not in _FREE_IN_AN_ABLATION}
-        groups[run.player, run.release_digest, json.dumps(fixed, sort_keys=True)].append(entry)
+        groups[run.player, entry.home_digest, json.dumps(fixed, sort_keys=True)].append(entry)
     return [
         sorted(group, key=lambda entry: entry.condition)
         for group in groups.values()
@@ -141,7 +168,7 @@ def distance_series(entries: Sequence[NamedRun]) -> list[list[NamedRun]]:
         run = entry.run
         fixed = {name: value for name, value in run.settings.items() if name not in _FREE_IN_A_SERIES}
         if entry.episodes:
-            groups[run.player, run.release_digest, json.dumps(fixed, sort_keys=True)].append(entry)
+            groups[run.player, entry.home_digest, json.dumps(fixed, sort_keys=True)].append(entry)
     return list(groups.values())
 
 

@@ -1,6 +1,5 @@
 """Runs sorted by the tasks that they cover, so that a table holds only rows that can be compared."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from rota_eval.models.setup import PAPER_SAMPLING
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.report import paper
 from rota_eval.report.entries import NamedRun, starts_in_words
+from rota_eval.report.measures.comparison import in_words
 from rota_eval.turns import Visibility
 
 
@@ -40,25 +40,34 @@ class RunGroup:
 
 
 def group_by_tasks(releases: Mapping[NamedRun, Release | None]) -> list[RunGroup]:
-    """Group the entries by release, starts and scored tasks. The group on the paper's tasks comes first."""
-    alike = defaultdict(list)
+    """Group the entries by their scored tasks and starts. The group on the paper's tasks comes first."""
+    alike: list[list[NamedRun]] = []
     for entry in releases:
-        alike[entry.ground, frozenset(entry.task_ids)].append(entry)
-    groups = [RunGroup(entries, *_describe(entries, releases)) for entries in alike.values()]
+        group = next((them for them in alike if all(_scored_the_same(entry, it) for it in them)), None)
+        if group is None:
+            alike.append(group := [])
+        group.append(entry)
+    groups = [RunGroup(entries, *_describe(entries, releases)) for entries in alike]
     return sorted(groups, key=lambda group: group.unlike_paper is not None)
 
 
+def _scored_the_same(one: NamedRun, other: NamedRun) -> bool:
+    return one.task_ids == other.task_ids == one.shared_tasks(other)
+
+
 def _describe(entries: list[NamedRun], releases: Mapping[NamedRun, Release | None]) -> tuple[str, str | None]:
-    count, digest = len(entries[0].task_ids), entries[0].run.release_digest
+    count, digests = len(entries[0].task_ids), dict.fromkeys(it.run.release_digest for it in entries)
     if not count:
         return "No scored task", "no episode is scored"
     splits = _splits(entries, releases)
     kind = " and ".join(sorted(splits))
     tasks = " ".join(filter(None, [f"{count:,}", kind, "task" if count == 1 else "tasks"]))
+    names = in_words(digest[:12] for digest in digests)
+    title = f"{tasks} of release{'s' * (len(digests) > 1)} {names}"
     if starts := starts_in_words(entries[0].run):
-        return f"{tasks} of release {digest[:12]}, from {starts}", "--scramble-lengths moved the starts"
-    if digest != paper.RELEASE_DIGEST:
-        return f"{tasks} of release {digest[:12]}", f"the release ({digest[:12]}) is not the published one"
+        return f"{title}, from {starts}", "--scramble-lengths moved the starts"
+    if paper.RELEASE_DIGEST not in digests:
+        return title, f"the release ({names}) is not the published one"
     title = f"{tasks} of the published release"
     if "train" in splits:
         return title, "the paper used the test split alone, and here are tasks of the train split"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
 from rota.release import Release
 from rota_eval.report.entries import NamedRun
@@ -59,20 +60,29 @@ def _against_paper(group: RunGroup) -> Iterator[str]:
 
 
 def _between_runs(entries: Sequence[NamedRun]) -> Iterator[str]:
-    if len({entry.run.release_digest for entry in entries}) > 1:
-        yield "The runs come from different releases. Runs are compared only within a release."
+    pairs = [pair for pair in combinations(entries, 2) if not pair[0].releases & pair[1].releases]
+    if any(not (one.task_ids == other.task_ids == one.same_tasks(other)) for one, other in pairs):
+        yield (
+            "The runs come from different releases. They are compared only on tasks that are known to be the "
+            "same. If one release extends another, give the later one with --release."
+        )
     elif len({frozenset(entry.task_ids) for entry in entries}) > 1:
         yield "The runs cover different tasks. See Comparisons, which uses only the tasks that two share."
     if len({entry.run.scramble_lengths for entry in entries}) > 1:
         yield "The runs have different starts. Runs are compared only from the same starts."
     if len({entry.run.protocol for entry in entries} - {None}) > 1:
         yield "The models ran under different protocols, which can move a score by itself."
-    lengths = defaultdict(set)
-    for entry in entries:
-        for episode in entry.episodes:
-            lengths[entry.run.release_digest, episode.task_id, episode.scramble].add(episode.reference_length)
-    if differing := sum(len(known) > 1 for known in lengths.values()):
+    if differing := len(set(_searched_differently(entries))):
         yield (
             f"The runs record different reference lengths for {differing} of their tasks, as their releases "
             "were searched differently. That moves SPL."
         )
+
+
+def _searched_differently(entries: Sequence[NamedRun]) -> Iterator[tuple[str, str | None]]:
+    lengths = {it: {(e.task_id, e.scramble): e.reference_length for e in it.episodes} for it in entries}
+    for one, other in combinations(entries, 2):
+        same = one.same_tasks(other)
+        for start, length in lengths[one].items():
+            if start[0] in same and lengths[other].get(start, length) != length:
+                yield start

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.release import Release
 from rota_eval.questions.answers import AnswerRun
@@ -20,8 +19,9 @@ from rota_eval.report.layout import asset, render_page
 from rota_eval.report.measures.comparison import compare_all
 from rota_eval.report.measures.floor import play_floors
 from rota_eval.report.notices import all_notices, privacy_notices
+from rota_eval.report.releases import find_releases
 from rota_eval.report.tables import METRIC_COLUMNS, all_tables, episode_table, floor_tables, with_floor
-from rota_eval.runs.store import Run, find_release
+from rota_eval.runs.store import Run
 
 
 def write_report(
@@ -39,8 +39,8 @@ def write_report(
     the floor plays each task. Either may be 0, and None chooses by the size of the runs. `answers` are
     the runs of `rota eval --questions`. A private test task counts only in totals, unless `show_test_tasks`.
     """
-    entries = make_entries(runs)
-    found = _find_releases(entries, releases)
+    found, homes = find_releases(make_entries(runs), releases)
+    entries = list(found)
     groups = group_by_tasks(found)
     named_answers = name_answers(answers)
     # Whatever names a task, or shows an episode, must be made from these.
@@ -48,7 +48,7 @@ def write_report(
     listed = {left[entry]: found[entry] for entry in entries if left[entry].run.episodes}
     notices = [*privacy_notices(left), *all_notices(found, groups), *answer_notices(named_answers)]
     with output_folder(folder, "report") as staging:
-        floors = play_floors(found, floor_repeats)
+        floors = play_floors(homes, floor_repeats)
         standings = [results.make_standing(group, floors) for group in groups]
         comparisons = compare_all(entries)
         against_floor = [comparison for standing in standings for comparison in standing.against_floor]
@@ -105,22 +105,6 @@ def write_report(
         )
         (staging / "index.html").write_bytes(page)
     return notices
-
-
-def _find_releases(entries: Sequence[NamedRun], given: Sequence[Release]) -> dict[NamedRun, Release | None]:
-    digests = {entry.run.release_digest for entry in entries}
-    for release in given:
-        if release.digest not in digests:
-            raise RotaError(
-                f"None of the runs was played on {release.path}: its digest starts {release.digest[:12]}, "
-                f"and theirs {', '.join(sorted(digest[:12] for digest in digests))}."
-            )
-    found: dict[NamedRun, Release | None] = {}
-    for entry in entries:
-        found[entry] = find_release(entry.run, [*given, *filter(None, found.values())])
-    # A release that a later run led to serves an earlier run too.
-    by_digest = {release.digest: release for release in found.values() if release is not None}
-    return {entry: by_digest.get(entry.run.release_digest) for entry in entries}
 
 
 def _settings_of(run: Run | AnswerRun) -> str:

@@ -141,10 +141,14 @@ def matched_states(entries: Entries) -> ReportTable:
     states = {entry: analysis.states_of(entry.episodes) for entry in entries} if len(entries) > 1 else {}
     rows = []
     for pair in combinations(entries, 2):
-        if pair[0].ground != pair[1].ground:
+        tasks = pair[0].shared_tasks(pair[1])
+        if not tasks and pair[0].ground != pair[1].ground:
             continue
+        # Where an id means two tasks, their states must not meet.
+        is_exact = tasks == pair[0].task_ids & pair[1].task_ids
+        found = states if is_exact else {it: analysis.states_of(it.on(tasks).episodes) for it in pair}
         for own, other in (pair, pair[::-1]):
-            shared, counts = analysis.matched_classes(states[own], states[other])
+            shared, counts = analysis.matched_classes(found[own], found[other])
             shares = [
                 100 * counts[name] / counts.total() if shared else None for name in analysis.MOVE_CLASSES
             ]

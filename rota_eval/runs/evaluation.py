@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,7 @@ class Plan:
             "decisions" if "decisions" in state else "decisions_from_fresh_start"
         ]  # as 0.1.0 wrote it
         game = self.new_game(task_id, repeat, [Decision(**row) for row in rows])
-        game.usage = Usage(**state["usage"])
+        game.usage, game.started = Usage(**state["usage"]), state.get("started")
         game.early_end, game.end_detail = state["early_end"], state["end_detail"]
         return game
 
@@ -134,6 +135,8 @@ class Evaluation:
             return game
         again = self.plan.new_game(task_id, repeat, [] if restart_errors else game.decisions)
         again.usage = game.usage
+        if again.decisions:
+            again.started = game.started
         return again
 
     def _stored_game(self, task_id: str, repeat: int) -> Game:
@@ -148,6 +151,7 @@ class Evaluation:
         decisions = [Decision(s.index, s.cot, s.reply, s.seconds, s.rejected_replies) for s in failed.steps]
         game = self.plan.new_game(task_id, repeat, decisions)
         game.usage = Usage.of(failed)
+        game.started = failed.started_at.replace(tzinfo=UTC).timestamp() if failed.started_at else None
         game.end_early("error", str(failed.end_detail))
         return game
 

@@ -13,7 +13,7 @@ from rota.progress import progress
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota_eval.records import Decision, EpisodeRecord
 from rota_eval.runs.evaluation import Plan
-from rota_eval.runs.store import SUMMARY, Run, RunError, find_release, release_hint
+from rota_eval.runs.store import SUMMARY, Run, RunError, find_release, release_hint, with_splits
 from rota_eval.turns import Visibility
 
 TASK_NAME = "rota_eval/align"
@@ -77,7 +77,9 @@ def _as_run(path: Path, log: Any, known: Sequence[Release]) -> Run:
             notes[name] = max(notes.get(name, value), value, key=len)
     episodes.sort(key=lambda episode: (episode.task_id, episode.repeat))
     hint, private = release_hint(release, path), metadata.get("private") or release.private
-    return replace(run, release_hint=hint, notes=notes, episodes=episodes, private=private)
+    return replace(
+        run, release_hint=hint, notes=notes, episodes=with_splits(episodes, release), private=private
+    )
 
 
 def _settings(log: Any) -> dict[str, Any]:
@@ -115,6 +117,7 @@ def _episode(plan: Plan, sample: Any, player: str) -> EpisodeRecord:
         # Older logs hold the moves without their reasoning.
         moves = parse_path(sample.metadata.get("path", ""))
         game = plan.new_game(task_id, repeat, [Decision(action) for action in moves])
+        game.started = None
         for used in sample.model_usage.values():
             game.usage.add(
                 input_tokens=used.total_tokens - used.output_tokens, output_tokens=used.output_tokens

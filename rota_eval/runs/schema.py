@@ -39,6 +39,10 @@ EPISODE_COLUMNS: tuple[Column, ...] = (
     *SPENT_COLUMNS,
     later("scramble", pa.string(), "The moves to a fresh start; null for the task's own start."),
     later("reference_path", pa.string(), "The shortest path found from that fresh start; null likewise."),
+    # Without a zone, since DuckDB would need another library to hand such a time to Python.
+    later("started_at", pa.timestamp("ms"), "When the episode began, in UTC; null if that is not known."),
+    later("split", pa.string(), "The task's split, `train` or `test`."),
+    later("split_digest", pa.string(), "A hash of that split's tasks. Runs that share it had the same ones."),
 )
 STEP_COLUMNS: tuple[Column, ...] = (
     ("step", pa.int32(), "The decision's number, from 1."),

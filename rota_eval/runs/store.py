@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, STEP_COLUMNS, STEPS
 from rota_eval.runs.spending import totals_spent
 
 FORMAT_NAME = "rota-run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
 PRIVATE_RUN = "The release is private, and so is this run. Hand on its report, which shows no test task."
 
@@ -40,7 +41,8 @@ class Run:
     """The episodes of one player on one release, with the settings that they were played under.
 
     `release_hint` is where the release lay, relative to the run. A resume compares `settings`, not `notes`.
-    `private` is the release's, and None for a run that was stored without it.
+    `private` is the release's, and None for a run that was stored without it. `release` is there
+    while the run is open for writing.
     """
 
     path: Path
@@ -52,6 +54,7 @@ class Run:
     episodes: list[EpisodeRecord]
     run_id: str = field(default_factory=lambda: secrets.token_hex(_ID_LENGTH // 2), compare=False)
     private: bool | None = None
+    release: Release | None = field(default=None, compare=False, repr=False)
 
     @property
     def scored(self) -> list[EpisodeRecord]:
@@ -105,11 +108,11 @@ def open_run(
     if not (folder / SUMMARY).exists():
         folder.mkdir(parents=True, exist_ok=True)
         run = Run(folder, player, release.digest, hint, dict(settings), {}, [], private=release.private)
-        return write_run(run)
+        return write_run(replace(run, release=release))
     run = carry_on(read_run(folder))
     check_same_run(run, release, player, settings)
     # A whole copy has the digest of its private release, but no seed to tell it by.
-    return replace(run, release_hint=hint, private=run.private or release.private)
+    return replace(run, release_hint=hint, private=run.private or release.private, release=release)
 
 
 def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:
@@ -143,7 +146,9 @@ def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
     The tables are staged first, and the summary, which names their hashes, is the commit. So a kill at any
     moment leaves the earlier run or the new one.
     """
-    records = run.episodes if episodes is None else episodes
+    records = run.episodes if episodes is None else list(episodes)
+    if run.release is not None:
+        records = with_splits(records, run.release, run.episodes)
     run = replace(run, episodes=sorted(records, key=lambda e: (e.task_id, e.repeat, e.participant or "")))
     if len({episode.episode_id for episode in run.episodes}) != len(run.episodes):
         raise ValueError("two episodes have the same task, repeat and participant")
@@ -162,6 +167,24 @@ def write_run(run: Run, episodes: Iterable[EpisodeRecord] | None = None) -> Run:
     write_durably(run.path / SUMMARY, json.dumps(summary, indent=2).encode() + b"\n")
     _publish_staged(run.path, summary["files"])
     return run
+
+
+def with_splits(
+    episodes: Iterable[EpisodeRecord], release: Release, stored: Iterable[EpisodeRecord] = ()
+) -> list[EpisodeRecord]:
+    """Give each episode the split of its task, and the digest that `stored` episodes or the release give it.
+
+    A run keeps its digests if it goes on with a whole copy, which lacks the key to a private test split's.
+    """
+    digests = {episode.split: episode.split_digest for episode in stored}
+
+    def placed(episode: EpisodeRecord) -> EpisodeRecord:
+        if episode.split_digest or episode.task_id not in release:
+            return episode
+        split = release[episode.task_id].split
+        return replace(episode, split=split, split_digest=digests.get(split) or release.split_digest(split))
+
+    return list(map(placed, episodes))
 
 
 def summary_of(run: Run) -> dict[str, Any]:
@@ -221,14 +244,14 @@ def _stored(columns: Sequence[Column], table: pa.Table) -> list[str]:
 
 def find_release(run: Run, known: Sequence[Release] = ()) -> Release | None:
     """Return the release that a run was played on, from `known`, its old place or the default place."""
-    for release in known:
-        if release.digest == run.release_digest:
-            return release
+    return next((it for it in chain(known, nearby_releases(run)) if it.digest == run.release_digest), None)
+
+
+def nearby_releases(run: Run) -> Iterator[Release]:
+    """Yield whatever release lies now where the run's did, and then the one at the default place."""
     for folder in ((run.path.resolve() / run.release_hint).resolve(), Path(DEFAULT_RELEASE)):
         with suppress(ReleaseError):
-            if (release := Release(folder)).digest == run.release_digest:
-                return release
-    return None
+            yield Release(folder)
 
 
 def _read_summary(folder: Path) -> dict[str, Any]:

@@ -81,8 +81,7 @@ class Comparison:
 
 def compare(own: NamedRun, other: NamedRun) -> Comparison | None:
     """Compare two entries task by task. Return None if they share no task with the same start."""
-    shared = sorted(own.task_ids & other.task_ids)
-    if not shared or own.ground != other.ground:
+    if not (shared := sorted(own.shared_tasks(other))):
         return None
     first, second = (np.array([entry.totals[task_id] for task_id in shared]) for entry in (own, other))
     findings = {}

@@ -39,21 +39,21 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
     """Play the floor on every task that an entry has scored, and return it by the entries' `ground`.
 
     Each task is played `repeats` times: by default twice, or once if there are over 200 tasks. A release
-    that was not found gets no floor.
+    that was not found gets no floor. `releases` has each entry's home.
     """
     alike: dict[str, list[NamedRun]] = defaultdict(list)
     found = {}
     for entry, release in releases.items():
         if release is not None and entry.task_ids and repeats != 0:
             alike[entry.ground].append(entry)
-            found[release.digest] = release
+            found[entry.home_digest] = release
     floors = {}
     for ground, entries in alike.items():
         ids, first = set.union(*(entry.task_ids for entry in entries)), entries[0].run
         times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
         if first.scramble_lengths:  # each repeat has a start of its own, and the floor must meet the runs'
             times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
-        release = found[first.release_digest]
+        release = found[entries[0].home_digest]
         runs = play_baselines(release, sorted(ids), FLOOR_POLICIES, times, "floor", first.scramble_lengths)
         details = ["floor", f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
         floors[ground] = Floor(

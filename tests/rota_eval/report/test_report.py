@@ -344,7 +344,7 @@ def test_without_its_release_a_run_loses_only_its_pictures(
     result = cli("report", "moved", "--out", "report", "--release", release_path)
     assert result.code == 0 and "--release" not in result.err and "None of the runs" not in result.err
     assert "data:image/webp" in (tmp_path / "report/index.html").read_text()
-    write_run(replace(moved, release_digest="0" * 64))
+    write_run(replace(moved, release_digest="0" * 64), [replace(e, split_digest="0") for e in moved.episodes])
     assert "None of the runs" in cli("report", "moved", "--out", "report", "--release", release_path).err
 
 
