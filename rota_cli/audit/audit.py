@@ -1,22 +1,27 @@
 """Runs every check on a release, and writes the page and the JSON file."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from pipeline.look_alikes.shapes import Shape
+from pipeline.release.verify.tasks import file_faults, table_faults
+from rota.errors import ReleaseError
 from rota.files.writing import output_folder
 from rota.release import Release
+from rota.release.manifest import Manifest, read_manifest
 from rota_cli.audit.contents import check_difficulty, check_files, check_proofs, check_size
 from rota_cli.audit.far_successes import check_far_successes
 from rota_cli.audit.findings import Finding, counted
 from rota_cli.audit.likeness import check_likeness
+from rota_cli.audit.next_step import NextStep, next_step, repairing
 from rota_cli.audit.overlap import check_overlaps
-from rota_cli.audit.pictures import contact_sheet
+from rota_cli.audit.pictures import Sheet, contact_sheet
 from rota_cli.audit.players import check_players
-from rota_cli.audit.remedies import AuditRemedy, CommandWriter
 from rota_cli.audit.samples import draw_sample
 from rota_eval.report.charts import render_chart
 from rota_eval.report.layout import render_page
@@ -28,13 +33,10 @@ _MOST_ROWS = 100
 
 @dataclass(frozen=True)
 class Audit:
-    """The findings on one release, by name.
-
-    If several are mended by retiring tasks, `retire_all` has the words and the command that do so at once.
-    """
+    """The findings on one release, by name, and the step to take if any is a failure or a warning."""
 
     findings: Mapping[str, Finding]
-    retire_all: tuple[str, str] | None
+    next_step: NextStep | None
 
     @property
     def fit(self) -> bool:
@@ -53,35 +55,41 @@ class Audit:
         return sum(finding.status == status for finding in self.findings.values())
 
 
-def write_audit(release: Release, folder: Path, against: Release | None, played: int, pictures: int) -> Audit:
-    """Audit a release, and write the page and the JSON file to a folder.
+def write_audit(path: Path, folder: Path, against: Release | None, played: int, pictures: int) -> Audit:
+    """Audit the release at `path`, and write the page and the JSON file to a folder.
 
     The players play up to `played` tasks, and each split's contact sheet shows up to `pictures`.
     """
+    manifest, path = read_manifest(path), path.absolute()
     with output_folder(folder, "audit") as staging:
-        findings = {"files": check_files(release), "size": check_size(release)}
-        overlaps, shown = check_overlaps(release, against)
-        searched = draw_sample(release, max(played, _LEAST_TO_SEARCH))
-        findings |= overlaps | {
-            "players": check_players(release, draw_sample(release, played)),
-            "far_successes": check_far_successes(release, searched),
-            "proofs": check_proofs(release),
-            "difficulty": check_difficulty(release),
-            **check_likeness(release),
-        }
-        audit = _with_commands(findings, CommandWriter(release, folder, staging))
+        faults = file_faults(path)
+        examined = None
+        try:
+            if not any(".parquet" in fault for fault in faults):
+                examined = _examine(Release(path), faults, against, played, pictures, folder)
+        except ReleaseError as error:
+            if not str(error).startswith(f"{path}{os.sep}"):  # it is the other release's
+                raise
+            faults.append(str(error))
+        audit, sheets, shown = examined or (
+            Audit({"files": check_files(faults, is_readable=False)}, repairing(path, manifest)),
+            [],
+            [],
+        )
+        step = audit.next_step
         data = {
             "format": "rota-audit",
-            "format_version": 1,
-            "release": _describe(release),
-            "against": None if against is None else _describe(against),
+            "format_version": 2,
+            "release": _describe(path, manifest),
+            "against": None if against is None else _describe(against.path, against.manifest),
             "fit": audit.fit,
             "summary": audit.summary,
-            "retire_all": audit.retire_all and audit.retire_all[1],
+            "next_step": step and {"words": step.words, "command": step.command, "mends": step.mends},
             "checks": {name: finding.as_data() for name, finding in audit.findings.items()},
         }
-        (staging / DATA).write_text(json.dumps(data, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-        samples = [draw_sample(release, pictures, split) for split in ("test", "train")]
+        texts = {DATA: json.dumps(data, indent=1, allow_nan=False) + "\n", **(step.files if step else {})}
+        for name, text in texts.items():
+            (staging / name).write_text(text, encoding="utf-8")
         credits = {(shape.icon.author, shape.icon.license) for shape in shown}
         page = render_page(
             files("rota_cli.audit").joinpath("page.html").read_text(encoding="utf-8"),
@@ -89,7 +97,7 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
             audit=audit,
             data=data,
             data_file=DATA,
-            sheets=[contact_sheet(release, sample) for sample in samples if sample.task_ids],
+            sheets=sheets,
             credits=sorted(f"{author} ({terms or 'licence unknown'})" for author, terms in credits if author),
             counted=counted,
             render_chart=render_chart,
@@ -99,24 +107,32 @@ def write_audit(release: Release, folder: Path, against: Release | None, played:
     return audit
 
 
-def _with_commands(findings: Mapping[str, Finding], writer: CommandWriter) -> Audit:
-    mended, lists = dict(findings), []
-    for name, finding in findings.items():
-        if finding.remedy:
-            words, command = writer.write(name, finding.remedy)
-            mended[name] = replace(finding, verdict=f"{finding.verdict} {words}", command=command)
-            lists += [finding.remedy.retire] if finding.remedy.retire else []
-    task_ids = [task_id for each in lists for task_id in each]
-    everything = AuditRemedy("To retire all the tasks named above with one command:", retire=task_ids)
-    return Audit(mended, writer.write("all", everything) if len(lists) > 1 else None)
+def _examine(
+    release: Release, faults: list[str], against: Release | None, played: int, pictures: int, folder: Path
+) -> tuple[Audit, list[Sheet], list[Shape]]:
+    """Run every check. Return the audit, the contact sheets, and the icons that the page has to credit."""
+    faults = faults or table_faults(release)
+    overlaps, shown = check_overlaps(release, against)
+    findings = {
+        "files": check_files(faults),
+        "size": check_size(release),
+        **overlaps,
+        "players": check_players(release, draw_sample(release, played)),
+        "far_successes": check_far_successes(release, draw_sample(release, max(played, _LEAST_TO_SEARCH))),
+        "proofs": check_proofs(release),
+        "difficulty": check_difficulty(release),
+        **check_likeness(release),
+    }
+    step = repairing(release.path, release.manifest) if faults else next_step(release, findings, folder)
+    samples = (draw_sample(release, pictures, split) for split in ("test", "train"))
+    return Audit(findings, step), [contact_sheet(release, it) for it in samples if it.task_ids], shown
 
 
-def _describe(release: Release) -> dict[str, Any]:
-    counts = {split: len(release.task_ids(split)) for split in ("test", "train")}
+def _describe(path: Path, manifest: Manifest) -> dict[str, Any]:
     return {
-        "path": str(release.path),
-        "digest": release.digest,
-        **counts,
-        "private": release.private,
-        "recipe": release.manifest.without_secret_seeds().recipe,
+        "path": str(path),
+        "digest": manifest.digest,
+        **{split: manifest.counts.get(split, 0) for split in ("test", "train")},
+        "private": manifest.private,
+        "recipe": manifest.without_secret_seeds().recipe,
     }

@@ -1,7 +1,7 @@
 """The checks that need only a release's files and its table of tasks."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -10,12 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pipeline.release.verify.tasks import file_faults, table_faults
 from rota.arrays import Floats
 from rota.protocol import SUCCESS_IOU
 from rota.release import Release
 from rota_cli.audit.findings import Finding, Status, counted
-from rota_cli.audit.remedies import ICONS, AuditRemedy
+from rota_cli.audit.remedies import AuditRemedy
 from rota_eval.report.charts import BLUE, ORANGE, Canvas
 from rota_eval.report.measures.statistics import detectable_difference
 from rota_eval.report.results import power_sentence
@@ -28,22 +27,17 @@ _COLOURS = {"test": BLUE, "train": ORANGE}
 _SPLIT, _TASKS = Column("split", "Split"), Column("tasks", "Tasks", 0)
 
 
-def check_files(release: Release) -> Finding:
-    """Check that the release is the one that its manifest describes."""
-    faults = file_faults(release.path) or table_faults(release)
-    remedy = AuditRemedy("Copy the release again, or rebuild it:", ["--from", str(release.path)])
-    if not release.manifest.is_published:
-        words = f"Copy the release again, or rebuild it from its icons in {ICONS}:"
-        remedy = AuditRemedy(words, [*remedy.options, "--icons", ICONS])
+def check_files(faults: Sequence[str], is_readable: bool = True) -> Finding:
+    """Judge the faults that keep a release from being the one that its manifest describes."""
+    skipped = "" if is_readable else " Its tables cannot be trusted, so no other check was run."
     return Finding(
         "Files",
         "fail" if faults else "pass",
-        f"The release has {counted(len(faults), 'fault')}. {faults[0]}"
+        f"The release has {counted(len(faults), 'fault')}. {faults[0]}{skipped}"
         if faults
         else "The files, counts and digest agree with the manifest.",
         "These are the checks of rota verify, without its replay of every task. Any fault fails.",
         tables=[ReportTable("faults", [Column("fault", "Fault")], [[fault] for fault in faults])],
-        remedy=remedy if faults else None,
     )
 
 
@@ -52,8 +46,7 @@ def check_size(release: Release) -> Finding:
     families = _by_split(release, "family").get("test", [])
     counts = {"tasks": len(families), "families": len(set(families))}
     leads = {unit: [_lead(number, rate) for rate in _RATES] for unit, number in counts.items()}
-    lead = leads["families"][-1]
-    status: Status = "fail" if lead is None else "warning" if lead > LARGEST_USEFUL_LEAD else "pass"
+    status = size_status(counts["families"])
     verdict = power_sentence(counts["families"])
     if not families:
         verdict = "The test split is empty."
@@ -73,19 +66,20 @@ def check_size(release: Release) -> Finding:
         f"counts families. It warns if the lead over a player at 50% exceeds {LARGEST_USEFUL_LEAD} points, "
         "and fails if even a perfect player's lead would be missed.",
         tables=[ReportTable("detectable", columns, [[unit, counts[unit], *leads[unit]] for unit in counts])],
-        remedy=None if status == "pass" else _enlarging(release, counts["tasks"], counts["families"]),
+        remedy=None if status == "pass" else AuditRemedy("enlarge the test split", enlarge=True),
     )
 
 
-def _enlarging(release: Release, tasks: int, families: int) -> AuditRemedy:
-    """Ask for a tenth more families than would pass, since some of the new icons may look alike."""
-    enough = next(n for n in count(1) if (_lead(n, _RATES[-1]) or 100) <= LARGEST_USEFUL_LEAD)
-    icons = enough + enough // 10 - families
-    size = tasks + icons * release.manifest.recipe.get("scramble", {}).get("per_icon", 1)
-    return AuditRemedy(
-        f"To add {counted(icons, 'icon')} to the test split, from a larger set of new ones in {ICONS}:",
-        ["--extend", str(release.path), "--icons", ICONS, "--test-size", str(size)],
-    )
+def size_status(families: int) -> Status:
+    """Judge a test split of so many families."""
+    lead = _lead(families, _RATES[-1])
+    return "fail" if lead is None else "warning" if lead > LARGEST_USEFUL_LEAD else "pass"
+
+
+def families_to_add(families: int) -> int:
+    """Aim at a tenth more families than would pass, since some of the new icons may look alike."""
+    enough = next(number for number in count(1) if size_status(number) == "pass")
+    return enough + enough // 10 - families
 
 
 def check_difficulty(release: Release) -> Finding:
@@ -164,7 +158,7 @@ def check_proofs(release: Release) -> Finding:
         "task undecided; a larger proof.work_budget in the recipe may decide it.",
         {"proved": proved, "undecided": undecided},
         [ReportTable("splits", columns, rows)],
-        remedy=AuditRemedy("To retire the undecided test tasks:", retire=retire) if retire else None,
+        remedy=AuditRemedy("retire the undecided test tasks", retire=retire) if retire else None,
     )
 
 

@@ -86,9 +86,7 @@ def check_far_successes(release: Release, sample: Sample) -> Finding:
         {"sample": sample.as_data(), "reference_ends_far": ending_far, "can_succeed_far": len(rows)},
         [ReportTable("tasks", _COLUMNS, rows)],
         cards=cards,
-        remedy=AuditRemedy("To retire the tasks whose path ends far:", retire=misjudged)
-        if misjudged
-        else None,
+        remedy=AuditRemedy("retire the tasks whose path ends far", retire=misjudged) if misjudged else None,
     )
 
 

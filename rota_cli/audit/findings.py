@@ -28,7 +28,7 @@ class Finding:
 
     `verdict` says what was found, and `method` says how it was measured and judged. `figures` and `tables` go
     into the JSON file. `charts` maps a description to its drawing, and like `cards` is only for the page.
-    A failure or a warning has a `remedy`, from which the audit writes the `command`.
+    A failure or a warning has a `remedy`, from which the audit makes its next step.
     """
 
     title: str
@@ -40,7 +40,6 @@ class Finding:
     charts: Mapping[str, Callable[[Canvas], Figure | None]] = field(default_factory=dict)
     cards: Sequence[Card] = ()
     remedy: AuditRemedy | None = None
-    command: str | None = None
 
     def as_data(self) -> dict[str, Any]:
         """Return the finding as the JSON file holds it. Each table becomes a list of objects."""
@@ -51,8 +50,7 @@ class Finding:
             ]
             for table in self.tables
         }
-        verdict = f"{self.verdict} {self.command}" if self.command else self.verdict
-        return {"status": self.status, "verdict": verdict, "command": self.command, **self.figures, **tables}
+        return {"status": self.status, "verdict": self.verdict, **self.figures, **tables}
 
 
 def counted(count: int, noun: str) -> str:

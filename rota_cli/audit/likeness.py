@@ -33,7 +33,7 @@ def check_likeness(release: Release) -> dict[str, Finding]:
     )
     lacks, like = shortfalls(got, aim), PUBLISHED if name == PUBLISHED else OTHER_RELEASE
     remedy = AuditRemedy(
-        f"To choose a new test split from a larger set of icons in {ICONS}:",
+        f"choose a new test split from a larger set of icons in {ICONS}",
         ["--icons", ICONS, "--like", like, "--test-size", str(got.tasks), "--seed", "random"],
     )
     finding = Finding(

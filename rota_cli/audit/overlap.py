@@ -85,7 +85,7 @@ def _judge_seen(title: str, matches: Sequence[Match], test_tasks: int, what: str
             f"{test:,} of {counted(test_tasks, 'test task')} {_match(test)} {what}: {same_file:,} as the "
             f"same file, and {test - same_file:,} by shape."
         )
-        retiring = AuditRemedy("To retire those test tasks:", retire=_task_ids(seen))
+        retiring = AuditRemedy(f"retire the test tasks that match {what}", retire=_task_ids(seen))
         remedy = retiring if test < test_tasks else FRESH_BUILD
     elif test_tasks:
         verdict = f"No test task matches {what}."
@@ -143,7 +143,7 @@ def _judge_leaks(own: list[Shape], foreign: list[Shape], leaks: list[Match]) -> 
         figures,
         [_table("leaks", leaks), _table("matches", matches)],
         cards=list(map(_card, _to_picture(leaks))),
-        remedy=AuditRemedy("To retire the tasks that leaked:", retire=_task_ids(leaked)) if leaks else None,
+        remedy=AuditRemedy("retire the tasks that leaked", retire=_task_ids(leaked)) if leaks else None,
     )
 
 

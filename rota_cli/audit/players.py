@@ -68,6 +68,6 @@ def check_players(release: Release, sample: Sample) -> Finding:
     if blind > MOST_FOR_BLIND or probe > MOST_FOR_PROBE:
         remedy = FRESH_BUILD
     elif doubts:
-        remedy = AuditRemedy("To retire them:", retire=[row[0] for row in missed.rows])
+        remedy = AuditRemedy("retire the tasks that geometry missed", retire=[row[0] for row in missed.rows])
     verdict, figures = " ".join([verdict, *doubts]), {"sample": sample.as_data()}
     return Finding(title, status, verdict, method, figures, [scores, missed], remedy=remedy)

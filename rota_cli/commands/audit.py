@@ -46,15 +46,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Write the audit, and print its verdicts."""
-    release = rota.load(arguments.release)
     against = None if arguments.against is None else rota.load(arguments.against)
-    audit = write_audit(release, arguments.out, against, arguments.play, arguments.pictures)
+    audit = write_audit(arguments.release, arguments.out, against, arguments.play, arguments.pictures)
     for finding in audit.findings.values():
         print(f"{finding.status.upper():<8}{finding.title}. {finding.verdict}")
-        if finding.command:
-            print(f"{'':<8}{finding.command}")
-    if audit.retire_all:
-        words, command = audit.retire_all
-        print(f"\n{words}\n{'':<8}{command}")
     print(f"\n{audit.summary}\nWrote {arguments.out / PAGE}, with {DATA} beside it.")
+    if step := audit.next_step:
+        print(f"\nNext step. {step.words}\n{'':<8}{step.command}")
     return int(arguments.strict and not audit.fit)

@@ -8,6 +8,7 @@ import rota
 from pipeline.engine.tables import Origin
 from pipeline.look_alikes.matcher import look_alikes
 from pipeline.look_alikes.shapes import Shape, release_shapes
+from pipeline.release.verify.tasks import table_faults
 from rota.actions import apply_path, parse_path
 from rota.release import schema
 from rota.render.mesh import Mesh
@@ -170,8 +171,8 @@ def test_lengths_and_ious_are_those_of_the_tasks(release):
 
 
 def test_an_edited_release_fails(release, release_path, edited):
-    assert check_files(release).status == "pass"
-    assert check_files(edited(release_path, in_test())).status == "fail"
+    assert check_files(table_faults(release)).status == "pass"
+    assert check_files(table_faults(edited(release_path, in_test()))).status == "fail"
 
 
 def test_a_sample_is_stated_and_repeatable(release):

@@ -5,7 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from rota.release.manifest import file_sha256
 from rota_cli.main import main
+from tests.conftest import DATA
 from tests.pipeline.helpers import build_release, write_svg
 from tests.rota_cli.audit.conftest import COPIED, ODD_NAME, SMALL
 from tests.tools import open_chromium
@@ -26,6 +28,7 @@ def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_p
         page = browser.new_page(viewport={"width": 360, "height": 700})
         page.goto((tmp_path / "index.html").as_uri())
         assert page.locator("#summary").inner_text() == data["summary"]
+        assert page.locator(".command").all_text_contents() == [data["next_step"]["command"]]
         verdicts = page.locator("#verdicts li > :last-child").all_text_contents()
         assert verdicts == [check["verdict"] for check in data["checks"].values()]
         assert ODD_NAME in page.locator("#train_sheet figcaption div").all_text_contents()
@@ -60,12 +63,34 @@ def test_a_release_of_one_task_is_played_on_its_train_split(tmp_path, few_publis
 
 
 def test_a_sound_release_is_fit(own_path, tmp_path, edited, few_published, monkeypatch):
-    monkeypatch.setattr("rota_cli.audit.contents.table_faults", lambda release: [])
+    monkeypatch.setattr("rota_cli.audit.audit.table_faults", lambda release: [])
     many = [{"task_id": f"t{n}", "family": f"f{n}", "split": "test"} for n in range(70)]
     release = edited(own_path, lambda row: [row | each for each in many] if row["icon"] == "wedge" else [])
     data = audit(release.path, tmp_path, "--strict", "--play", 0, "--pictures", 3)
-    assert data["summary"] == "Fit to test on."
+    assert (data["summary"], data["next_step"]) == ("Fit to test on.", None)
     assert "a sample of 3 of the 70 test tasks" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["tasks/test-00000", "meshes/part-00000", "steps/train-00000", "retired"])
+@pytest.mark.parametrize("damage", ["cut", "lost", "cut under its hash"])
+def test_a_damaged_table_gives_a_page(tmp_path, capsys, name, damage):
+    release = shutil.copytree(DATA / "private/release", tmp_path / "release")
+    file, manifest = release / f"{name}.parquet", json.loads((release / "manifest.json").read_text())
+    file.unlink() if damage == "lost" else file.write_bytes(file.read_bytes()[:100])
+    if damage == "cut under its hash":
+        manifest["files"][f"{name}.parquet"] = file_sha256(file)
+        (release / "manifest.json").write_text(json.dumps(manifest))
+    data = audit(release, tmp_path / "audit")
+    page = (tmp_path / "audit/index.html").read_text(encoding="utf-8")
+    assert (data["fit"], list(data["checks"])) == (False, ["files"])
+    assert str(file) in page and "no other check was run" in page and "--extend PARENT_RELEASE" in page
+    assert str(manifest["recipe"]["seed"]) not in page + json.dumps(data) + capsys.readouterr().out
+    audit(release, tmp_path / "audit", "--strict", code=1)
+
+
+def test_a_table_that_lacks_a_solid_gives_a_page(release_path, tmp_path, edited, few_published):
+    release = edited(release_path, lambda row: [row | {"solid_id": f"lost-{row['solid_id']}"}])
+    assert "it has no solid lost-" in audit(release.path, tmp_path)["checks"]["files"]["verdict"]
 
 
 def test_format_1_is_audited_and_a_failure_loses_nothing(release_path, tmp_path, few_published, capsys):
@@ -75,7 +100,7 @@ def test_format_1_is_audited_and_a_failure_loses_nothing(release_path, tmp_path,
     mesh_file = next(damaged.glob("meshes/*"))
     mesh_file.write_bytes(b"cut short")
     capsys.readouterr()
-    assert audit(damaged, tmp_path / "audit", code=1) == data
+    assert audit(release_path, tmp_path / "audit", "--against", damaged, code=1) == data
     assert f"{mesh_file} is damaged" in capsys.readouterr().err
     assert audit(release_path, tmp_path / "audit", "--against", tmp_path / "none", code=1) == data
     assert main(["audit", str(release_path), "--out", str(damaged)]) == 1
