@@ -43,8 +43,8 @@ class Exclusions:
             if set(bare) & set("*?[") and not is_place(pattern):
                 self._globs.append((pattern, re.compile(fnmatch.translate(bare))))
 
-    def covers(self, icon: Origin, task_ids: Iterable[str] = ()) -> bool:
-        """Whether a pattern matches one of the icon's names, or is its id or one of these tasks'."""
+    def covers(self, icon: Origin, task_ids: Iterable[str] = ()) -> list[str]:
+        """The patterns that match one of the icon's names, or are its id or one of these tasks'."""
         short, long = names_of(icon)
         names = (*short, *long, *places_of(icon.source, icon.name), icon.id, *task_ids)
         found = [it for name in names for it in self._exact.get(name, ())]
@@ -53,4 +53,4 @@ class Exclusions:
             it for it, glob in self._globs if any(map(glob.match, long if set(it) & {*"/:"} else short))
         ]
         self.matched.update(found)
-        return bool(found)
+        return found
