@@ -54,7 +54,7 @@ class AskedOptions:
         if is_hidden(wanted.get("seed")):
             wanted["seed"] = "random"  # which repeats the secret seed of the release in `out`
         # A key that is left out would keep the default that `rota dev` gave it.
-        unset = {key: [] if OPTIONS[key].kind is list else None for key in now}
+        unset: dict[str, Any] = {key: [] if OPTIONS[key].kind is list else None for key in now}
         config = {"resources": {"build": {"config": unset | wanted}}}
         return (
             "To work on that build, open Dagster with its options:\n"

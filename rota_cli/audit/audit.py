@@ -79,13 +79,16 @@ def write_audit(path: Path, folder: Path, against: Release | None, played: int, 
         step = audit.next_step
         data = {
             "format": "rota-audit",
-            "format_version": 2,
+            "format_version": 1,
             "release": _describe(path, manifest),
             "against": None if against is None else _describe(against.path, against.manifest),
             "fit": audit.fit,
             "summary": audit.summary,
-            "next_step": step and {"words": step.words, "command": step.command, "mends": step.mends},
-            "checks": {name: finding.as_data() for name, finding in audit.findings.items()},
+            "retire_all": step.command if step and len(step.mends) > 1 else None,
+            "checks": {
+                name: finding.as_data(step.command if step and name in step.mends else None)
+                for name, finding in audit.findings.items()
+            },
         }
         texts = {DATA: json.dumps(data, indent=1, allow_nan=False) + "\n", **(step.files if step else {})}
         for name, text in texts.items():

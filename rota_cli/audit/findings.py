@@ -41,7 +41,7 @@ class Finding:
     cards: Sequence[Card] = ()
     remedy: AuditRemedy | None = None
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self, command: str | None = None) -> dict[str, Any]:
         """Return the finding as the JSON file holds it. Each table becomes a list of objects."""
         tables = {
             table.name: [
@@ -50,7 +50,7 @@ class Finding:
             ]
             for table in self.tables
         }
-        return {"status": self.status, "verdict": self.verdict, **self.figures, **tables}
+        return {"status": self.status, "verdict": self.verdict, "command": command, **self.figures, **tables}
 
 
 def counted(count: int, noun: str) -> str:

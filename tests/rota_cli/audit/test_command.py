@@ -28,7 +28,7 @@ def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_p
         page = browser.new_page(viewport={"width": 360, "height": 700})
         page.goto((tmp_path / "index.html").as_uri())
         assert page.locator("#summary").inner_text() == data["summary"]
-        assert page.locator(".command").all_text_contents() == [data["next_step"]["command"]]
+        assert page.locator(".command").all_text_contents() == [data["retire_all"]]
         verdicts = page.locator("#verdicts li > :last-child").all_text_contents()
         assert verdicts == [check["verdict"] for check in data["checks"].values()]
         assert ODD_NAME in page.locator("#train_sheet figcaption div").all_text_contents()
@@ -67,7 +67,7 @@ def test_a_sound_release_is_fit(own_path, tmp_path, edited, few_published, monke
     many = [{"task_id": f"t{n}", "family": f"f{n}", "split": "test"} for n in range(70)]
     release = edited(own_path, lambda row: [row | each for each in many] if row["icon"] == "wedge" else [])
     data = audit(release.path, tmp_path, "--strict", "--play", 0, "--pictures", 3)
-    assert (data["summary"], data["next_step"]) == ("Fit to test on.", None)
+    assert (data["summary"], data["retire_all"]) == ("Fit to test on.", None)
     assert "a sample of 3 of the 70 test tasks" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 

@@ -53,7 +53,9 @@ def checks_of(release, out, *options):
     """The checks by name, with the next step and whether the release is fit."""
     data = audit(release, out, "--play", 0, "--pictures", 0, *options)
     open_ones = {name for name, check in data["checks"].items() if check["status"] in ("warning", "fail")}
-    step = data["next_step"]
+    commands = {name: check["command"] for name, check in data["checks"].items() if check["command"]}
+    assert len({*commands.values(), data["retire_all"]} - {None}) <= 1
+    step = commands and {"mends": list(commands), "command": next(iter(commands.values()))}
     assert bool(open_ones) == bool(step)
     assert not step or set() < set(step["mends"]) <= open_ones
     return data["checks"] | {"next_step": step, "fit": data["fit"]}
