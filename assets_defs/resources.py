@@ -66,7 +66,8 @@ class TableManager(dg.IOManager):
         return self._run.latest(context.asset_key.to_user_string())
 
 
-def _tables(context: dg.InitResourceContext) -> Iterator[TableManager]:
+@dg.io_manager(required_resource_keys={"build"}, description=TableManager.__doc__)
+def _tables(context: dg.InitResourceContext) -> Any:  # Dagster's types leave out that it takes a generator
     run = context.resources.build
     try:
         yield TableManager(run)
@@ -77,7 +78,4 @@ def _tables(context: dg.InitResourceContext) -> Iterator[TableManager]:
 
 def resources_of(build: object) -> dict[str, object]:
     """Name the two resources. `build` is a `BuildResource`, or a run that has been started."""
-    tables = dg.IOManagerDefinition(
-        _tables, description=TableManager.__doc__, required_resource_keys={"build"}
-    )
-    return {"build": build, "io_manager": tables}
+    return {"build": build, "io_manager": _tables}

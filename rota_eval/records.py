@@ -1,16 +1,28 @@
 """The record of one episode: what a player decided, and everything that follows from it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from rota.actions import ANGLES, ROTATIONS, STOP, action_index, action_parts, apply_path, compose, parse_path
+from rota.actions import (
+    ANGLES,
+    ROTATIONS,
+    STOP,
+    action_index,
+    action_parts,
+    apply_path,
+    compose,
+    format_path,
+    parse_path,
+)
 from rota.arrays import Floats
 from rota.episode import Episode
 from rota.protocol import MAX_DECISIONS, STAGNATION_LIMIT
+from rota.search.moves_left import MovesLeft
 from rota.task import Task
 from rota_eval.coverage import surface_coverage
 
@@ -65,6 +77,21 @@ class StepRecord:
     reply: str | None
     rejected_replies: list[str]
     seconds: float | None
+    moves_left_before: int | None = None
+    moves_left_after: int | None = None
+    shortest_move: str | None = None
+
+    @property
+    def moves_gained(self) -> int | None:
+        """1, 0 or -1. It is None for STOP, and where the moves left are not known."""
+        if self.action == "STOP" or self.moves_left_before is None or self.moves_left_after is None:
+            return None
+        return self.moves_left_before - self.moves_left_after
+
+    @property
+    def better_move(self) -> str | None:
+        """A move that gains, if this one is known not to."""
+        return self.shortest_move if self.moves_gained in (0, -1) or self.action == "STOP" else None
 
     @property
     def index(self) -> int:
@@ -116,6 +143,11 @@ class EpisodeRecord:
         return self.end_reason != "error"
 
     @property
+    def lacks_moves_left(self) -> bool:
+        """Whether it has steps, and the moves left before none of them."""
+        return bool(self.steps) and all(step.moves_left_before is None for step in self.steps)
+
+    @property
     def actions(self) -> list[int]:
         """The index of each action, in order."""
         return [step.index for step in self.steps]
@@ -133,7 +165,27 @@ def with_start(task: Task, scramble: Sequence[int], path: Sequence[int]) -> Task
         reference_length=len(path),
         reference_iou=float(task.iou(apply_path(path, pose))),
         published_length=None,
+        search_finished=False,
     )
+
+
+def with_moves_left(episode: EpisodeRecord, release: Mapping[str, Task]) -> EpisodeRecord:
+    """Search for the moves left at each step, unless the episode has them or the release lacks its task."""
+    if episode.task_id not in release or not episode.lacks_moves_left:
+        return episode
+    task = episode.task_as_played(release[episode.task_id])
+    follower = MovesLeft(task, task.initial_pose)
+    distances = [follower.distance, *map(follower.step, episode.actions)]
+    steps = [
+        replace(
+            step,
+            moves_left_before=before.moves,
+            moves_left_after=after.moves,
+            shortest_move=format_path(before.path[:1]) if before.path and before.moves else None,
+        )
+        for step, (before, after) in zip(episode.steps, pairwise(distances), strict=True)
+    ]
+    return replace(episode, steps=steps)
 
 
 def end_share(episodes: Sequence[EpisodeRecord], reason: str) -> float:

@@ -9,7 +9,7 @@ from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.play.games import Result
 from rota_eval.play.journal import Journal
-from rota_eval.records import episode_id, record_episode
+from rota_eval.records import episode_id, record_episode, with_moves_left
 from rota_eval.runs.store import Run, open_run, own_run, write_run
 from rota_eval.runs.turnout import JOURNAL
 
@@ -40,7 +40,7 @@ class Recording:
                 return
             for result in list(results):
                 if _name(result) not in self._records:
-                    self._records[_name(result)] = record_episode(
+                    record = record_episode(
                         result.game.task,
                         result.game.decisions,
                         player=self.run.player,
@@ -48,6 +48,7 @@ class Recording:
                         repeat=result.repeat,
                         started=result.game.started,
                     )
+                    self._records[_name(result)] = with_moves_left(record, {record.task_id: result.game.task})
             self.run = write_run(self.run, self._records.values())
 
 

@@ -19,19 +19,25 @@ from rota_eval.runs.spending import cost_of, raise_token_cap, totals_spent
 from rota_eval.runs.store import RunError, refuse_changes
 
 FILE = "answers.parquet"
-FORMAT = "rota-answers 1"
+FORMATS = (b"rota-answers 1", b"rota-answers 2")
 COLUMNS: tuple[Column, ...] = (
     ("question_id", pa.string(), "The question's id in its set."),
     ("kind", pa.string(), "The question's kind."),
     ("task_id", pa.string(), "The task whose solid was shown."),
     ("option_count", pa.int32(), "How many options there were."),
     ("answer", pa.string(), "The right letter."),
-    ("overlap_answer", pa.string(), "The floor's letter."),
+    ("overlap_answer", pa.string(), "The letter that flat overlap picks."),
     ("given", pa.string(), "The model's letter; null if it gave none."),
     ("outcome", pa.string(), "`right`, `wrong`, `invalid_reply`, or `error`, which is not scored."),
     ("error", pa.string(), "The cause of an `error`."),
     ("replies", pa.list_(pa.string()), "Each reply, whole."),
     *SPENT_COLUMNS,
+    (
+        "floor_answer",
+        pa.string(),
+        "The floor's letter; null for questions of format 1, whose floor is overlap.",
+    ),
+    ("axis", pa.string(), "`pitch`, `yaw` or `roll`: that of the right move; null if it was not stored."),
 )
 
 
@@ -55,6 +61,8 @@ class Answer:
     cost_usd: float | None = None
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    floor_answer: str | None = None
+    axis: str | None = None
 
 
 @dataclass
@@ -77,6 +85,11 @@ class AnswerRun:
         """The answers that count: all but those that met an error."""
         return [answer for answer in self.answers.values() if answer.outcome != "error"]
 
+    @property
+    def question_format(self) -> int:
+        """The format of the questions that were asked."""
+        return int(self.notes.get("question_format", 1))
+
     def unanswered(self, questions: QuestionSet) -> set[str]:
         """Return the ids of the run's questions that have no scored answer yet."""
         planned = {row["question_id"] for row in questions.first(self.settings["limit"])}
@@ -93,7 +106,10 @@ class AnswerRun:
             self.answers[key] = replace(answer, cost_usd=cost_of(Usage.of(answer), self.notes))
         names = ("player", "release_digest", "settings", "notes", "private")
         about = {name: getattr(self, name) for name in names}
-        schema, sink = described(COLUMNS, format=FORMAT, run=json.dumps(about)), pa.BufferOutputStream()
+        schema, sink = (
+            described(COLUMNS, format=FORMATS[-1].decode(), run=json.dumps(about)),
+            pa.BufferOutputStream(),
+        )
         table = pa.Table.from_pylist([asdict(self.answers[key]) for key in sorted(self.answers)], schema)
         pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
         write_durably(self.path / FILE, bytes(sink.getvalue()))
@@ -111,8 +127,8 @@ def read_answers(folder: Path) -> AnswerRun:
     try:
         table = pq.ParquetFile(path, page_checksum_verification=True).read(use_threads=False)
         notes = table.schema.metadata or {}
-        if notes.get(b"format") != FORMAT.encode():
-            raise ValueError(f"it is not marked as {FORMAT}")
+        if notes.get(b"format") not in FORMATS:
+            raise ValueError("it is not marked as rota-answers of a format that this version reads")
         run = AnswerRun(folder, **json.loads(notes[b"run"]))
         run.answers = {row["question_id"]: Answer(**row) for row in table.to_pylist()}
         for path in Unfinished(folder).files():

@@ -25,7 +25,7 @@ from rota_eval.models.failures import ProviderError
 from rota_eval.models.setup import ModelSetup
 from rota_eval.prompting.replies import BAD_REPLIES
 from rota_eval.questions.answers import FILE, Answer, AnswerRun, holds_answers, open_answers
-from rota_eval.questions.dataset import HOW_TO_ANSWER, QuestionSet
+from rota_eval.questions.dataset import HOW_TO_ANSWER, QuestionSet, axis_asked
 from rota_eval.questions.letters import opens_with_letter, read_letter
 from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP
 from rota_eval.runs.store import RunError
@@ -53,7 +53,7 @@ def ask_questions(
     with own_folder(folder, "eval", check):
         run = open_answers(folder, questions, setup, limit, seed)
         run.private |= questions.private
-        run.notes["planned_questions"] = len(questions.first(limit))
+        run.notes |= {"planned_questions": len(questions.first(limit)), "question_format": questions.version}
         if setup.prices is not None:
             run.notes["usd_per_million_tokens"] = setup.billed_prices()
         run.commit()
@@ -83,7 +83,14 @@ async def _ask_all(model: Model, setup: ModelSetup, run: AnswerRun, rows: Iterat
 async def _ask(model: Model, setup: ModelSetup, run: AnswerRun, row: dict[str, Any]) -> Answer:
     options = len(row["options"])
     answer = Answer(
-        row["question_id"], row["kind"], row["task_id"], options, row["answer"], row["overlap_answer"]
+        row["question_id"],
+        row["kind"],
+        row["task_id"],
+        options,
+        row["answer"],
+        row["overlap_answer"],
+        floor_answer=row.get("floor_answer"),
+        axis=axis_asked(row),
     )
     spent = run.answers.get(answer.question_id, answer)
     account = _Account(answer.question_id, Usage.of(spent))

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import yaml
 from tabulate import tabulate
 
-from rota.actions import compose
+from rota.actions import axis_of
 from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.progress import progress
@@ -23,11 +23,21 @@ from rota.release.schema import Column, described
 from rota.render.images import to_png
 from rota_eval.game import seeded
 from rota_eval.prompting.prompts import describe_panel_and_axes
-from rota_eval.questions.kinds import KINDS, LETTERS, QuestionChoice, QuestionKind, Subject, shuffled
+from rota_eval.questions.flat import floor_choice
+from rota_eval.questions.kinds import (
+    KINDS,
+    LETTERS,
+    QuestionChoice,
+    QuestionKind,
+    QuestionScene,
+    Subject,
+    shuffled,
+)
 from rota_eval.runs.evaluation import Plan
 
 FILE = "questions.parquet"
-FORMAT = "rota-questions 1"
+# The questions of format 1 have shortcuts, and no `floor_answer`.
+FORMATS = {b"rota-questions 1": 1, b"rota-questions 2": 2}
 HOW_TO_ANSWER = 'You may reason briefly. End your reply with "Answer:" and the letter of one option.'
 
 _POSE = pa.list_(pa.float64())
@@ -39,17 +49,32 @@ COLUMNS: tuple[Column, ...] = (
     ("text", pa.string(), "All that a model is told, with the lettered options."),
     ("options", pa.list_(pa.string()), "The options, in the order of their letters."),
     ("answer", pa.string(), "The letter of the right option."),
-    ("overlap_answer", pa.string(), "The letter that flat overlap of the silhouettes picks: the floor."),
+    ("overlap_answer", pa.string(), "The letter that flat overlap of the silhouettes picks."),
+    ("floor_answer", pa.string(), "The letter that the best flat method picks: the floor."),
     ("pose", _POSE, "The solid's rotation matrix before any move: 9 numbers, by rows."),
-    ("option_moves", pa.list_(pa.string()), "The move behind each option, as `DIRECTION:DEGREES`."),
-    ("option_poses", pa.list_(_POSE), "The pose after each of those moves."),
+    (
+        "option_moves",
+        pa.list_(pa.string()),
+        "Each option's move, as `DIRECTION:DEGREES`; for `foreseeing`, the move that is named.",
+    ),
+    ("option_poses", pa.list_(_POSE), "The pose that each option leads to or shows."),
 )
 _POSE_DRAWS = 300
 _ROWS_A_GROUP = 100
 
 
-def draw_questions(plan: Plan, count: int, seed: int) -> Iterator[dict[str, Any]]:
-    """Yield `count` rows of each kind, spread evenly over the plan's tasks, and task by task.
+class Drawn(NamedTuple):
+    """A question before it becomes a row."""
+
+    kind: QuestionKind
+    number: int
+    task_id: str
+    choice: QuestionChoice
+    scene: QuestionScene
+
+
+def draw_questions(plan: Plan, count: int, seed: int) -> Iterator[Drawn]:
+    """Yield `count` questions of each kind, spread evenly over the plan's tasks, and task by task.
 
     A question depends on its number alone, so a larger count keeps the questions of a smaller one.
     """
@@ -61,38 +86,47 @@ def draw_questions(plan: Plan, count: int, seed: int) -> Iterator[dict[str, Any]
                 yield _draw(kind, number, f"{seed}:{plan.split}:{kind.name}", subject, len(task_ids))
 
 
-def _draw(
-    kind: QuestionKind, number: int, name: str, subject: Callable[[int], Subject], tasks: int
-) -> dict[str, Any]:
+def _draw(kind: QuestionKind, number: int, name: str, subject: Callable[[int], Subject], tasks: int) -> Drawn:
     # Each letter is right once in every round of as many questions as there are options.
     lap, place = divmod(number, kind.option_count)
     right = shuffled(range(kind.option_count), seeded(f"{name}:letters:{lap}"))[place]
     rng = seeded(f"{name}:{number}")
     choice = QuestionChoice(shuffled(kind.draw_moves(rng), rng), right)
-    # If a solid is too symmetric for this answer, the next one gets it. Another answer would tip the balance.
+    # If a solid is too symmetric for these options, the next one gets them.
     for turn in range(number, number + tasks):
         asked = subject(turn % tasks)
         scenes = (kind.try_pose(asked, choice, rng) for _ in range(_POSE_DRAWS))
-        if (scene := next(filter(None, scenes), None)) is None:
-            continue
-        options = [f"{letter}. {option}" for letter, option in zip(LETTERS, scene.options, strict=False)]
-        return {
-            "question_id": f"{kind.name}:{number}",
-            "kind": kind.name,
-            "task_id": asked.task.task_id,
-            "image": {"bytes": to_png(scene.picture), "path": None},
-            "text": "\n".join([describe_panel_and_axes(), "", scene.question, *options, "", HOW_TO_ANSWER]),
-            "options": scene.options,
-            "answer": LETTERS[right],
-            "overlap_answer": LETTERS[np.argmax(scene.overlaps)],
-            "pose": scene.pose.ravel().tolist(),
-            "option_moves": [f"{move.direction}:{move.degrees}" for move in choice.moves],
-            "option_poses": compose(choice.rotations, scene.pose).reshape(-1, 9).tolist(),
-        }
+        if scene := next(filter(None, scenes), None):
+            return Drawn(kind, number, asked.task.task_id, choice, scene)
     raise RotaError(
-        f"Every solid of this split is too symmetric for a fair {kind.name} question whose answer is "
+        f"Every solid of this split is too symmetric for a fair {kind.name} question on "
         f"{choice.moves[right]}. Give a --split or a --release with more solids."
     )
+
+
+def row_of(question: Drawn) -> dict[str, Any]:
+    """Return a question as questions.parquet holds it."""
+    kind, number, task_id, choice, scene = question
+    options = [f"{letter}. {option}" for letter, option in zip(LETTERS, scene.options, strict=False)]
+    return {
+        "question_id": f"{kind.name}:{number}",
+        "kind": kind.name,
+        "task_id": task_id,
+        "image": {"bytes": to_png(scene.picture), "path": None},
+        "text": "\n".join([describe_panel_and_axes(), "", scene.question, *options, "", HOW_TO_ANSWER]),
+        "options": scene.options,
+        "answer": LETTERS[choice.right],
+        "overlap_answer": LETTERS[np.argmax([view.overlap for view in scene.flat])],
+        "floor_answer": LETTERS[floor_choice(kind.name, scene.flat)],
+        "pose": scene.pose.ravel().tolist(),
+        "option_moves": [f"{move.direction}:{move.degrees}" for move in choice.moves],
+        "option_poses": scene.outcomes.reshape(-1, 9).tolist(),
+    }
+
+
+def axis_asked(row: Mapping[str, Any]) -> str:
+    """Return the axis of a question's right move."""
+    return axis_of(row["option_moves"][LETTERS.index(row["answer"])])
 
 
 def write_questions(release: Release, split: str, count: int, seed: int, folder: Path) -> tuple[int, bool]:
@@ -102,12 +136,12 @@ def write_questions(release: Release, split: str, count: int, seed: int, folder:
     features = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
     schema = described(
         COLUMNS,
-        format=FORMAT,
+        format=max(FORMATS).decode(),
         release_digest=release.digest,
         private=json.dumps(private),
         huggingface=features,
     )
-    rows = iter(progress(draw_questions(plan, count, seed), "questions", count * len(KINDS)))
+    rows = map(row_of, progress(draw_questions(plan, count, seed), "questions", count * len(KINDS)))
     shown: set[str] = set()
     with output_folder(folder, "questions") as staging:
         with pq.ParquetWriter(staging / FILE, schema, compression="zstd", write_page_checksum=True) as writer:
@@ -158,8 +192,9 @@ class QuestionSet:
         try:
             self._file = pq.ParquetFile(self.path, page_checksum_verification=True)
             notes = self._file.schema_arrow.metadata or {}
-            if notes.get(b"format") != FORMAT.encode():
-                raise ValueError(f"it is not marked as {FORMAT}")
+            if notes.get(b"format") not in FORMATS:
+                raise ValueError("it is not marked as rota-questions of a format that this version reads")
+            self.version = FORMATS[notes[b"format"]]
             self.release_digest: str = notes[b"release_digest"].decode()
             self.private: bool = notes.get(b"private") == b"true"
             self.rows: list[dict[str, Any]] = []

@@ -1,7 +1,8 @@
 """The four kinds of question.
 
-Each is fair by construction. The options and the right one are drawn first, knowing nothing of the solid,
-and only then is a pose sought in which that answer is right by a clear margin.
+Each is fair by construction. The options and the right one are drawn first, knowing nothing of the solid. A
+scene is then drawn in which any option could be the right one, and is kept only if each would be clearly so.
+Which one is right thus shows only in what the question is about.
 """
 
 import math
@@ -13,14 +14,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from rota.actions import DIRECTIONS, action_index, apply_path, compose
+from rota.actions import AXES, DIRECTIONS, action_index, apply_path, compose
 from rota.arrays import Bytes, Floats
 from rota.poses import pose_error
 from rota.protocol import SUCCESS_IOU
 from rota.task import Task
 from rota_eval.prompting.prompts import EFFECTS
+from rota_eval.questions.flat import FlatView
 from rota_eval.questions.nearness import NEAR_MISS, goal_sets
-from rota_eval.questions.pictures import captioned, changed_share, flat_overlap, panel_at, panel_of
+from rota_eval.questions.pictures import captioned, changed_share, panel_at, panel_of
 from rota_eval.runs.starts import below
 
 LETTERS = "ABCDEF"
@@ -31,9 +33,12 @@ DEGREE_MARGIN = 3.0
 # Turns that legal moves add up to. 1 and 5 are left out: next to 10, they differ by less than the margin.
 TURNS = (10, 30, 60, 90)
 
-_SHOWN_DEGREES, _NUDGE_DEGREES, _FARTHEST_DEGREES = 30, 10, 90
-# An angle question is also 11 to 25 degrees off across its axis, or the smallest turn would start solved.
-_ASIDE = (0.1, 0.22)
+_SHOWN_DEGREES, _NUDGE_DEGREES = 30, 10
+# The views of a foreseeing question lie within the first angle of one pose, and the second apart.
+_OPTIONS_WITHIN, _OPTIONS_APART = 40, 20
+# These are tangents of half an angle. A pose is 11 to 45 degrees off across the axis that is asked about, so
+# that its distance does not give the answer away. In a direction question it is 15 to 75 off about that axis.
+_ACROSS, _ABOUT = (0.1, 0.41), (0.13, 0.77)
 
 _T = TypeVar("_T")
 
@@ -71,13 +76,14 @@ class QuestionChoice:
 
 @dataclass(frozen=True)
 class QuestionScene:
-    """What a question shows and says. `overlaps` scores each option by flat overlap alone."""
+    """What a question shows and says. `outcomes` has each option's pose, and `flat` its pictures."""
 
     pose: Floats
     picture: Bytes
     question: str
     options: Sequence[str]
-    overlaps: Sequence[float]
+    outcomes: Floats
+    flat: Sequence[FlatView]
 
 
 class Subject:
@@ -91,14 +97,15 @@ class Subject:
         """The sets of poses that can count as the target."""
         return goal_sets(self.task.solid.views, self.task.symmetries)
 
-    def is_unsolved(self, pose: Floats) -> bool:
-        """Whether the silhouettes clearly do not match yet."""
+    def is_clear(self, pose: Floats, choice: QuestionChoice, right: int) -> bool:
+        """Whether the pose is unsolved, and this option helps and wins by the margin, by every measure."""
+        poses = np.concatenate([compose(choice.rotations, pose), pose[None]])
+        for goals in self.goals:
+            *options, now = pose_error(poses, goals).tolist()
+            best = options.pop(right)
+            if best >= now or min(options) - best < DEGREE_MARGIN:
+                return False
         return bool(self.task.iou(pose) < SUCCESS_IOU - NEAR_MISS)
-
-    def leads(self, poses: Floats, ahead: Sequence[int], behind: Sequence[int]) -> bool:
-        """Whether each pose in `ahead` is clearly nearer than its partner in `behind`, by every measure."""
-        distances = (pose_error(poses, goals) for goals in self.goals)
-        return all((each[list(behind)] - each[list(ahead)]).min() >= DEGREE_MARGIN for each in distances)
 
 
 @dataclass(frozen=True)
@@ -132,10 +139,11 @@ def _rotation(w: float, x: float, y: float, z: float) -> Floats:
 
 def _any_pose(rng: np.random.Generator, within_degrees: float = 180) -> Floats:
     """A pose drawn evenly from all that lie within this angle of the target."""
+    least_w = round(math.cos(math.radians(within_degrees / 2)), 12)
+    reach = math.sqrt(1 - least_w**2)
     while True:
-        w, x, y, z = (_signed_unit(rng) for _ in range(4))
-        length = math.hypot(w, x, y, z)
-        if 0 < length <= 1 and abs(w) / length >= math.cos(math.radians(within_degrees / 2)):
+        w, x, y, z = (scale * _signed_unit(rng) for scale in (1, reach, reach, reach))
+        if 0 < (length := math.hypot(w, x, y, z)) <= 1 and abs(w) / length >= least_w:
             return _rotation(w, x, y, z)
 
 
@@ -143,9 +151,14 @@ def _all_directions(rng: np.random.Generator) -> list[OptionMove]:
     return [OptionMove(direction, _SHOWN_DEGREES) for direction in DIRECTIONS]
 
 
-def _one_way_an_axis(rng: np.random.Generator) -> list[OptionMove]:
-    """No option is the opposite of another, since one of two opposites nearly always helps."""
-    return [OptionMove(DIRECTIONS[2 * axis + below(rng, 2)], _NUDGE_DEGREES) for axis in range(3)]
+def _one_direction(rng: np.random.Generator) -> list[OptionMove]:
+    return [OptionMove(DIRECTIONS[below(rng, len(DIRECTIONS))], _SHOWN_DEGREES)] * len(LETTERS)
+
+
+def _both_ways(rng: np.random.Generator) -> list[OptionMove]:
+    """Beside moves about other axes, a roll could be told by ruling out the tilts."""
+    first = 2 * below(rng, len(AXES))
+    return [OptionMove(direction, _NUDGE_DEGREES) for direction in DIRECTIONS[first : first + 2]]
 
 
 def _all_turns(rng: np.random.Generator) -> list[OptionMove]:
@@ -166,80 +179,96 @@ def _seeing(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) 
         return None
     after = outcomes[choice.right]
     rows = [captioned(panel_at(task, pose), ["BEFORE"]), captioned(panel_at(task, after), ["AFTER"])]
-    old, new = task.silhouette(pose), task.silhouette(after)
+    old, new = _pictures(task, pose), _pictures(task, after)
     return QuestionScene(
         pose,
         np.vstack(rows),
         "The picture shows the panel BEFORE one move, and under it the panel AFTER it. Which move was it?",
         [str(move) for move in choice.moves],
-        [flat_overlap(old, rotation, new) for rotation in choice.rotations],
+        outcomes,
+        [FlatView(*old, *new, move.direction, move.degrees) for move in choice.moves],
     )
 
 
 def _foreseeing(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
-    task, pose = subject.task, _any_pose(rng)
-    outcomes = compose(choice.rotations, pose)
+    task, centre = subject.task, _any_pose(rng)
+    outcomes = np.array([compose(_any_pose(rng, _OPTIONS_WITHIN), centre) for _ in LETTERS])
+    if any(pose_error(outcomes[at], outcomes[:at]) < _OPTIONS_APART for at in range(1, len(outcomes))):
+        return None
     if (views := _distinct_views(task, outcomes)) is None:
         return None
+    move = choice.moves[choice.right]
+    pose = compose(move.rotation.T, outcomes[choice.right])
     rows = [captioned(panel_of(views[at : at + 3]), LETTERS[at : at + 3]) for at in (0, 3)]
-    old, rotation = task.silhouette(pose), choice.rotations[choice.right]
+    old = _pictures(task, pose)
     return QuestionScene(
         pose,
         np.vstack([captioned(panel_at(task, pose), ["NOW"]), *rows]),
         "The picture shows the panel NOW, and under it six SHADED views, A to F. "
-        f"Which view follows the move {choice.moves[choice.right]}?",
+        f"Which view follows the move {move}?",
         [f"view {letter}" for letter in LETTERS],
-        [flat_overlap(old, rotation, task.silhouette(outcome)) for outcome in outcomes],
+        outcomes,
+        [FlatView(*old, *_pictures(task, outcome), move.direction, move.degrees) for outcome in outcomes],
     )
 
 
 def _direction(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
-    pose = _any_pose(rng, _FARTHEST_DEGREES)
-    poses, now = np.concatenate([compose(choice.rotations, pose), pose[None]]), len(choice.moves)
-    wrong = [place for place in range(now) if place != choice.right]
-    if not subject.leads(poses, [choice.right, now, now], [now, *wrong]):
-        return None
+    size = _ABOUT[0] + (_ABOUT[1] - _ABOUT[0]) * abs(_signed_unit(rng))
+    signs = [1 if move.direction.endswith("POS") else -1 for move in choice.moves]
+    turns = np.array([_rotation(1, *np.eye(3)[_axis(choice)] * sign * size) for sign in signs])
     question = "Which of these moves brings the object nearer to a pose that matches the TARGET?"
-    return _on_the_panel(subject, choice, pose, question, [str(move) for move in choice.moves])
+    return _toward_target(subject, choice, turns, rng, question, [str(move) for move in choice.moves])
 
 
 def _angle(subject: Subject, choice: QuestionChoice, rng: np.random.Generator) -> QuestionScene | None:
     direction = choice.moves[0].direction
-    aside = [_ASIDE[1] * _signed_unit(rng) for _ in range(3)]
-    aside[DIRECTIONS.index(direction) // 2] = 0
-    if not _ASIDE[0] <= math.hypot(*aside) <= _ASIDE[1]:
-        return None
-    pose = compose(choice.rotations[choice.right].T, _rotation(1, *aside))
-    poses = np.concatenate([compose(choice.rotations, pose), pose[None]])
-    others = [place for place in range(len(poses)) if place != choice.right]
-    # Staying put is only 10 degrees from the smallest turn, so it need not lose by the whole margin.
-    helps = all(np.diff(pose_error(poses[[choice.right, -1]], goals)) > 0 for goals in subject.goals)
-    if not (helps and subject.leads(poses, [choice.right], others[:-1])):
-        return None
     question = (
         f"Turning in the direction {direction} ({EFFECTS[direction]}) helps. "
         "Which angle brings the object nearest to a pose that matches the TARGET?"
     )
-    return _on_the_panel(
-        subject, choice, pose, question, [f"{move.degrees} degrees" for move in choice.moves]
-    )
+    options = [f"{move.degrees} degrees" for move in choice.moves]
+    return _toward_target(subject, choice, choice.rotations, rng, question, options)
 
 
-def _on_the_panel(
-    subject: Subject, choice: QuestionChoice, pose: Floats, question: str, options: list[str]
+def _toward_target(
+    subject: Subject,
+    choice: QuestionChoice,
+    turns: Floats,
+    rng: np.random.Generator,
+    question: str,
+    options: list[str],
 ) -> QuestionScene | None:
-    if not subject.is_unsolved(pose):
+    """An option is right where the solid lacks its one of `turns`. In a roll, all share one tilt."""
+    across = [_ACROSS[1] * _signed_unit(rng) for _ in range(3)]
+    across[_axis(choice)] = 0
+    if not _ACROSS[0] <= math.hypot(*across) <= _ACROSS[1]:
         return None
-    current, target = subject.task.silhouette(pose), subject.task.silhouette(np.eye(3))
-    overlaps = [flat_overlap(current, rotation, target) for rotation in choice.rotations]
+    poses = compose(_rotation(1, *across), turns.transpose(0, 2, 1))
+    if not all(subject.is_clear(pose, choice, right) for right, pose in enumerate(poses)):
+        return None
+    task, pose = subject.task, poses[choice.right]
+    now, target = _pictures(task, pose), task.silhouette(np.eye(3))
     return QuestionScene(
-        pose, panel_at(subject.task, pose), f"The picture shows the panel. {question}", options, overlaps
+        pose,
+        panel_at(task, pose),
+        f"The picture shows the panel. {question}",
+        options,
+        compose(choice.rotations, pose),
+        [FlatView(*now, target, None, move.direction, move.degrees) for move in choice.moves],
     )
+
+
+def _axis(choice: QuestionChoice) -> int:
+    return DIRECTIONS.index(choice.moves[0].direction) // 2
+
+
+def _pictures(task: Task, pose: Floats) -> tuple[Bytes, Bytes]:
+    return task.silhouette(pose), task.shaded(pose)
 
 
 KINDS = (
     QuestionKind("seeing", 6, _all_directions, _seeing),
-    QuestionKind("foreseeing", 6, _all_directions, _foreseeing),
-    QuestionKind("direction", 3, _one_way_an_axis, _direction),
+    QuestionKind("foreseeing", 6, _one_direction, _foreseeing),
+    QuestionKind("direction", 2, _both_ways, _direction),
     QuestionKind("angle", len(TURNS), _all_turns, _angle),
 )

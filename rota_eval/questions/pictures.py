@@ -1,13 +1,12 @@
-"""The picture of a question, and the answer that plain overlap of its silhouettes suggests."""
+"""The picture of a question."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from rota.arrays import Bytes, Floats
-from rota.protocol import BACKGROUND, IMAGE_CENTRE, IMAGE_SIZE
+from rota.protocol import BACKGROUND
 from rota.render.images import VIEWS, panel
 from rota.task import Task
 
@@ -40,19 +39,3 @@ def changed_share(one: Bytes, other: Bytes) -> float:
     """Return the share of the solid's pixels in which two shaded views clearly differ."""
     changed = np.maximum(one, other) - np.minimum(one, other) >= _CLEAR_CHANGE
     return float(np.count_nonzero(changed) / np.count_nonzero(np.maximum(one, other) > BACKGROUND))
-
-
-def flat_overlap(before: Bytes, rotation: Floats, after: Bytes) -> float:
-    """Return the IoU of two silhouettes, once the first is rotated as if it were a flat card.
-
-    A roll turns the card and a tilt squeezes it, so this knows nothing of depth.
-    """
-    (a, b), (c, d) = rotation[:2, :2].tolist()
-    area = a * d - b * c
-    if math.isclose(area, 0, abs_tol=1e-9):  # the card is seen edge on
-        return 0.0
-    centre = IMAGE_CENTRE + 0.5
-    a, b, c, d = d / area, -b / area, -c / area, a / area
-    back = (a, b, centre * (1 - a - b), c, d, centre * (1 - c - d))
-    moved = np.asarray(Image.fromarray(before).transform((IMAGE_SIZE,) * 2, Image.Transform.AFFINE, back))
-    return float(np.count_nonzero(moved & after) / np.count_nonzero(moved | after))

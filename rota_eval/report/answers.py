@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from rota.actions import AXES
 from rota_eval.questions.answers import Answer, AnswerRun
 from rota_eval.questions.kinds import KINDS
 from rota_eval.report import charts
 from rota_eval.report.entries import NamedRun
 from rota_eval.report.measures.statistics import Interval, clustered_share
-from rota_eval.report.table import Column, ReportTable
-from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
+from rota_eval.report.table import EPISODES, PLAYER, TASKS, Column, ReportTable
+from rota_eval.report.tables import METRIC_COLUMNS
 from rota_eval.runs.spending import changes_underway, totals_spent
 
 NamedAnswers = Mapping[str, AnswerRun]
@@ -34,26 +36,42 @@ def name_answers(runs: Sequence[AnswerRun]) -> dict[str, AnswerRun]:
     return {run.player + f" [{run.path}]" * (players[run.player] > 1): run for run in distinct}
 
 
-def accuracy_table(runs: NamedAnswers) -> ReportTable:
+def accuracy_table(runs: NamedAnswers, by_axis: bool = False) -> ReportTable:
     """Tabulate each kind's accuracy beside chance and the floor, and mark what does not clear them."""
     rows: list[list[Any]] = []
     marks = {}
     for label, run in runs.items():
-        for kind in KINDS:
-            if not (answers := [answer for answer in run.scored if answer.kind == kind.name]):
+        for kind, axis in product(KINDS, AXES if by_axis else [None]):
+            if not (answers := [it for it in run.scored if it.kind == kind.name and axis in (None, it.axis)]):
                 continue
-            accuracy, floor = _share(answers, "given"), _share(answers, "overlap_answer")
+            accuracy = _share(answers, "given")
+            floor = _share(answers, "floor_answer" if run.question_format > 1 else "overlap_answer")
             chance = fmean(100 / answer.option_count for answer in answers)
             invalid = fmean(100 * (answer.given is None) for answer in answers)
             if accuracy.low is not None and accuracy.low <= max(chance, floor.value or 0):
-                marks[len(rows), 2] = (
+                marks[len(rows), 2 + by_axis] = (
                     f"not clearly above {'chance' if accuracy.low <= chance else 'the floor'}"
                 )
             tasks = len({answer.task_id for answer in answers})
-            rows.append([label, kind.name, accuracy, chance, floor, invalid, len(answers), tasks])
+            asked = f"{run.settings['questions'][:8]}, format {run.question_format}"
+            rows.append(
+                [
+                    label,
+                    kind.name,
+                    *[axis] * by_axis,
+                    accuracy,
+                    chance,
+                    floor,
+                    invalid,
+                    len(answers),
+                    tasks,
+                    asked,
+                ]
+            )
     columns = [
         PLAYER,
         Column("kind", "Kind"),
+        *[Column("axis", "Axis")] * by_axis,
         Column("accuracy_pct", "Right %", 1, True, "The share of right answers. The interval is by task."),
         Column("chance_pct", "Chance %", 1, sentence="What guessing gets."),
         Column(
@@ -61,7 +79,7 @@ def accuracy_table(runs: NamedAnswers) -> ReportTable:
             "Floor %",
             1,
             True,
-            "What the overlap of flat silhouettes gets on the same questions.",
+            "What the best method that treats the pictures as flat gets on the same questions.",
         ),
         Column(
             "invalid_reply_pct",
@@ -71,8 +89,9 @@ def accuracy_table(runs: NamedAnswers) -> ReportTable:
         ),
         Column("questions", "Questions", 0),
         TASKS,
+        Column("set", "Set", sentence="The start of the questions' hash, and their format."),
     ]
-    return ReportTable("questions", columns, rows, marks=marks)
+    return ReportTable("questions" + "_by_axis" * by_axis, columns, rows, marks=marks)
 
 
 def _share(answers: Sequence[Answer], column: str) -> Interval:
@@ -119,6 +138,7 @@ def answer_tables(runs: NamedAnswers, entries: Sequence[NamedRun]) -> dict[str, 
     ]
     tables = (
         accuracy_table(runs),
+        accuracy_table(runs, by_axis=True),
         beside_play_table(runs, entries),
         ReportTable("question_costs", [PLAYER, *_SPENT], spent),
     )
@@ -130,6 +150,11 @@ def answer_notices(runs: NamedAnswers) -> Iterator[str]:
     for label, run in runs.items():
         if (scored := len(run.scored)) < (planned := run.notes["planned_questions"]):
             yield f"{label} is unfinished: {scored} of its {planned} questions are scored."
+        if run.question_format == 1:
+            yield (
+                f"{label} answered questions of format 1. Their floor is only the overlap of silhouettes, "
+                "and other flat methods get about 75% of them right. `rota questions` makes a fairer set."
+            )
         if invalid := sum(answer.given is None for answer in run.scored):
             yield f"{label} chose no option in {invalid} of {scored} questions. They count as wrong."
         yield from (f"{label}: {sentence}" for sentence in changes_underway(run.notes, "questions"))

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from rota.actions import ANGLES, AXES
 from rota.progress import progress
 from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota_eval.report import charts
@@ -21,6 +22,7 @@ from rota_eval.report.table import ReportTable
 __all__ = ["FORMATS", "MOST_MATCHED_BARS", "write_figures"]
 
 MOST_MATCHED_BARS = 20
+_GAINED = "Moves gained a move"
 
 
 class _Figures:
@@ -29,7 +31,8 @@ class _Figures:
     def __init__(
         self, entries: Sequence[NamedRun], tables: Mapping[str, ReportTable], floor: Sequence[NamedRun]
     ) -> None:
-        self._entries, self._tables = [*entries, *floor], tables
+        self._tables = tables
+        self._entries = [*entries, *(entry for entry in floor if entry.run.player != "reference")]
         self._styles: dict[str, dict[str, Any]] = {}
         for index, entry in enumerate(entries):
             lap, colour = divmod(index, len(charts.COLOURS))
@@ -42,11 +45,32 @@ class _Figures:
         for index, entry in enumerate(floor):
             self._styles[entry.label] = {
                 "color": charts.QUIET,
-                "linestyle": (":", "-.")[index % 2],
+                "linestyle": (":", "-.", "-")[index % 3],
                 "linewidth": 1,
                 "marker": "x+12"[index % 4],
                 "markersize": 4,
             }
+
+    def gain_by_distance(self, canvas: Canvas) -> Figure | None:
+        figure, axes = self._lines(
+            canvas, "gain_by_distance", "moves_left", lambda row: row["moves_gained"].value
+        )
+        axes.set(xlabel="Moves left before the move", ylabel=_GAINED, ylim=(-1.05, 1.05))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        return figure
+
+    def gain_by_axis(self, canvas: Canvas) -> Figure | None:
+        return self._gains(canvas, "axis", dict(zip(AXES, AXES, strict=True)))
+
+    def gain_by_angle(self, canvas: Canvas) -> Figure | None:
+        return self._gains(canvas, "angle", {angle: f"{angle}°" for angle in ANGLES})
+
+    def moves_left_by_step(self, canvas: Canvas) -> Figure | None:
+        figure, axes = self._lines(
+            canvas, "moves_left_by_step", "step", lambda row: row["mean_moves_left"], markevery=6
+        )
+        axes.set(xlabel="Step", ylabel="Mean moves left", xlim=(0, MAX_DECISIONS), ylim=(-0.1, None))
+        return figure
 
     def iou_by_step(self, canvas: Canvas) -> Figure | None:
         figure, axes = self._lines(canvas, "iou_by_step", "step", lambda row: row["mean_iou"], markevery=6)
@@ -135,7 +159,7 @@ class _Figures:
         for row in priced or counted:
             tokens = (row["input_tokens"] + row["output_tokens"]) / row["episodes"] / 1000
             x, (value, low, high) = row["cost_usd_per_episode"] if priced else tokens, row["success_pct"]
-            style: dict[str, Any] = self._styles[row["player"]] | {"linestyle": "none", "markersize": 6}
+            style = self._lone_style(row["player"])
             axes.vlines(x, low, high, color=style["color"], linewidth=1)
             handles += axes.plot(x, value, clip_on=False, **style)
         axes.set(
@@ -144,6 +168,26 @@ class _Figures:
         )
         axes.set(xlim=(0, axes.get_xlim()[1] * 1.05), ylim=(0, None))
         canvas.name_lines(figure, handles, [row["player"] for row in priced or counted])
+        return figure
+
+    def _lone_style(self, label: str) -> dict[str, Any]:
+        return self._styles[label] | {"linestyle": "none", "markersize": 6}
+
+    def _gains(self, canvas: Canvas, group: str, names: Mapping[Any, str]) -> Figure | None:
+        """Each player's mean and interval, side by side over each group."""
+        records = self._tables[f"gain_by_{group}"].records()
+        if not (labels := list(dict.fromkeys(row["player"] for row in records))):
+            return None
+        (figure, axes), handles = canvas.plot(len(labels)), []
+        for place, label in enumerate(labels):
+            rows = [row for row in records if row["player"] == label]
+            x = [list(names).index(row[group]) + 0.6 * ((place + 0.5) / len(labels) - 0.5) for row in rows]
+            values, lows, highs = np.array([row["moves_gained"] for row in rows], np.float64).T
+            axes.vlines(x, lows, highs, color=self._styles[label]["color"], linewidth=1)
+            handles += axes.plot(x, values, **self._lone_style(label))
+        axes.set_xticks(range(len(names)), names.values())
+        axes.set(ylabel=_GAINED, xlim=(-0.5, len(names) - 0.5), ylim=(-1.05, 1.05))
+        canvas.name_lines(figure, handles, labels)
         return figure
 
     def _shares(self, canvas: Canvas, name: str, colours: Sequence[str], unit: str) -> Figure | None:

@@ -3,6 +3,7 @@
 
 const PAGE = 10;
 const FILTERS = ["run", "ending", "search"];
+const GAINS = { 1: ["▲", "closer"], 0: ["●", ""], [-1]: ["▼", "farther"] };
 const byId = (id) => document.getElementById(id);
 const runs = JSON.parse(byId("data").textContent);
 let matches = [];
@@ -36,13 +37,16 @@ function drawFrame(frame, episode, index, isLink) {
   }
   const off = episode.errors.length ? `, ${episode.errors[index]}°` : "";
   add(frame, "div", "quiet", `IoU ${episode.ious[index].toFixed(3)}${off}`).title = "IoU and pose error";
+  const [left, after] = episode.left.slice(index, index + 2);
+  if (left) add(frame, "div", "left", `${left} move${left === 1 ? "" : "s"} left`);
   if (index === moves.length) {
     add(frame, "div", "move", episode.end);
     return;
   }
-  const closer = episode.closer[index] === "C";
-  const move = `${closer ? "▲" : "▼"}${moves[index].replace(":", " ")}`;
-  add(frame, "div", closer ? "move closer" : "move farther", move).title = `Step ${index + 1}`;
+  const [sign, kind] = (left && after !== null && GAINS[left - after]) || ["", ""];
+  add(frame, "div", `move ${kind}`, sign + moves[index].replace(":", " ")).title = `Step ${index + 1}`;
+  const better = episode.better[index + 1];
+  if (better) add(frame, "div", "better quiet", `Better: ${better.replace(":", "\u00a0")}`);
   if (episode.cots[index + 1]) add(frame, "div", "words", episode.cots[index + 1]);
   for (const reply of episode.rejected[index + 1] ?? []) {
     const details = add(frame, "details");

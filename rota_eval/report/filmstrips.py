@@ -13,7 +13,6 @@ from rota.render.images import data_url
 from rota.task import Task
 from rota_eval.records import EpisodeRecord
 from rota_eval.report.entries import NamedRun
-from rota_eval.report.measures.analysis import move_class
 
 # Every third pixel of the part of a view that the solid can reach: 96 by 96.
 _THUMBNAIL = (slice(17, 305, 3), slice(17, 305, 3))
@@ -47,7 +46,8 @@ def _describe(episode: EpisodeRecord) -> dict[str, Any]:
         "ious": [round(iou, 3) for iou in (episode.initial_iou, *(step.iou_after for step in steps))],
         "errors": [round(step.pose_error_before) for step in steps[:1]]
         + [round(s.pose_error_after) for s in steps],
-        "closer": "".join(move_class(step)[1] for step in steps),
+        "left": [step.moves_left_before for step in steps[:1]] + [step.moves_left_after for step in steps],
+        "better": {step.step: step.better_move for step in steps if step.better_move},
         "cots": {step.step: step.cot for step in steps if step.cot},
         "rejected": {step.step: step.rejected_replies for step in steps if step.rejected_replies},
     }

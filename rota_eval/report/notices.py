@@ -45,7 +45,8 @@ def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:
     if release is None:
         yield (
             f"{entry.label}: its release (digest {entry.run.release_digest[:12]}) was not found, so it has "
-            "no floor and its filmstrips have no pictures. Give the release with --release."
+            "no floor, no pictures, and no moves left but those that it stores. "
+            "Give the release with --release."
         )
 
 

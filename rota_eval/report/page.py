@@ -73,7 +73,7 @@ def write_report(
 
         (staging / "figures").mkdir()
         shown = {name: with_floor(table, under.get(name)) for name, table in tables.items()}
-        floor_players = [player for floor in floors.values() for player in floor.entries]
+        floor_players = [player for floor in floors.values() for _, player in floor.by_kind]
         figures = write_figures(entries, shown, staging / "figures", floor_players) if entries else {}
         if asked and (
             chart := render_chart(partial(draw_accuracy, asked["questions"]), staging / "figures/questions")

@@ -7,8 +7,6 @@ CREDIT = "Ma et al., arXiv 2610.17665"
 TEST_TASKS = 100
 # The release that has the paper's icons, scrambles and split.
 RELEASE_DIGEST = "ce81e2c219e041ccf0baceec758fa661a9ff732483d02fabc3383414b354c745"
-# The paper gives none of these for its baselines, so we cannot tell that ours is measured alike.
-UNCHECKED = ("surface_coverage_pct",)
 
 
 def paper_results() -> dict[str, dict[str, float | None]]:

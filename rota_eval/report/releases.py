@@ -6,7 +6,7 @@ from dataclasses import replace
 from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.report.entries import NamedRun
-from rota_eval.runs.store import Run, nearby_releases, with_splits
+from rota_eval.runs.store import Run, nearby_releases, with_all_moves_left, with_splits
 
 Found = dict[NamedRun, Release | None]
 
@@ -36,8 +36,10 @@ def find_releases(entries: Sequence[NamedRun], given: Sequence[Release]) -> tupl
         home = max(holders, key=lambda release: release.manifest.version, default=own)
         if own and len(alike) < len(runs):  # a run of format 2 has no digests of its splits
             run = replace(run, episodes=with_splits(run.episodes, own, run.episodes))
+        if shown_from := own or home:
+            run = with_all_moves_left(run, shown_from)
         placed = NamedRun(entry.label, run, frozenset(it.digest for it in kin), home.digest if home else "")
-        found[placed], homes[placed] = own or home, home
+        found[placed], homes[placed] = shown_from, home
     return found, homes
 
 

@@ -10,15 +10,15 @@ from rota_eval.report.groups import RunGroup
 from rota_eval.report.measures.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
 from rota_eval.report.measures.floor import Floor
 from rota_eval.report.measures.statistics import Interval, detectable_difference
-from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
-from rota_eval.report.table import Column, ReportTable
-from rota_eval.report.tables import EPISODES, METRIC_COLUMNS, PLAYER, TASKS
+from rota_eval.report.paper import TEST_TASKS, paper_results
+from rota_eval.report.table import EPISODES, PLAYER, TASKS, Column, ReportTable
+from rota_eval.report.tables import METRIC_COLUMNS
 from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric
 
 _MARKS = {WORSE: "worse than blind", UNCLEAR: "≈ blind"}
 _UNPLAYED = ("invalid_reply", "error")
 _COMPARABLE = Column("comparable_with_paper", "Comparable with the paper")
-# SPL is not one of the paper's metrics. It stands last in the CSV file, where the others have their places.
+# Our own metrics stand last in the CSV file, where the paper's have their places.
 _CSV_METRICS = sorted(METRICS, key=lambda name: name not in paper_results()["Human"])
 _CSV_COLUMNS = [
     *(PLAYER, Column("source", "Source"), TASKS, EPISODES),
@@ -44,7 +44,7 @@ class Standing:
 
     @property
     def table(self) -> ReportTable:
-        """The runs, then the floor, then the paper's rows if these are its tasks."""
+        """The runs, then perfect play and the floor, then the paper's rows if these are its tasks."""
         rows: list[list[Any]] = []
         kinds, marks = {}, {}
         for kind, label, episodes, values, flags in self._rows():
@@ -82,14 +82,13 @@ class Standing:
             if with_paper and not self.group.comparable(entry):
                 flags["player"] = "not comparable with the paper"
             yield "measured", entry.label, len(entry.episodes), entry.metrics, flags
-        for entry in self.floor.entries if self.floor else ():
-            yield "floor", entry.label, len(entry.episodes), entry.metrics, {}
+        for kind, entry in self.floor.by_kind if self.floor else ():
+            yield kind, entry.label, len(entry.episodes), entry.metrics, {}
         blind = self.floor.blind.metrics if self.floor else dict.fromkeys(METRICS, Interval(None))
         for method, values in _paper_rows().items() if with_paper else ():
             flags = {
                 name: _bare_mark(metric, values[name].value, blind[name].value)
                 for name, metric in DEFINITIONS.items()
-                if name not in UNCHECKED
             }
             yield "paper", method, None, values, flags
 
@@ -153,10 +152,10 @@ def paper_csv() -> ReportTable:
 def floor_table(standings: Sequence[Standing]) -> ReportTable:
     """Put the metrics of each group's floor in one table, for the CSV file."""
     rows = [
-        [*_csv_row(player, "floor"), in_words(entry.label for entry in standing.group.entries)]
+        [*_csv_row(player, kind), in_words(entry.label for entry in standing.group.entries)]
         for standing in standings
         if standing.floor
-        for player in standing.floor.entries
+        for kind, player in standing.floor.by_kind
     ]
     return ReportTable("floor_main", [*_CSV_COLUMNS, Column("floor_of", "Floor of")], rows)
 
@@ -236,4 +235,4 @@ def _bare_mark(metric: Metric, value: float | None, blind: float | None) -> str:
         return ""
     if round(value - blind, metric.digits) == 0:
         return _MARKS[UNCLEAR]
-    return _MARKS[WORSE] if (value < blind) == (metric.better == "higher") else ""
+    return _MARKS[WORSE] if value < blind else ""

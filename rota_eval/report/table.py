@@ -38,6 +38,13 @@ class Column:
         return f"{value:{style}}", "" if low is None else f"{low:{style}} to {high:{style}}"
 
 
+PLAYER, EPISODES, TASKS = (
+    Column("player", "Player"),
+    Column("episodes", "Episodes", 0),
+    Column("tasks", "Tasks", 0),
+)
+
+
 @dataclass(frozen=True)
 class ReportTable:
     """Rows under columns. On a page, `kinds` styles a row and `marks` flags a cell, by their indices."""

@@ -10,26 +10,29 @@ from typing import Any
 from rota.actions import ANGLES, format_path
 from rota_eval.records import END_MEANINGS
 from rota_eval.report.entries import NamedRun, ablation_groups, distance_series, without_starts
+from rota_eval.report.gains import gain_tables
 from rota_eval.report.measures import analysis
 from rota_eval.report.measures.floor import Floor
 from rota_eval.report.measures.statistics import Interval, metric_intervals, paired_change
-from rota_eval.report.table import Column, ReportTable
+from rota_eval.report.table import EPISODES, PLAYER, TASKS, Column, ReportTable
 from rota_eval.runs.metrics import DEFINITIONS
 from rota_eval.runs.store import summary_of
 
 Entries = Sequence[NamedRun]
 
-PLAYER, EPISODES, TASKS = (
-    Column("player", "Player"),
-    Column("episodes", "Episodes", 0),
-    Column("tasks", "Tasks", 0),
-)
 METRIC_COLUMNS = {
     name: Column(name, metric.heading, metric.digits, True, metric.sentence)
     for name, metric in DEFINITIONS.items()
 }
 _SUCCESS, _SPL = METRIC_COLUMNS["success_pct"], METRIC_COLUMNS["spl"]
-_ABLATED = ("success_pct", "final_iou", "rotations", "effective_direction_pct", "best_angle_pct")
+_ABLATED = (
+    "success_pct",
+    "moves_gained",
+    "final_iou",
+    "rotations",
+    "effective_direction_pct",
+    "best_angle_pct",
+)
 
 
 def iou_by_step(entries: Entries) -> ReportTable:
@@ -248,7 +251,7 @@ _WITH_A_FLOOR = (
 def all_tables(entries: Entries) -> dict[str, ReportTable]:
     """Make each table of totals, by name. None of them names a task."""
     makers = (*_WITH_A_FLOOR, matched_states, ablations, costs)
-    return {table.name: table for table in (make(entries) for make in makers)}
+    return {table.name: table for table in (*gain_tables(entries), *(make(entries) for make in makers))}
 
 
 def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, ReportTable]:
@@ -261,6 +264,7 @@ def floor_tables(entries: Entries, floors: Mapping[str, Floor]) -> dict[str, Rep
         for row in matched_states([entry, floor.blind]).rows
     ]
     tables = [*(make(players) for make in _WITH_A_FLOOR), replace(matched_states([]), rows=matched)]
+    tables += gain_tables([player for floor in floors.values() for _, player in floor.by_kind])
     return {table.name: replace(table, name=f"floor_{table.name}") for table in tables if table.rows}
 
 

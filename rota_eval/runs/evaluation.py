@@ -18,7 +18,7 @@ from rota.release import Release
 from rota.task import Task
 from rota_eval.game import Game, Usage, seeded
 from rota_eval.players.policies import BASELINES, load_and_hash
-from rota_eval.records import Decision, EpisodeRecord, episode_id
+from rota_eval.records import Decision, EpisodeRecord, episode_id, with_moves_left
 from rota_eval.runs.journal import Unfinished
 from rota_eval.runs.spending import cost_of
 from rota_eval.runs.starts import can_rescramble, rescramble
@@ -169,7 +169,7 @@ class Evaluation:
 
     def finish(self, game: Game) -> None:
         """Add a game that is over to the run."""
-        self._records[game.episode_id] = game.record(self.run.player)
+        self._records[game.episode_id] = with_moves_left(game.record(self.run.player), self.plan.release)
         self._uncommitted.append(game.episode_id)
         self.progress.update()
         # A report of a model's run so far should not lack much of it, however fast the episodes end.

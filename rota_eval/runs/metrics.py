@@ -20,7 +20,8 @@ Terms = Callable[[EpisodeRecord], tuple[float, float]]
 class Metric:
     """One figure of a run. `terms` gives what an episode adds to its numerator and its denominator.
 
-    `better` is None if neither direction is a merit. A metric that is 0 for every failure has a `ceiling`,
+    `better` is None if neither direction is a merit, as where perfect play is not first.
+    A metric that is 0 for every failure has a `ceiling`,
     the most that a success can score, because rare successes need another kind of interval.
     """
 
@@ -29,7 +30,7 @@ class Metric:
     heading: str
     sentence: str
     digits: int
-    better: Literal["higher", "lower"] | None
+    better: Literal["higher"] | None
     ceiling: float | None = None
 
     @property
@@ -74,6 +75,18 @@ def _spl(episode: EpisodeRecord) -> tuple[float, float]:
     return min(1, episode.reference_length / episode.rotations) if episode.success else 0, 1
 
 
+@_metric(
+    "Moves gained a move",
+    "The mean fall, over all rotations, in the moves left on a shortest path. It is 1 for perfect play, and "
+    "about 0 for blind play.",
+    digits=2,
+    better="higher",
+)
+def _moves_gained(episode: EpisodeRecord) -> tuple[float, float]:
+    gains = [gain for step in episode.steps if (gain := step.moves_gained) is not None]
+    return sum(gains), len(gains)
+
+
 @_metric("Final IoU", "The mean IoU of the last pose, not of the best.", digits=3, better="higher")
 def _final_iou(episode: EpisodeRecord) -> tuple[float, float]:
     return episode.final_iou, 1
@@ -93,7 +106,7 @@ def _rotations(episode: EpisodeRecord) -> tuple[float, float]:
     "Surface coverage %",
     "The mean share of the solid's area that was visible in any pose of the episode.",
     digits=1,
-    better="higher",
+    better=None,
 )
 def _surface_coverage_pct(episode: EpisodeRecord) -> tuple[float, float]:
     return 100 * episode.surface_coverage, 1
@@ -103,7 +116,7 @@ def _surface_coverage_pct(episode: EpisodeRecord) -> tuple[float, float]:
     "Effective direction %",
     "The share of rotations whose direction has a legal angle that lowers the pose error.",
     digits=1,
-    better="higher",
+    better=None,
 )
 def _effective_direction_pct(episode: EpisodeRecord) -> tuple[float, float]:
     return 100 * len(_effective(episode)), episode.rotations
@@ -113,7 +126,7 @@ def _effective_direction_pct(episode: EpisodeRecord) -> tuple[float, float]:
     "Best angle %",
     "Of the rotations in an effective direction, the share whose angle lowers the pose error most.",
     digits=1,
-    better="higher",
+    better=None,
 )
 def _best_angle_pct(episode: EpisodeRecord) -> tuple[float, float]:
     steps = _effective(episode)
@@ -125,7 +138,7 @@ def _best_angle_pct(episode: EpisodeRecord) -> tuple[float, float]:
     "Of the rotations in an effective direction, the mean degrees from the angle chosen to the nearest best "
     "angle.",
     digits=2,
-    better="lower",
+    better=None,
 )
 def _angle_gap_deg(episode: EpisodeRecord) -> tuple[float, float]:
     steps = _effective(episode)
@@ -136,7 +149,7 @@ def _angle_gap_deg(episode: EpisodeRecord) -> tuple[float, float]:
     "Angle loss °",
     "Of the rotations in an effective direction, the mean pose error left beyond what the best angle leaves.",
     digits=2,
-    better="lower",
+    better=None,
 )
 def _angle_loss_deg(episode: EpisodeRecord) -> tuple[float, float]:
     steps = _effective(episode)

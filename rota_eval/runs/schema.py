@@ -61,6 +61,13 @@ STEP_COLUMNS: tuple[Column, ...] = (
     ("reply", pa.string(), "The whole text that the move came in."),
     ("rejected_replies", pa.list_(pa.string()), "The replies before it that held no legal move."),
     ("seconds", pa.float64(), "The time to decide, with retries; null for a baseline."),
+    later("moves_left_before", pa.int32(), "Moves on a shortest path before it; null if the search gave up."),
+    later("moves_left_after", pa.int32(), "Moves on a shortest path after it; null likewise."),
+    later(
+        "shortest_move",
+        pa.string(),
+        "A move that would have gained one, as `DIRECTION:ANGLE`; null likewise.",
+    ),
 )
 
 EPISODES, STEPS = described(RUN_COLUMNS + EPISODE_COLUMNS), described(RUN_COLUMNS + STEP_COLUMNS)

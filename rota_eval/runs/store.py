@@ -17,9 +17,10 @@ import pyarrow.parquet as pq
 from rota.errors import ReleaseError, RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
+from rota.progress import progress
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota.release.schema import Column, LaterColumn
-from rota_eval.records import EpisodeRecord, StepRecord, end_share
+from rota_eval.records import EpisodeRecord, StepRecord, end_share, with_moves_left
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.schema import EPISODE_COLUMNS, EPISODES, STEP_COLUMNS, STEPS
 from rota_eval.runs.spending import totals_spent
@@ -111,8 +112,18 @@ def open_run(
         return write_run(replace(run, release=release))
     run = carry_on(read_run(folder))
     check_same_run(run, release, player, settings)
+    run = with_all_moves_left(run, release)
     # A whole copy has the digest of its private release, but no seed to tell it by.
     return replace(run, release_hint=hint, private=run.private or release.private, release=release)
+
+
+def with_all_moves_left(run: Run, release: Release) -> Run:
+    """Give the moves left to a run that was stored without them."""
+    lacking = [it for it in run.episodes if it.lacks_moves_left]
+    found = {
+        it.episode_id: with_moves_left(it, release) for it in (lacking and progress(lacking, "moves left"))
+    }
+    return replace(run, episodes=[found.get(episode.episode_id, episode) for episode in run.episodes])
 
 
 def check_same_run(run: Run, release: Release, player: str, settings: Mapping[str, Any]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from rota.arrays import Floats
 
 DIRECTIONS = ("PITCH_POS", "PITCH_NEG", "YAW_POS", "YAW_NEG", "ROLL_POS", "ROLL_NEG")
+AXES = ("pitch", "yaw", "roll")
 ANGLES = (30, 10, 5, 1)
 STOP = 24
 ROTATION_COUNT = 24
@@ -49,6 +50,11 @@ def action_parts(action: int) -> tuple[str, int]:
         return "STOP", 0
     direction, angle = divmod(action, len(ANGLES))
     return DIRECTIONS[direction], ANGLES[angle]
+
+
+def axis_of(move: str) -> str:
+    """Give the axis of a direction or a move, such as "yaw" for "YAW_POS:30"."""
+    return move.partition("_")[0].lower()
 
 
 def inverse_action(action: int) -> int:

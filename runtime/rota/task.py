@@ -58,6 +58,7 @@ class Task:
     published_length: int | None = field(repr=False)
     _load_solid: Callable[[str], LoadedSolid] = field(repr=False)
     other_names: tuple[str, ...] = field(default=(), repr=False)
+    search_finished: bool = field(default=False, repr=False)
 
     @property
     def solid(self) -> LoadedSolid:

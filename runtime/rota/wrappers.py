@@ -10,6 +10,7 @@ from rota.envs.env import AlignEnv, Observation
 from rota.envs.guidance import Measure, checked_measure
 from rota.protocol import IMAGE_SIZE
 from rota.render.images import panel
+from rota.search.moves_left import MovesLeft
 
 
 class PanelObservation(gym.ObservationWrapper[Bytes, int, Observation], gym.utils.RecordConstructorArgs):
@@ -35,30 +36,37 @@ class PanelObservation(gym.ObservationWrapper[Bytes, int, Observation], gym.util
 
 
 class ShapedReward(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorArgs):
-    """Add each step's progress to the reward: the rise in `iou`, or the fall in `pose_error` / 180.
+    """Add each step's progress to the reward, times `weight`.
 
-    The additions of an episode sum to its net progress, so going in circles earns nothing.
+    That is the fall in `moves_left` on a shortest path, the rise in `iou`, or the fall in `pose_error` / 180.
+    Only the first rewards every move of a shortest path, and the others cost less. The additions of an
+    episode sum to its net progress, so going in circles earns nothing.
 
-        env = ShapedReward(gym.make("rota/Align-v0"), "pose_error", weight=0.5)
+        env = ShapedReward(gym.make("rota/Align-v0"), "moves_left", weight=0.1)
     """
 
-    def __init__(self, env: gym.Env[Any, int], measure: Measure = "iou", weight: float = 1.0) -> None:
+    def __init__(self, env: gym.Env[Any, int], measure: Measure = "moves_left", weight: float = 1.0) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, measure=measure, weight=weight)
         gym.Wrapper.__init__(self, env)
         self._measure, self._weight = checked_measure(measure, "measure"), weight
         self._progress = 0.0
+        self._follower: MovesLeft | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode, and note where its progress is counted from."""
         observation, info = self.env.reset(seed=seed, options=options)
+        if self._measure == "moves_left":
+            self._follower = MovesLeft(cast(AlignEnv, self.unwrapped).task, info["pose"])
         self._progress = self._progress_at(info)
         return observation, info
 
     def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Play one action, and add its progress to the reward."""
         observation, reward, terminated, truncated, info = self.env.step(action)
+        if self._follower:
+            self._follower.move_to(info["pose"])
         before, self._progress = self._progress, self._progress_at(info)
         return (
             observation,
@@ -69,6 +77,8 @@ class ShapedReward(gym.Wrapper[Any, int, Any, int], gym.utils.RecordConstructorA
         )
 
     def _progress_at(self, info: dict[str, Any]) -> float:
+        if self._follower:
+            return -self._follower.distance.least
         if self._measure == "iou":
             return float(info["iou"])
         return -float(cast(AlignEnv, self.unwrapped).task.pose_error(info["pose"])) / 180

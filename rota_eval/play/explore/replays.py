@@ -13,12 +13,12 @@ from rota.release import Release
 from rota_eval.play.explore.gallery import Search, find_task
 from rota_eval.play.frames import scored_film
 from rota_eval.play.routing import Json, Nothing, Refusal, api, fingerprint, paginate
-from rota_eval.records import END_REASONS, EpisodeRecord
+from rota_eval.records import END_REASONS, EpisodeRecord, with_moves_left
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.store import Run, find_release, read_run
 
 _EPISODE = ("episode_id", "task_id", "icon", "participant", "repeat", "end_reason", "rotations", "final_iou")
-_STEP = ("cot", "reply", "rejected_replies", "seconds")
+_STEP = ("cot", "reply", "rejected_replies", "seconds", "moves_left_before", "moves_gained", "better_move")
 
 
 class EpisodeSearch(Search):
@@ -86,7 +86,10 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
             **_title(run),
             **_describe(episode),
             "end_detail": episode.end_detail,
-            "steps": [{name: getattr(step, name) for name in _STEP} for step in episode.steps],
+            "steps": [
+                {name: getattr(step, name) for name in _STEP}
+                for step in with_moves_left(episode, release).steps
+            ],
             "played": scored_film(task, episode.actions),
             "reference": scored_film(task, task.reference_path),
         }

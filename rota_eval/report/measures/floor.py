@@ -1,4 +1,4 @@
-"""The floor: what two players with no sense of 3D score on the very tasks of a report's runs."""
+"""The floor: what two players with no sense of 3D score on a report's tasks, and perfect play beside them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from rota.progress import progress
 from rota.release import Release
 from rota_eval.game import Game
 from rota_eval.players.policies import BASELINES
+from rota_eval.records import with_moves_left
 from rota_eval.report.entries import NamedRun, starts_in_words
 from rota_eval.runs.evaluation import Plan
 from rota_eval.runs.store import Run
@@ -20,19 +21,25 @@ _TWICE_UP_TO = 200
 
 @dataclass(frozen=True)
 class Floor:
-    """The episodes of `blind` and `probe` on one release."""
+    """The episodes of `blind` and `probe` on one release, and those of `reference`, which plays perfectly."""
 
     blind: NamedRun
     probe: NamedRun
+    reference: NamedRun
 
     @property
     def entries(self) -> tuple[NamedRun, NamedRun]:
         """Both players, the blind one first."""
         return self.blind, self.probe
 
+    @property
+    def by_kind(self) -> list[tuple[str, NamedRun]]:
+        """All three players, each with the kind of its row in a table."""
+        return [("floor", self.blind), ("floor", self.probe), ("reference", self.reference)]
+
     def on(self, task_ids: set[str]) -> "Floor":
         """Return the floor of these tasks alone."""
-        return Floor(*(entry.on(task_ids) for entry in self.entries))
+        return Floor(*(entry.on(task_ids) for _, entry in self.by_kind))
 
 
 def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None = None) -> dict[str, Floor]:
@@ -54,10 +61,14 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
         if first.scramble_lengths:  # each repeat has a start of its own, and the floor must meet the runs'
             times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
         release = found[entries[0].home_digest]
-        runs = play_baselines(release, sorted(ids), FLOOR_POLICIES, times, "floor", first.scramble_lengths)
-        details = ["floor", f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
+        names = (*FLOOR_POLICIES, "reference")
+        runs = play_baselines(release, sorted(ids), names, times, "floor", first.scramble_lengths, 1)
+        details = [f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
         floors[ground] = Floor(
-            *(NamedRun(f"{run.player} ({', '.join(filter(None, details))})", run) for run in runs)
+            *(
+                NamedRun(f"{run.player} ({', '.join(filter(None, [role, *details]))})", run)
+                for run, role in zip(runs, ("floor", "floor", "perfect play"), strict=True)
+            )
         )
     return floors
 
@@ -69,8 +80,12 @@ def play_baselines(
     repeats: int,
     label: str,
     scramble_lengths: tuple[int, int] | None = None,
+    searched_repeats: int = 0,
 ) -> list[Run]:
-    """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar."""
+    """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar.
+
+    The first `searched_repeats` get their moves left, which costs more than playing them.
+    """
     plan = Plan(release, seed=_SEED, scramble_lengths=scramble_lengths)
     settings = {"scramble_lengths": scramble_lengths} if scramble_lengths else {}
     runs = [Run(release.path, name, release.digest, ".", settings, {}, []) for name in names]
@@ -86,5 +101,8 @@ def play_baselines(
                 game = Game(task, visibility, repeat, _SEED)
                 while not game.over:
                     game.play(BASELINES[run.player](game))
-                run.episodes.append(game.record(run.player))
+                record = game.record(run.player)
+                run.episodes.append(
+                    with_moves_left(record, {task_id: task}) if repeat < searched_repeats else record
+                )
     return runs

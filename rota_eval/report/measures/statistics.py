@@ -74,6 +74,16 @@ def clustered_share(hits: Sequence[bool], task_ids: Sequence[str]) -> Interval:
     return wilson(share, min(max(size, tasks), len(hits)))
 
 
+def clustered_mean(values: Sequence[float], task_ids: Sequence[str]) -> Interval:
+    """Return the mean of values that share tasks, with the interval from resampling the tasks."""
+    owners = np.unique(task_ids, return_inverse=True)[1]
+    sums, counts = np.bincount(owners, values), np.bincount(owners)
+    draws = _resamples(len(counts))
+    return _around(
+        sum(values) / len(values), (draws * sums).sum(axis=1) / (draws * counts).sum(axis=1), len(counts)
+    )
+
+
 def detectable_difference(tasks: int, rate: float = 0.5) -> float | None:
     """Return the smallest lead in success rate that this many tasks find four times in five, at the 5% level.
 
@@ -145,6 +155,12 @@ def paired_difference(metric: Metric, first: Floats, second: Floats) -> Differen
         reach, margin = (error * stdtrit(tasks - 1, [0.975, POWER])).tolist()
         return Difference(Interval(change, change - reach, change + reach), reach + margin, tasks)
     interval, error = _padded(change, changes, (-metric.ceiling, metric.ceiling), 1)
+    # Tasks of full size would swamp many small gains, so the end toward zero is padded at the size seen.
+    size = math.sqrt(((changes**2).sum() + metric.ceiling**2) / ((np.abs(changes) > 1e-9).sum() + 1))
+    near, _ = _padded(change, changes, (-metric.ceiling, metric.ceiling), 1, min(size / metric.ceiling, 1))
+    interval = Interval(
+        change, (near if change > 0 else interval).low, (near if change < 0 else interval).high
+    )
     # Two runs that never disagree show no spread, but a true lead would bring its own.
     least = detectable_difference(tasks, 0)
     detectable = None if least is None else max((_Z_95 + _Z_POWER) * error, least * metric.ceiling)
@@ -181,7 +197,7 @@ def spearman(x: Sequence[float], y: Sequence[float], task_ids: Sequence[str]) ->
     return _around(correlation(np.ones(len(owners))), resampled, tasks)
 
 
-@lru_cache(4)
+@lru_cache(16)
 def _resamples(tasks: int) -> Floats:
     """(RESAMPLES, tasks): how often each task is drawn."""
     draws = np.random.PCG64(0).random_raw((RESAMPLES, tasks)) % tasks
@@ -205,9 +221,14 @@ def _influence(totals: Floats) -> Floats:
     return pulls
 
 
-def _padded(value: float, scores: Floats, ends: tuple[float, float], weight: float) -> tuple[Interval, float]:
-    """A mean's normal interval and standard error, after `weight` more tasks at each end of the scale."""
-    padded, weights = np.append(scores, ends), np.append(np.ones(len(scores)), [weight, weight])
+def _padded(
+    value: float, scores: Floats, ends: tuple[float, float], weight: float, scale: float = 1
+) -> tuple[Interval, float]:
+    """A mean's normal interval and standard error, after `weight` more tasks at `scale` times each end."""
+    padded, weights = (
+        np.append(scores, np.multiply(ends, scale)),
+        np.append(np.ones(len(scores)), [weight, weight]),
+    )
     centre = float(np.average(padded, weights=weights))
     error = math.sqrt(np.average((padded - centre) ** 2, weights=weights) / weights.sum())
     low, high = max(centre - _Z_95 * error, ends[0]), min(centre + _Z_95 * error, ends[1])

@@ -15,6 +15,7 @@ from rota.envs.observations import Layout, ObservationPainter
 from rota.episode import PLAYING, judge_rows
 from rota.kernels.ragged import Ragged
 from rota.render.silhouette import WORDS, render_each
+from rota.search.moves_left import MovesLeft
 from rota.task import LoadedSolid, Task
 
 # A thread takes at most this many rows at a time, so that their full silhouettes stay in its cache.
@@ -60,9 +61,14 @@ def _share_out(rows: Ints, threads: int, work: Callable[[Iterator[Ints]], None])
 
 
 class Batch:
-    """The state of `count` episodes, one in each row of its arrays. It is `Episode` for the vector env."""
+    """The state of `count` episodes, one in each row of its arrays. It is `Episode` for the vector env.
 
-    def __init__(self, count: int, layout: Layout, threads: int) -> None:
+    If it `counts_moves_left`, `followers` has an entry for each row, in order.
+    """
+
+    def __init__(self, count: int, layout: Layout, threads: int, counts_moves_left: bool) -> None:
+        self.followers: dict[int, MovesLeft] = {}
+        self._counts_moves_left = counts_moves_left
         self.task_ids = np.full(count, None, object)
         self.poses: Floats = np.zeros((count, 3, 3))
         self.ious: Floats = np.zeros(count)
@@ -85,6 +91,8 @@ class Batch:
         self.ends[row], self._since_best[row], self._decisions[row] = PLAYING, 0, 0
         self._best_ious[row] = np.nan
         self._painter.place(row, solid.views)
+        if self._counts_moves_left:
+            self.followers[row] = MovesLeft(task, pose)
         if self._handles is not None:
             self._handles[row] = solid.views.handle
 
@@ -92,6 +100,8 @@ class Batch:
         """Play `actions[rows]`, and draw every row of the batch into `out`."""
         turning = rows[actions[rows] != STOP]
         self.poses[turning] = compose(ROTATIONS[actions[turning]], self.poses[turning])
+        for row in turning.tolist() if self.followers else ():
+            self.followers[row].step(int(actions[row]))
         self.look(np.arange(len(self.poses)), out)
         judge_rows(rows, actions, self.ious, self._best_ious, self._since_best, self._decisions, self.ends)
 

@@ -11,13 +11,14 @@ from gymnasium import spaces
 
 from rota.actions import STOP
 from rota.arrays import Bytes
-from rota.envs.guidance import teacher_actions
+from rota.envs.guidance import Teacher, checked_teacher, exact_advice, teacher_actions
 from rota.envs.observations import Layout, ObservationPainter
 from rota.envs.starts import Starts
 from rota.episode import Episode
 from rota.protocol import IMAGE_SIZE
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota.render.images import VIEWS, panel
+from rota.search.moves_left import MovesLeft
 from rota.task import Task
 
 Observation = dict[str, Bytes]
@@ -56,6 +57,8 @@ class AlignEnv(gym.Env[Any, int]):
         views: which of the three views to draw.
         stack: if true, the observation is one (views, size, size) array, in the order of `views`.
         teacher: if true, the info also has `teacher_action`, the rotation that most lowers the pose error.
+            With `exact` it begins a shortest path, and `moves_left` is that path's length, or -1 if the
+            search gave up.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012 (Gymnasium's own attribute)
@@ -71,7 +74,7 @@ class AlignEnv(gym.Env[Any, int]):
         size: int = IMAGE_SIZE,
         views: Sequence[str] = VIEWS,
         stack: bool = False,
-        teacher: bool = False,
+        teacher: Teacher = False,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._layout = Layout(size, views, stack)
@@ -79,7 +82,8 @@ class AlignEnv(gym.Env[Any, int]):
         self.release = self._starts.release
         self.observation_space: gym.Space[Any] = self._layout.space()
         self.action_space: gym.Space[Any] = spaces.Discrete(STOP + 1)
-        self._painter, self._teacher = ObservationPainter(self._layout, 1), teacher
+        self._painter, self._teacher = ObservationPainter(self._layout, 1), checked_teacher(teacher)
+        self._follower: MovesLeft | None = None
         self._playing: tuple[str, Episode] | None = None
 
     @property
@@ -95,12 +99,16 @@ class AlignEnv(gym.Env[Any, int]):
         task, pose = self._starts.draw(self.np_random, self._starts.read_options(options))
         self._playing = task.task_id, Episode(task.solid.views, pose)
         self._painter.place(0, task.solid.views)
+        if self._teacher == "exact":
+            self._follower = MovesLeft(task, pose)
         return self._observation(), self._info()
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play one action, and return the observation, reward, terminated, truncated and info."""
         episode = self._current()[1]
         episode.step(operator.index(action))
+        if self._follower:
+            self._follower.step(episode.actions[-1])
         truncated = episode.end_reason == "budget"
         terminated = episode.end_reason is not None and not truncated
         return self._observation(), float(episode.success), terminated, truncated, self._info()
@@ -124,7 +132,7 @@ class AlignEnv(gym.Env[Any, int]):
 
     def _info(self) -> dict[str, Any]:
         task_id, episode = self._current()
-        info = {
+        info: dict[str, Any] = {
             "task_id": task_id,
             "iou": episode.iou,
             "pose": episode.pose.copy(),
@@ -136,6 +144,8 @@ class AlignEnv(gym.Env[Any, int]):
             symmetries = np.array([self.task.symmetries])
             counts = np.array([symmetries.shape[1]])
             info["teacher_action"] = int(teacher_actions(episode.pose[None], symmetries, counts)[0])
+        if self._follower:
+            info |= exact_advice(self._follower.distance, info["teacher_action"])
         return info
 
 

@@ -1,6 +1,6 @@
-"""Help for training that reads the hidden pose: a measure of progress, and a cheap teacher."""
+"""Help for training that reads the hidden pose: the measures of progress, and the teachers."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from rota.actions import ROTATIONS
 from rota.arrays import Floats, Ints
 from rota.kernels.jit import inner, kernel
 from rota.poses import degrees_of
+from rota.search.moves_left import Distance
 
-Measure = Literal["iou", "pose_error"]
+Measure = Literal["moves_left", "iou", "pose_error"]
+Teacher = bool | Literal["exact"]
 
 # Moves whose results differ by less than this are equal, so that rounding does not choose between them.
 _TIE = 1e-9
@@ -17,9 +19,24 @@ _TIE = 1e-9
 
 def checked_measure(measure: Measure, argument: str) -> Measure:
     """Return `measure` if rewards can be shaped by it. Otherwise raise an error that names `argument`."""
-    if measure not in ("iou", "pose_error"):
-        raise ValueError(f"{argument} is 'iou' or 'pose_error', not {measure!r}")
+    if measure not in get_args(Measure):
+        raise ValueError(f"{argument} is 'moves_left', 'iou' or 'pose_error', not {measure!r}")
     return measure
+
+
+def checked_teacher(teacher: Teacher) -> Teacher:
+    """Return `teacher` if the envs have it. A misspelt name must not pass for the cheap one."""
+    if isinstance(teacher, str) and teacher != "exact":
+        raise ValueError(f"teacher is True, False or 'exact', not {teacher!r}")
+    return teacher
+
+
+def exact_advice(distance: Distance, cheap_action: int) -> dict[str, int]:
+    """Give the exact teacher's entries of an info. Where no path is known, the cheap one stands in."""
+    return {
+        "teacher_action": distance.path[0] if distance.path else cheap_action,
+        "moves_left": -1 if distance.moves is None else distance.moves,
+    }
 
 
 @inner

@@ -16,7 +16,15 @@ from rota.arrays import Flags, Floats, Ints
 from rota.cores import usable_cores
 from rota.envs.batch import Batch
 from rota.envs.env import AlignEnv, checked_render_mode, rgb_panel
-from rota.envs.guidance import Measure, checked_measure, pose_errors, teacher_actions
+from rota.envs.guidance import (
+    Measure,
+    Teacher,
+    checked_measure,
+    checked_teacher,
+    exact_advice,
+    pose_errors,
+    teacher_actions,
+)
 from rota.envs.observations import Layout
 from rota.envs.starts import StartRequest, Starts
 from rota.episode import BUDGET, END_REASONS, PLAYING, SUCCESS, Episode
@@ -42,7 +50,8 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
     It takes the arguments of `AlignEnv`, and these:
         num_envs: how many episodes run at once: up to 100,000, and 2 GB of pictures a step.
         autoreset_mode: `NextStep`, `SameStep` or `Disabled`, as Gymnasium defines them.
-        shaping: `iou` or `pose_error` adds each step's progress to the reward, as `ShapedReward` does.
+        shaping: `moves_left`, `iou` or `pose_error` adds each step's progress to the reward, as
+            `ShapedReward` does.
         shaping_weight: what that progress is multiplied by.
         threads: how many threads to use, up to 1,024. The default is one for each core.
             Results do not depend on it.
@@ -62,7 +71,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         size: int = IMAGE_SIZE,
         views: Sequence[str] = VIEWS,
         stack: bool = False,
-        teacher: bool = False,
+        teacher: Teacher = False,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         shaping: Measure | None = None,
         shaping_weight: float = 1.0,
@@ -73,7 +82,7 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _checked_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._shaping = None if shaping is None else checked_measure(shaping, "shaping")
-        self._shaping_weight, self._teacher = float(shaping_weight), teacher
+        self._shaping_weight, self._teacher = float(shaping_weight), checked_teacher(teacher)
         self._layout = Layout(size, views, stack)
         if self.num_envs > (most := MAX_BATCH_BYTES // self._layout.empty(1).nbytes):
             raise ValueError(f"num_envs is at most {most:,} with these views at size {size}, not {num_envs}")
@@ -84,7 +93,9 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         threads = usable_cores() if threads is None else checked_count(threads, "threads", 1, MAX_WORKERS)
-        self._batch = Batch(self.num_envs, self._layout, threads)
+        self._batch = Batch(
+            self.num_envs, self._layout, threads, teacher == "exact" or shaping == "moves_left"
+        )
         self._generators_and_seeds = [seeding.np_random() for _ in range(self.num_envs)]
         self._everyone = np.ones(self.num_envs, bool)
         self._started = False
@@ -204,6 +215,8 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _progress(self) -> Floats:
         batch = self._batch
+        if self._shaping == "moves_left":
+            return -np.array([follower.distance.least for follower in batch.followers.values()], np.float64)
         if self._shaping == "pose_error":
             return -pose_errors(batch.poses, batch.symmetries.items, batch.symmetries.lengths) / 180
         return batch.ious.copy() if self._shaping == "iou" else np.zeros(self.num_envs)
@@ -221,6 +234,10 @@ class AlignVectorEnv(VectorEnv[Any, Any, Any]):
         if self._teacher:
             symmetries = batch.symmetries
             info["teacher_action"] = teacher_actions(batch.poses, symmetries.items, symmetries.lengths)
+        if self._teacher == "exact":
+            distances = (follower.distance for follower in batch.followers.values())
+            advice = list(map(exact_advice, distances, info["teacher_action"]))
+            info |= {key: np.array([each[key] for each in advice], np.int64) for key in advice[0]}
         if not mask.all():
             for values in info.values():
                 values[~mask] = None if values.dtype == object else 0

@@ -6,7 +6,7 @@ the whole space. If the mesh is its own mirror image in z, opposite tilts look t
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -66,6 +66,12 @@ def map_goals(views: Silhouettes, margin: float = MARGIN) -> GoalMap:
     ceilings = np.full((2, len(TILTS) - 1, azimuths, ROLLS), margin, np.float32)
     ceilings[:, : tilts - 1] += best
     return GoalMap(ceilings, *_cover(ceilings >= SUCCESS_IOU))
+
+
+@lru_cache(128)
+def recent_goal_map(views: Silhouettes) -> GoalMap:
+    """The same, kept for the next search. An episode asks at every step, and a map costs many searches."""
+    return map_goals(views)
 
 
 def _hopeful_tilts(views: Silhouettes, azimuths: int, least_ratio: float) -> tuple[Ints, Signatures]:

@@ -1,7 +1,7 @@
 """Joins prefixes with the table of suffixes, keeping the paths that end where the goal map has hope."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _LARGEST_MOVE = math.radians(30)
 _TILT_LIMITS: Floats = np.sin(TILTS[1:-1] / 2) ** 2
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(NamedTuple):
     """Paths of one length that end in distinct poses, sorted by the goal map's ceiling, highest first.
 
     They are not `complete` if there were more than the limit.
@@ -138,14 +137,15 @@ def find_candidates(goals: GoalMap, start: Floats, length: int, limit: int) -> C
     found, counts, used = np.empty((limit, 8)), [], 0
     for after_head in multiply(heads.rotations, start):
         counts.append(_join(after_head, middles.rotations, suffixes, images, balls, goal, found[used:]))
-        used += counts[-1]
+        if (used := used + counts[-1]) == limit:
+            break
     if not used:
         return Candidates(np.empty((0, length), np.uint8), np.empty(0), complete=True)
     rows = first_of_each(found[:used, 4:])
     rows = rows[np.argsort(-found[rows, 3], kind="stable")]
     middle, suffix, image = found[rows, :3].astype(np.int64).T
     parts = [
-        np.repeat(heads.paths, counts, axis=0)[rows],
+        np.repeat(heads.paths[: len(counts)], counts, axis=0)[rows],
         middles.paths[middle],
         tables.image_paths(index.table.paths[suffix], image),
     ]

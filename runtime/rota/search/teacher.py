@@ -1,7 +1,5 @@
 """Offers the search to users of the library, for example as a teacher of a policy."""
 
-from functools import lru_cache
-
 from numpy.typing import ArrayLike
 
 from rota.errors import RotaError
@@ -10,11 +8,8 @@ from rota.poses import as_pose
 from rota.protocol import SUCCESS_IOU
 from rota.search.beam import PAPER_WIDTH, beam_search
 from rota.search.exhaustive import POSE_BUDGET, search
-from rota.search.goal_map import map_goals
+from rota.search.goal_map import recent_goal_map
 from rota.task import Task
-
-# A teacher is asked about the same few solids at every step, and a map is most of a search's cost.
-_recent_goal_maps = lru_cache(64)(map_goals)
 
 
 def shortest_path(task: Task, pose: ArrayLike | None = None, *, budget: int = POSE_BUDGET) -> list[int]:
@@ -30,7 +25,7 @@ def shortest_path(task: Task, pose: ArrayLike | None = None, *, budget: int = PO
     views, start = task.solid.views, as_pose(task.initial_pose if pose is None else pose)
     if views.iou(start)[0] >= SUCCESS_IOU:
         return []
-    result = search(views, _recent_goal_maps(views), start, budget=budget)
+    result = search(views, recent_goal_map(views), start, budget=budget)
     path = result.path or beam_search(views, start, PAPER_WIDTH)
     if path is None:
         raise RotaError(

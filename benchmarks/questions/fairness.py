@@ -1,6 +1,6 @@
 """Measure that the questions can be answered from their pictures, and that nothing else gives them away.
 
-    python benchmarks/questions.py build/release build/fairness
+    python benchmarks/questions/fairness.py build/release build/fairness
 
 It writes test and train questions into the second folder, with contact sheets. It exits with 1 if the solver
 gets under 98% of a kind, a shortcut is over 5 points from chance, or a planted giveaway goes unnoticed.
@@ -21,6 +21,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import rota
+from rota.actions import AXES, DIRECTIONS
 from rota.arrays import Bytes, Floats
 from rota.poses import pose_error
 from rota.progress import progress
@@ -28,7 +29,7 @@ from rota.render.images import VIEWS, from_png
 from rota.render.shading import shaded_view
 from rota_eval.players.geometry.locating import locate
 from rota_eval.players.geometry.replica import rebuild
-from rota_eval.questions.dataset import FILE, write_questions
+from rota_eval.questions.dataset import FILE, axis_asked, write_questions
 from rota_eval.questions.kinds import KINDS, LETTERS, OptionMove
 from rota_eval.questions.nearness import goal_sets
 from rota_eval.questions.pictures import CAPTION_HEIGHT
@@ -93,6 +94,32 @@ def from_option_pictures(rows: Sequence[Row]) -> Floats:
     return np.array(features)
 
 
+def from_option_poses(rows: Sequence[Row]) -> Floats:
+    """For an oracle that has the options' poses and the move: how each option's start would lie among them."""
+    features = []
+    for row in rows:
+        poses, (direction, degrees) = (
+            np.reshape(row["option_poses"], (-1, 3, 3)),
+            row["option_moves"][0].split(":"),
+        )
+        starts = OptionMove(direction, int(degrees)).rotation.T @ poses
+        apart = [
+            np.sort([[pose_error(it, other[None]) for other in poses] for it in some])
+            for some in (starts, poses)
+        ]
+        features.append(np.column_stack([*apart, apart[0].std(axis=1)]) / 30)
+    return np.array(features)
+
+
+def from_tilt(rows: Sequence[Row]) -> Floats:
+    """For an oracle with no target: it knows which way the solid faces, but not how it is rolled."""
+    x, y, z = np.reshape([row["pose"] for row in rows], (-1, 3, 3))[:, :, 2].T
+    tilt = np.column_stack([np.ones(len(x)), x, y, z, x * y, x * x, y * y])
+    moves = sorted({move for row in rows for move in row["option_moves"]})
+    named = np.array([[[it == move for move in moves] for it in row["option_moves"]] for row in rows])
+    return 5 * np.einsum("qom,qt->qomt", named, tilt).reshape(*named.shape[:2], -1)
+
+
 def classifier_score(features: Callable[[Sequence[Row]], Floats], train: list[Row], test: list[Row]) -> float:
     """Fit a softmax over the options on the train questions, and return its score on the test questions."""
     known, unseen = np.split(features(train + test), [len(train)])
@@ -120,19 +147,33 @@ def shortcuts(train: list[Row], test: list[Row]) -> dict[str, float]:
     }
     if test[0]["kind"] == "foreseeing":
         scores["options' pictures"] = classifier_score(from_option_pictures, train, test)
+        scores["options' poses"] = classifier_score(from_option_poses, train, test)
+    if test[0]["kind"] in ("direction", "angle"):
+        rolls = ([row for row in side if axis_asked(row) == "roll"] for side in (train, test))
+        scores["rolls with no target"] = classifier_score(from_tilt, *rolls)
     return scores
 
 
-def with_opposite(row: Row) -> Row:
-    """Plant a giveaway in a direction question: one wrong option becomes the opposite of the right one."""
-    right, options = LETTERS.index(row["answer"]), list(row["options"])
-    axis, sign = options[right].split()[0].split("_")
-    options[right - 1] = str(OptionMove(f"{axis}_{'POS' if sign == 'NEG' else 'NEG'}", 10))
-    return row | {"options": options}
+def with_a_likelier_way(row: Row) -> Row:
+    """Plant a giveaway in a direction question: the positive way is always right."""
+    return row | {"answer": LETTERS["POS" in row["option_moves"][1]]}
+
+
+def with_a_telling_tilt(row: Row) -> Row:
+    """Plant another: the positive way is right if the solid faces right."""
+    return row | {"answer": LETTERS[("POS" in row["option_moves"][1]) == (row["pose"][2] > 0)]}
+
+
+def with_options_around_the_start(row: Row) -> Row:
+    """Plant a giveaway in a foreseeing question: the options are the six moves from its start."""
+    named, pose = row["option_moves"][0].partition(":")[0], np.reshape(row["pose"], (3, 3))
+    directions = [direction for direction in DIRECTIONS if direction != named]
+    directions.insert(LETTERS.index(row["answer"]), named)
+    return row | {"option_poses": [OptionMove(direction, 30).rotation @ pose for direction in directions]}
 
 
 def with_odd_one_out(row: Row) -> Row:
-    """Plant a giveaway in a foreseeing question: the right view is the one that is least like the others."""
+    """Plant another: the right view is the one that is least like the others."""
     return row | {"answer": LETTERS[from_option_pictures([row])[0, :, :5].sum(axis=1).argmax()]}
 
 
@@ -179,17 +220,22 @@ def main() -> int:
         sample = [row for row in rows if int(row["question_id"].partition(":")[2]) < arguments.solve]
         contact_sheet(sample[:: max(len(sample) // 12, 1)][:12], 4).save(arguments.out / f"{kind.name}.png")
         solved = percent_right(sample, [solve(row) for row in progress(sample, kind.name)])
-        floor = percent_right(rows, [row["overlap_answer"] for row in rows])
+        floors = {"overlap": percent_right(rows, [row["overlap_answer"] for row in rows])}
+        for axis in ("", *AXES):
+            some = [row for row in rows if axis in ("", axis_asked(row))]
+            floors[f"floor {axis}".strip()] = percent_right(some, [row["floor_answer"] for row in some])
         scores = shortcuts(train[kind.name], rows)
         misses += solved < LEAST_SOLVED or any(
             abs(score - chance) > MOST_FROM_CHANCE for score in scores.values()
         )
-        figures = {"chance": chance, **scores, "overlap": floor, "solver": solved}
+        figures = {"chance": chance, **scores, **floors, "solver": solved}
         print(
             f"{kind.name}: " + ", ".join(f"{name} {value:.1f}" for name, value in figures.items()), flush=True
         )
     for name, plant, measure in (
-        ("direction", with_opposite, "text alone"),
+        ("direction", with_a_likelier_way, "text alone"),
+        ("direction", with_a_telling_tilt, "rolls with no target"),
+        ("foreseeing", with_options_around_the_start, "options' poses"),
         ("foreseeing", with_odd_one_out, "options' pictures"),
     ):
         score = shortcuts(*([plant(row) for row in side[name]] for side in (train, test)))[measure]
