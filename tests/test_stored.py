@@ -9,6 +9,7 @@ from rota_cli.main import main
 from rota_eval import read_run
 from rota_eval.questions.answers import read_answers
 from rota_eval.questions.dataset import QuestionSet
+from rota_eval.records import with_moves_left
 from tests.conftest import DATA
 from tests.pipeline.helpers import files_of
 
@@ -26,7 +27,7 @@ def test_a_run_from_fresh_starts_replays_and_resumes(tmp_path, capsys):
     again = shutil.copytree(run.path, tmp_path / "run")
     flags = f"eval --policy probe --scramble-lengths 1 2 --release {release.path} --out {again}"
     assert main(flags.split()) == 0 and capsys.readouterr().out.startswith("Nothing was left")
-    assert read_run(again).episodes == run.episodes
+    assert read_run(again).episodes == [with_moves_left(episode, release) for episode in run.episodes]
     gained = {(e.started_at, e.split, e.split_digest) for e in read_run(again).episodes}
     assert gained == {(None, "test", release.split_digest("test"))}
 

@@ -95,7 +95,7 @@ def from_option_pictures(rows: Sequence[Row]) -> Floats:
 
 
 def from_option_poses(rows: Sequence[Row]) -> Floats:
-    """For an oracle that has the options' poses and the move: how each option's start would lie among them."""
+    """For an oracle with the options' poses and the move: how each option's start would lie among them."""
     features = []
     for row in rows:
         poses, (direction, degrees) = (

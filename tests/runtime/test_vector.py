@@ -51,6 +51,7 @@ def varied_actions(release, info, step, random):
         ("NextStep", "pose_error", 2, {"size": 50, "scramble_lengths": (2, 9)}),
         ("SameStep", "iou", 2, {"size": 50, "scramble_lengths": (2, 9)}),
         ("SameStep", "pose_error", 3, {"size": 320, "views": ("shaded", "current"), "split": "train"}),
+        ("SameStep", "moves_left", 2, {"size": 32, "teacher": "exact", "scramble_lengths": (2, 6)}),
         ("Disabled", None, 1, {"size": 64, "stack": True, "scramble_lengths": (6, 16)}),
     ],
 )
@@ -171,7 +172,7 @@ def test_mistakes_are_named(make):
     for settings, message in (
         ({"count": 0}, "num_envs"),
         ({"threads": 0}, "threads"),
-        ({"shaping": "angle"}, "shaping is 'iou' or 'pose_error'"),
+        ({"shaping": "angle"}, "shaping is 'moves_left', 'iou' or 'pose_error'"),
         ({"autoreset_mode": "same"}, "'NextStep', 'SameStep', 'Disabled'"),
     ):
         with pytest.raises(ValueError, match=message):

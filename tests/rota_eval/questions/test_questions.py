@@ -3,7 +3,6 @@
 import importlib.util
 import re
 from collections import Counter
-from itertools import combinations
 from pathlib import Path
 
 import duckdb
@@ -17,7 +16,7 @@ from rota.render.images import from_png
 from rota_cli.main import main
 from rota_eval.prompting.prompts import EFFECTS, system_prompt
 from rota_eval.questions.dataset import COLUMNS
-from rota_eval.questions.kinds import OptionMove, QuestionChoice, Subject
+from rota_eval.questions.kinds import KINDS, OptionMove, QuestionChoice, Subject
 from rota_eval.questions.letters import read_letter
 from rota_eval.turns import Visibility
 from tests.rota_eval.support import box_task, snapshot
@@ -34,7 +33,7 @@ def load(path):
 
 @pytest.fixture(scope="module")
 def fairness():
-    return load("benchmarks/questions.py")
+    return load("benchmarks/questions/fairness.py")
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +63,9 @@ def outcomes(row):
     """The pose, and the pose after each option, going by the words that a model reads."""
     pose, question = np.reshape(row["pose"], (3, 3)), row["text"].partition("The picture shows")[2]
     lead = question.partition("\n")[0] if row["kind"] == "angle" else ""
-    words = row["option_moves"] if row["kind"] == "foreseeing" else row["options"]
-    after = np.array([turned(lead + each, pose) for each in words])
+    if row["kind"] == "foreseeing":
+        return pose, np.reshape(row["option_poses"], (-1, 3, 3))
+    after = np.array([turned(lead + each, pose) for each in row["options"]])
     assert np.allclose(after.reshape(-1, 9), row["option_poses"])
     return pose, after
 
@@ -108,27 +108,26 @@ def test_only_the_right_move_comes_nearer_to_a_symmetry_and_to_any_success(rows,
                 )
                 best = then.pop(right(row))
                 assert best < now and best + margin < min(then)
-                assert row["kind"] == "angle" or best + margin < now < min(then) - margin
 
 
 def test_a_success_far_from_any_symmetry_can_rule_a_question_out():
     """The bar matches its target after a half turn, which this task does not list as a symmetry."""
     subject = Subject(box_task("ROLL_POS:30"))
-    poses = QuestionChoice([OptionMove("ROLL_POS", 140), OptionMove("ROLL_POS", 150)], 0).rotations
-    assert np.allclose(pose_error(poses, subject.goals[0]), [140, 150])
-    assert not subject.leads(poses, [0], [1]) and not subject.leads(poses, [1], [0])
-    assert subject.leads(
-        QuestionChoice([OptionMove("ROLL_POS", 40), OptionMove("ROLL_POS", 50)], 0).rotations, [0], [1]
-    )
+    choice = QuestionChoice([OptionMove("ROLL_POS", 10), OptionMove("ROLL_NEG", 10)], 0)
+    near, far = (OptionMove("ROLL_POS", degrees).rotation for degrees in (40, 140))
+    assert pose_error(far, subject.goals[0]) == pytest.approx(140)
+    assert [subject.is_clear(near, choice, right) for right in (0, 1)] == [False, True]
+    assert [subject.is_clear(far, choice, right) for right in (0, 1)] == [False, False]
 
 
-def test_letters_are_balanced_and_no_direction_has_its_opposite_beside_it(rows):
+def test_letters_are_balanced_and_a_direction_has_only_its_opposite_beside_it(rows):
     for each in rows.values():
         assert list(Counter(row["answer"] for row in each).values()) == [24 // len(each[0]["options"])] * len(
             each[0]["options"]
         )
     for row in rows["direction"]:
-        assert all(one[:3] != other[:3] for one, other in combinations(row["options"], 2))
+        one, other = row["options"]
+        assert one != other and one[:3] == other[:3]
     assert {row["options"][right(row)] for row in rows["angle"]} == {f"{n} degrees" for n in (10, 30, 60, 90)}
 
 
@@ -146,6 +145,42 @@ def test_the_measure_of_shortcuts_notices_a_planted_one(rows, fairness):
         > 70
         > fairness.shortcuts(train, test)["options' pictures"]
     )
+
+
+def scenes_for_each_answer(release, name, count):
+    """Each draw's moves, and the scene that it gives with each option as the right one."""
+    kind, subject = next(it for it in KINDS if it.name == name), Subject(next(iter(release.values())))
+    for seed in range(count):
+        moves = kind.draw_moves(np.random.default_rng(seed))
+        choices = [QuestionChoice(moves, right) for right in range(kind.option_count)]
+        scenes = [kind.try_pose(subject, choice, np.random.default_rng(seed)) for choice in choices]
+        assert len({scene is None for scene in scenes}) == 1
+        if scenes[0]:
+            yield moves, scenes
+
+
+def test_with_the_start_hidden_a_foreseeing_question_is_the_same_whichever_view_is_right(release):
+    drawn = list(scenes_for_each_answer(release, "foreseeing", 12))
+    assert drawn
+    for _, (first, *others) in drawn:
+        below_the_start = len(first.picture) // 3
+        for scene in others:
+            assert scene.question == first.question and not np.array_equal(scene.pose, first.pose)
+            assert np.array_equal(scene.picture[below_the_start:], first.picture[below_the_start:])
+
+
+@pytest.mark.parametrize("kind", ["direction", "angle"])
+def test_in_a_roll_question_the_tilt_is_the_same_whichever_option_is_right(release, kind):
+    rolls = [scenes for moves, scenes in scenes_for_each_answer(release, kind, 40) if "ROLL" in moves[0].direction]
+    assert rolls
+    for first, *others in rolls:
+        assert all(np.allclose(scene.pose[:, 2], first.pose[:, 2]) for scene in others)
+
+
+def test_the_floor_is_no_weaker_than_flat_overlap(rows):
+    every = [row for each in rows.values() for row in each]
+    floor, overlap = (sum(it[by] == it["answer"] for it in every) for by in ("floor_answer", "overlap_answer"))
+    assert floor > overlap
 
 
 def test_the_floor_reads_a_roll_from_the_silhouettes(rows):

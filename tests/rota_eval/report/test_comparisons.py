@@ -79,6 +79,23 @@ def test_intervals_hold_the_true_difference_nineteen_times_in_twenty(metric, tru
     assert 0.925 <= covered <= (1 if metric.ceiling and tasks < 100 else 0.99)
 
 
+def test_many_small_gains_in_spl_are_told_from_none():
+    small = np.append(np.linspace(0.1, 0.3, 14), np.zeros(86))
+    assert verdict(SPL, means(small), means(np.zeros(100))) == "better"
+    assert verdict(SPL, means(small * (np.arange(100) < 3)), means(np.zeros(100))) == "no clear difference"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rates", [(0.14, 0), (0.05, 0.05), (0.14, 0.02), (0.5, 0.3)])
+@pytest.mark.parametrize("sizes", [(0.2, 0.2), (0.2, 0.9), (0.9, 0.2)])
+def test_the_interval_of_spl_keeps_its_coverage_whatever_the_size_of_a_success(rates, sizes):
+    rng, rates, sizes = np.random.default_rng(0), np.array(rates)[:, None], np.array(sizes)[:, None]
+    trials = (rng.random((400, 2, 100)) < rates) * rng.beta(10 * sizes, 10 * (1 - sizes), (400, 2, 100))
+    truth = float(np.subtract(*(rates * sizes)[:, 0]))
+    intervals = [paired_difference(SPL, *map(means, trial)).interval for trial in trials]
+    assert np.mean([low <= truth <= high for _, low, high in intervals]) >= 0.925
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("tasks", "rate"), [(100, 0), (100, 0.1), (100, 0.5), (30, 0.1), (1000, 0.2)])
 def test_the_detectable_lead_is_found_four_times_in_five(tasks, rate):
@@ -127,7 +144,8 @@ def test_only_shared_scored_tasks_of_one_release_are_compared():
 def test_a_verdict_knows_which_way_is_better():
     first, second = means(np.linspace(5, 6, 20)), means(np.linspace(2, 1, 20))
     names = ("final_iou", "angle_loss_deg", "rotations")
-    assert [verdict(DEFINITIONS[name], first, second) for name in names] == ["better", "worse", "higher"]
+    assert [verdict(DEFINITIONS[name], first, second) for name in names] == ["better", "higher", "higher"]
+    assert verdict(IOU, second, first) == "worse"
     assert verdict(IOU, first, first) == "no clear difference"
 
 
