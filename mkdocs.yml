@@ -30,6 +30,7 @@ nav:
       - guides/training.md
       - guides/fine-tuning.md
       - guides/play.md
+      - guides/hosting.md
       - guides/contributing.md
   - Explanations:
       - explanations/protocol.md

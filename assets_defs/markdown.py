@@ -6,7 +6,7 @@ import re
 from PIL import Image
 
 from pipeline.engine.description import Cell, Sheet
-from pipeline.release.write.card import markdown_text
+from rota.files.markup import markdown_text
 from rota.render.images import data_url
 
 # Dagster shows a picture at its own size, and cuts off what does not fit.

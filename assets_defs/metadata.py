@@ -13,7 +13,8 @@ from pipeline.engine.run import BuildRun
 from pipeline.engine.stage import Step
 from pipeline.engine.tables import Reject, Table
 from pipeline.rejection import explain_remedies
-from pipeline.release.write.card import length_histogram, markdown_text
+from pipeline.release.write.card import length_histogram
+from rota.files.markup import markdown_text
 
 # The history stores each picture in every run, so a long list would swell it.
 _REJECTS_PICTURED, _REJECTS_LISTED = 24, 500

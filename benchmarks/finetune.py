@@ -155,11 +155,11 @@ def fine_tuned(options: argparse.Namespace) -> Iterator[Row]:
 def grpo(options: argparse.Namespace) -> Iterator[Row]:
     """Train the fine-tuned model on with GRPO, and check that its weights moved."""
     before, after = options.folder / "fine-tuned", options.folder / "grpo"
-    start = ["--model", before, "--release", options.release, "--history", HISTORY]
+    start = ["--model", before, "--release", options.release]
     log = train("finetune_grpo.py", after, *start, *GRPO)
     old, new = (AutoModelForImageTextToText.from_pretrained(f).state_dict() for f in (before, after))
     changed = sum(not torch.equal(old[name], new[name]) for name in old)
-    moves = sum(entry["episodes/moves"] for entry in log) / len(log)
+    moves = sum(entry["tools/call_frequency"] for entry in log) / len(log)
     norms = ", ".join(f"{entry['grad_norm']:.2g}" for entry in log)
     measured = (
         f"{len(log)} steps; {moves:.1f} moves an episode; gradient norms {norms}; {changed} matrices moved"

@@ -48,7 +48,7 @@ def add_scramble_lengths(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
+def add_server_options(parser: argparse.ArgumentParser, port: int, opens_browser: bool = True) -> None:
     option = parser.add_argument
     option(
         "--port",
@@ -60,7 +60,13 @@ def add_server_options(parser: argparse.ArgumentParser, port: int) -> None:
     option(
         "--host", type=_address, default="127.0.0.1", metavar="IP", help="listen here (default: %(default)s)"
     )
-    option("--no-browser", action="store_true", help="do not open a browser")
+    if opens_browser:
+        option("--no-browser", action="store_true", help="do not open a browser")
+
+
+def add_allow_host(parser: argparse.ArgumentParser) -> None:
+    about = "also answer to this host name"
+    parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help=about)
 
 
 def _address(text: str) -> str:

@@ -21,6 +21,7 @@ COMMANDS = {
     "questions": "Write multiple-choice questions that tell seeing a turn from foreseeing or choosing one.",
     "report": "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
     "play": "Play in the browser, browse a release, replay runs, or run the human study.",
+    "serve": "Host a test split: entrants play it over HTTP or MCP, and stand on a leaderboard.",
     "export": "Write solved episodes as conversations with pictures, for fine-tuning.",
 }
 

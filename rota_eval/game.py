@@ -1,16 +1,18 @@
-"""An episode in play. Baselines, users' players, models and the export all move through this class."""
+"""An episode in play. Baselines, users' players, models and the export all move through these classes."""
 
 import hashlib
 import time
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from rota.actions import format_path
+from rota.arrays import Bytes
 from rota.episode import Episode
-from rota.protocol import SUCCESS_IOU
+from rota.protocol import MAX_DECISIONS, SUCCESS_IOU
 from rota.render.silhouette import unpack
 from rota.task import Task
 from rota_eval.records import Decision, EarlyEnd, EpisodeRecord, episode_id, record_episode
@@ -43,8 +45,80 @@ class Usage:
             setattr(self, name, (getattr(self, name) or 0) + amount)
 
 
-class Game:
-    """One episode of one task, with the decisions made so far.
+class Seat(ABC):
+    """The player's side of an episode: its turns, and the decisions made so far."""
+
+    def __init__(self, name: str, visibility: Visibility, repeat: int, seed: int) -> None:
+        self.visibility, self.repeat, self.episode_id = visibility, repeat, episode_id(name, repeat)
+        self.rng = seeded(f"{seed}:{self.episode_id}")
+        self.decisions: list[Decision] = []
+        self.usage = Usage()
+        self.started: float | None = time.time()
+        self.early_end: EarlyEnd | None = None
+        self.end_detail: str | None = None
+        self._frames: dict[int, Frame] = {}
+
+    @property
+    @abstractmethod
+    def over(self) -> bool:
+        """Whether the episode has ended, by the rules or early."""
+
+    @abstractmethod
+    def play(self, decision: Decision) -> None:
+        """Make a move."""
+
+    @abstractmethod
+    def _observation(self) -> Mapping[str, Bytes]:
+        """The views that the player gets now."""
+
+    def outcome(self) -> dict[str, Any]:
+        """Return what is known on this side of how the episode stands, for Inspect's log."""
+        return {"path": format_path(decision.action for decision in self.decisions)}
+
+    def turn(self) -> Turn:
+        """Return what the player may see for its next decision."""
+        used, kept = len(self.decisions), self.visibility.history
+        first = 0 if kept is None else max(0, used - kept)
+        return Turn(
+            frame=self._frame(),
+            history=tuple((self._frames[index], self.decisions[index]) for index in range(first, used)),
+            steps_left=MAX_DECISIONS - used,
+            threshold=None if self.visibility.feedback == "none" else SUCCESS_IOU,
+            iou=self.outcome()["final_iou"] if self.visibility.feedback == "iou" else None,
+            rng=self.rng,
+        )
+
+    def end_early(self, reason: EarlyEnd, detail: str) -> None:
+        """End the episode because no move arrived."""
+        self.early_end, self.end_detail = reason, detail
+
+    def replay(self, decisions: Iterable[Decision]) -> None:
+        """Play decisions that were made before, and keep their frames for the history."""
+        for decision in decisions:
+            self._frame()
+            self.play(decision)
+
+    def state(self) -> dict[str, Any]:
+        """Return the game as data for JSON, from which `Plan.restore_game` makes it again."""
+        return {
+            "episode_id": self.episode_id,
+            "decisions": [asdict(decision) for decision in self.decisions],
+            "usage": asdict(self.usage),
+            "early_end": self.early_end,
+            "end_detail": self.end_detail,
+            "started": self.started,
+        }
+
+    def _frame(self) -> Frame:
+        """Drawn on demand, because the baselines never look."""
+        index = len(self.decisions)
+        if index not in self._frames:
+            self._frames[index] = Frame(index + 1, self._observation())
+        return self._frames[index]
+
+
+class Game(Seat):
+    """An episode that is played beside its task.
 
     A player that is being evaluated gets only `turn()`, because `task` and `episode` give the answer away.
     """
@@ -58,59 +132,27 @@ class Game:
         decisions: Iterable[Decision] = (),
         fresh_start: bool = False,
     ) -> None:
-        self._fresh_start = fresh_start
-        self.task, self.visibility, self.repeat = task, visibility, repeat
-        self.episode_id = episode_id(task.task_id, repeat)
-        self.rng = seeded(f"{seed}:{self.episode_id}")
+        super().__init__(task.task_id, visibility, repeat, seed)
+        self.task, self._fresh_start = task, fresh_start
         self.episode = Episode(task.solid.views, task.initial_pose)
-        self.decisions: list[Decision] = []
         self.ious = [self.episode.iou]
-        self.usage = Usage()
-        self.started: float | None = time.time()
-        self.early_end: EarlyEnd | None = None
-        self.end_detail: str | None = None
-        self._frames: dict[int, Frame] = {}
-        for decision in decisions:
-            self._frame()
-            self.play(decision)
+        self.replay(decisions)
 
     @property
     def over(self) -> bool:
-        """Whether the episode has ended, by the rules or early."""
         return self.episode.end_reason is not None or self.early_end is not None
 
-    def turn(self) -> Turn:
-        """Return what the player may see for its next decision."""
-        used, kept = len(self.decisions), self.visibility.history
-        first = 0 if kept is None else max(0, used - kept)
-        return Turn(
-            frame=self._frame(),
-            history=tuple((self._frames[index], self.decisions[index]) for index in range(first, used)),
-            steps_left=self.episode.decisions_left,
-            threshold=None if self.visibility.feedback == "none" else SUCCESS_IOU,
-            iou=self.episode.iou if self.visibility.feedback == "iou" else None,
-            rng=self.rng,
-        )
-
     def play(self, decision: Decision) -> None:
-        """Make a move."""
         self.episode.step(decision.action)
         self.decisions.append(decision)
         self.ious.append(self.episode.iou)
 
-    def end_early(self, reason: EarlyEnd, detail: str) -> None:
-        """End the episode because no move arrived."""
-        self.early_end, self.end_detail = reason, detail
-
-    def state(self) -> dict[str, Any]:
-        """Return the game as data for JSON, from which `Plan.restore_game` makes it again."""
-        return {
-            "episode_id": self.episode_id,
-            "decisions": [asdict(decision) for decision in self.decisions],
-            "usage": asdict(self.usage),
-            "early_end": self.early_end,
-            "end_detail": self.end_detail,
-            "started": self.started,
+    def outcome(self) -> dict[str, Any]:
+        return super().outcome() | {
+            "success": float(self.episode.success),
+            "final_iou": self.episode.iou,
+            "rotations": self.episode.rotations,
+            "end_reason": self.episode.end_reason or self.early_end,
         }
 
     def record(self, player: str) -> EpisodeRecord:
@@ -129,14 +171,7 @@ class Game:
             record = replace(record, scramble=scramble, reference_path=path)
         return replace(record, **asdict(self.usage))
 
-    def _frame(self) -> Frame:
-        """Drawn on demand, because the baselines never look."""
-        index = len(self.decisions)
-        if index not in self._frames:
-            if self.visibility.shaded:
-                observation = self.episode.observation()
-            else:
-                target, current = self.task.solid.views.target, self.episode.silhouette
-                observation = {"target": unpack(target), "current": unpack(current)}
-            self._frames[index] = Frame(index + 1, observation)
-        return self._frames[index]
+    def _observation(self) -> Mapping[str, Bytes]:
+        if self.visibility.shaded:
+            return self.episode.observation()
+        return {"target": unpack(self.task.solid.views.target), "current": unpack(self.episode.silhouette)}

@@ -51,7 +51,7 @@ def fit(cues: Floats, right: Ints, decay: float) -> list[Floats]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("release", type=Path)
-    parser.add_argument("--count", type=int, default=2400, help="questions of each kind")
+    parser.add_argument("--count", type=int, default=1800, help="questions of each kind")
     parser.add_argument("--solids", type=int, default=300)
     arguments = parser.parse_args()
     plan = Plan(rota.load(arguments.release), "train", arguments.solids, for_training=True)

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,15 @@ from typing import Any
 import rota
 from rota.limits import MAX_TASKS
 from rota_cli.arguments import add_release_option, add_scramble_lengths, amount, at_least, seed_number, set_up
-from rota_cli.commands.eval_output import print_estimate, print_result
+from rota_cli.commands.eval_server import play_on_server
 from rota_cli.commands.questions import ask_model
+from rota_cli.tools.run_summary import print_estimate, print_result
 from rota_eval.models.addresses import check_model_args
 from rota_eval.models.launch import evaluate_model
 from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
 from rota_eval.prompting.prompts import system_prompt
-from rota_eval.runs.evaluation import Plan, evaluate_policy
-from rota_eval.runs.store import SUMMARY, read_run
+from rota_eval.runs.evaluation import Plan, evaluate_policy, pending_episodes
+from rota_eval.runs.store import SUMMARY, check_same_run, read_run
 from rota_eval.turns import Visibility
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort")
@@ -25,6 +26,7 @@ _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _LIMITS = ("concurrency", "retries", "timeout")
 _ASKING = ("protocol", "json_mode", "agent", "prompt")
 _MODEL_ONLY = ("base_url", "model_arg", "price", "dry_run", *_ASKING, *_SAMPLING, *_LIMITS)
+_LOCAL_ONLY = ("release", "repeats", "scramble_lengths", "feedback", "questions")
 _PLAY_ONLY = (
     *("policy", "protocol", "json_mode", "agent"),
     *("split", "repeats", "scramble_lengths", "no_shaded", "history", "feedback"),
@@ -38,6 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
             "rota eval --policy iou-greedy --out build/runs/greedy",
             "rota eval --model openai/gpt-5 --price 1.25 10 --dry-run",
             "rota eval --model my-vlm --base-url http://localhost:8000/v1 --limit 30 --out build/runs/mine",
+            "rota eval --model openai/gpt-5 --server https://bench.example.org    # with ROTA_TOKEN set",
             "rota eval --policy probe --scramble-lengths 1 2 --out build/runs/near",
             "rota eval --model openai/gpt-5 --questions build/questions --out build/runs/answers",
         ],
@@ -55,7 +58,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="openai/..., anthropic/..., google/..., or with --base-url vllm/..., ollama/... or any name",
     )
-    parser.add_argument("--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run")
+    parser.add_argument(
+        "--out", type=Path, metavar="RUN", help="the run's folder; needed unless --dry-run or --server"
+    )
+    parser.add_argument(
+        "--server",
+        metavar="URL",
+        help="play your entry at this `rota serve`, with the token in ROTA_TOKEN; --split train is practice",
+    )
     add_plan_options(parser, "test")
     add_scramble_lengths(parser)
     parser.add_argument(
@@ -150,6 +160,8 @@ def run(arguments: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(arguments).items() if name in _MODEL_ONLY}
     if arguments.policy is not None and given:
         arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
+    if arguments.server is not None:
+        return _enter(arguments, given)
     if arguments.out is None and "dry_run" not in given:
         arguments.refuse("the following arguments are required: --out")
     if arguments.questions is not None:
@@ -162,17 +174,37 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.policy is not None:
         return print_result(evaluate_policy(arguments.policy, plan, out), earlier)
     setup = _read_setup(arguments.model, given, plan.visibility)
+    if earlier is not None and "prompt" not in given:  # it goes on as it began, whatever the default is now
+        setup = replace(setup, system=earlier.settings.get("prompt", setup.system))
     setup.check_arguments(earlier)
-    if "dry_run" in given:
-        return print_estimate(setup, plan, earlier)
-    return print_result(evaluate_model(setup, plan, out), earlier)
+    if "dry_run" not in given:
+        return print_result(evaluate_model(setup, plan, out), earlier)
+    if earlier is not None and earlier.scored:
+        check_same_run(
+            setup.carry_on(earlier), plan.release, setup.player, plan.settings() | setup.settings()
+        )
+    return print_estimate(setup, plan.visibility, len(pending_episodes(plan, earlier)))
+
+
+def _refuse_any(arguments: argparse.Namespace, names: Iterable[str], why: str) -> None:
+    for name in names:
+        if name in arguments and str(getattr(arguments, name)) != str(arguments.default_of(name)):
+            arguments.refuse(f"--{name.replace('_', '-')} {why}")
+
+
+def _enter(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
+    _refuse_any(arguments, _LOCAL_ONLY, "does not go with --server, whose organiser sets the tasks and rules")
+    if arguments.split == "all":
+        arguments.refuse("with --server, --split is test for your entry, or train for practice")
+    visibility = Visibility(not arguments.no_shaded, arguments.history)
+    setup = _read_setup(arguments.model, given, visibility) if arguments.model is not None else None
+    if setup:
+        setup.check_arguments(None)
+    return play_on_server(arguments, visibility, setup)
 
 
 def _ask(arguments: argparse.Namespace, given: dict[str, Any]) -> int:
-    for name in _PLAY_ONLY:
-        if name in arguments and getattr(arguments, name) != arguments.default_of(name):
-            arguments.refuse(f"--{name.replace('_', '-')} is for playing, and does not go with --questions")
-
+    _refuse_any(arguments, _PLAY_ONLY, "is for playing, and does not go with --questions")
     setup = _read_setup(arguments.model, given, Visibility())
     setup.check_arguments(None)
     # A question's text says all that a model needs, so only --prompt adds a system message.

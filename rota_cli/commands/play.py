@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from rota_cli.arguments import add_release_option, add_server_options, set_up
+from rota_cli.arguments import add_allow_host, add_release_option, add_server_options, set_up
 from rota_eval.play.app import ServerOptions
 from rota_eval.play.server import serve
 
@@ -35,7 +35,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--replay", type=Path, nargs="+", action="extend", default=[], metavar="RUN", help="runs to replay"
     )
     add_server_options(parser, 8674)
-    option("--allow-host", action="append", default=[], metavar="NAME", help="also answer to this host name")
+    add_allow_host(parser)
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import rota
 from rota.render.images import from_png
 from rota_cli.arguments import add_release_option, at_least, seed_number, set_up
-from rota_cli.commands.eval_output import NOTHING_LEFT, print_answers
+from rota_cli.tools.run_summary import NOTHING_LEFT, print_answers
 from rota_eval.models.estimate import CHARACTERS_PER_TOKEN, REPLY_TOKENS, tokens_of_picture
 from rota_eval.models.launch import prepare_inspect
 from rota_eval.models.setup import ModelSetup

@@ -74,7 +74,7 @@ def resolve_address(model: str, base_url: str | None) -> Address:
         base_url = os.environ.get(source) or None
     address = Address(f"{provider}/{rest}", base_url, f"{prefix}_API_KEY")
     if base_url is not None:
-        _check_url(base_url, source, address.key_variable)
+        check_url(base_url, source, address.key_variable, _SERVERS["openai-api"])
     elif not address.is_providers_own_model:
         example = _SERVERS.get(provider, _SERVERS["openai-api"])
         raise RotaError(
@@ -94,14 +94,14 @@ def check_model_args(names: list[str]) -> None:
             )
 
 
-def _check_url(url: str, source: str, key_variable: str) -> None:
-    """The messages never repeat the URL, which may hold a key."""
+def check_url(url: str, source: str, key_variable: str, example: str) -> None:
+    """Refuse all but a plain web address. The messages never repeat the URL, which may hold a key."""
     try:
         parts = urlsplit(url)
         is_web_address = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_web_address = False
     if not is_web_address:
-        raise RotaError(f"{source} must be an http or https address, such as {_SERVERS['openai-api']}.")
+        raise RotaError(f"{source} must be an http or https address, such as {example}.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise RotaError(f"{source} must hold no password and no query. Put the key in {key_variable}.")

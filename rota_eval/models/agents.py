@@ -10,7 +10,7 @@ from rota.protocol import IMAGE_SIZE
 from rota_eval.models.dialogue import Dialogue, image_content
 from rota_eval.models.setup import MAGENTIC_RESETS, MAGENTIC_ROUNDS, REACT_LOOKS, SPECIALIST_LOOKS
 from rota_eval.prompting.loose_json import find_objects
-from rota_eval.prompting.prompts import REPLY_FORMAT
+from rota_eval.prompting.prompts import reply_format
 from rota_eval.prompting.thinking import split_off_thinking
 from rota_eval.records import Decision, storable
 from rota_eval.turns import Turn, picture_file
@@ -116,7 +116,7 @@ async def magentic(dialogue: Dialogue, turn: Turn, system: str) -> Decision:
         role = f"You are the {speaker}, who {_SPECIALISTS[speaker]}. Answer briefly, in plain text."
         answer = await dialogue.ask(asking(*notes, role, instruction), tools, SPECIALIST_LOOKS)
         notes.append(f"The {speaker} was asked: {instruction}\nThe answer: {answer}")
-    final = f"You are the orchestrator. Choose the move now, as one JSON object:\n{REPLY_FORMAT}"
+    final = f"You are the orchestrator. Choose the move now, as one JSON object:\n{reply_format(system)}"
     return await dialogue.ask_for_move(asking(*notes, final))
 
 

@@ -119,7 +119,7 @@ class Dialogue:
         self, messages: list[ChatMessage], tools: Sequence[ToolDef] = (), looks: int = 0
     ) -> Decision:
         """Ask until a reply holds a legal move. Raises `NoMove` after too many that hold none."""
-        attempts = Attempts()
+        attempts = Attempts(self._setup.system)
         while True:
             reply = await self._converse(messages, tools, 0 if attempts.rejected else looks, wants_move=True)
             if reply.cut_off:

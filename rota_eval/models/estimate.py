@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from rota.protocol import MAX_DECISIONS
-from rota.render.images import panel
+import numpy as np
+
+from rota.protocol import IMAGE_SIZE, MAX_DECISIONS, SUCCESS_IOU
+from rota.render.images import VIEWS, panel
 from rota_eval.models import setup as limits
 from rota_eval.models.setup import ModelSetup
 from rota_eval.prompting.prompts import build_messages
 from rota_eval.records import Decision
-from rota_eval.runs.evaluation import Plan
+from rota_eval.turns import Frame, Turn, Visibility
 
 # The paper's nine models that played without an agent averaged 22.2 rotations an episode.
 TYPICAL_DECISIONS = 22
@@ -42,16 +44,16 @@ def tokens_of_picture(setup: ModelSetup, pixels: int) -> float:
     return GEMINI_3_TOKENS_A_PICTURE if setup.is_gemini_3 else pixels / PIXELS_PER_TOKEN
 
 
-def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate, Estimate]:
+def estimate_run(setup: ModelSetup, visibility: Visibility, episodes: int) -> tuple[Estimate, Estimate]:
     """Estimate a typical run, and one where every episode and every reply is as long as it may be."""
-    turn = plan.new_game(*plan.episodes()[0]).turn()
+    turn = _blank_turn(visibility)
     image_tokens = tokens_of_picture(setup, panel(turn.observation).size)
     earlier = (turn.frame, Decision(0, "x" * CHARACTERS_PER_TOKEN * REPLY_TOKENS))
 
     def total(decisions: int, requests_each: int, reply_tokens: int) -> Estimate:
         images = characters = 0
         for used in range(decisions):
-            shown = used if plan.visibility.history is None else min(used, plan.visibility.history)
+            shown = used if visibility.history is None else min(used, visibility.history)
             for message in build_messages(replace(turn, history=[earlier] * shown), setup.system):
                 images += sum(isinstance(part, bytes) for part in message.parts)
                 characters += sum(len(part) for part in message.parts if isinstance(part, str))
@@ -64,3 +66,12 @@ def estimate_run(setup: ModelSetup, plan: Plan, episodes: int) -> tuple[Estimate
         total(TYPICAL_DECISIONS, _TYPICAL_REQUESTS[setup.agent], min(REPLY_TOKENS, longest_reply)),
         total(MAX_DECISIONS, _MOST_REQUESTS[setup.agent], longest_reply),
     )
+
+
+def _blank_turn(visibility: Visibility) -> Turn:
+    views = [name for name in VIEWS if visibility.shaded or name != "shaded"]
+    frame = Frame(1, dict.fromkeys(views, np.zeros((IMAGE_SIZE, IMAGE_SIZE), np.uint8)))
+    threshold, iou = (
+        SUCCESS_IOU if visibility.feedback in on else None for on in (("threshold", "iou"), ("iou",))
+    )
+    return Turn(frame, (), MAX_DECISIONS, threshold, iou, np.random.default_rng(0))

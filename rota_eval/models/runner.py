@@ -3,20 +3,21 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, Protocol
 
 import inspect_ai
 from inspect_ai.model import GenerateConfig, Model
+from tqdm import tqdm
 
 from rota.errors import RotaError
-from rota_eval.game import Game
+from rota_eval.game import Seat
 from rota_eval.models.addresses import resolve_address
 from rota_eval.models.connection import connect
 from rota_eval.models.dialogue import note_change
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.task import Games, make_task
-from rota_eval.runs.evaluation import Evaluation, Plan, evaluating
+from rota_eval.records import Decision
 from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP
-from rota_eval.runs.store import Run
 
 LOG_FOLDER = "logs"
 # Inspect writes its whole log again after every few samples, so a long run is given to it in batches. Slots
@@ -24,14 +25,30 @@ LOG_FOLDER = "logs"
 _LEAST_BATCH, _BATCH_PER_SLOT = 200, 25
 
 
+class Session(Protocol):
+    """Episodes to play, and their store: a run's folder, or an entry on a server."""
+
+    seed: int | None
+    notes: dict[str, Any]
+    metadata: dict[str, Any]
+    pending: list[tuple[str, int]]
+    progress: "tqdm[Any]"
+
+    def game(self, task_id: str, repeat: int, restart_errors: bool, /) -> Seat: ...
+
+    def save(self, game: Any, /) -> None: ...
+
+    def finish(self, game: Any, /) -> None: ...
+
+
 class _SavedGames(Games):
-    def __init__(self, evaluation: Evaluation, restart_errors: bool) -> None:
-        super().__init__(evaluation.plan, evaluation.notes)
+    def __init__(self, evaluation: Session, restart_errors: bool) -> None:
+        self.seed, self.notes, self.metadata = evaluation.seed, evaluation.notes, evaluation.metadata
         self._evaluation, self._restart_errors = evaluation, restart_errors
         self._errors_in_a_row = 0
         self.failure: Exception | None = None
 
-    def start(self, task_id: str, repeat: int) -> Game:
+    def start(self, task_id: str, repeat: int) -> Seat:
         self._stop_if_failed()
         try:
             game = self._evaluation.game(task_id, repeat, self._restart_errors)
@@ -42,7 +59,10 @@ class _SavedGames(Games):
             game.end_early("error", f"not tried, after {ERRORS_BEFORE_GIVING_UP} errors in a row")
         return game
 
-    def save(self, game: Game) -> None:
+    def play(self, game: Seat, decision: Decision) -> None:
+        self._store(lambda seat: seat.play(decision), game)
+
+    def save(self, game: Seat) -> None:
         if game.early_end != "error":
             self._errors_in_a_row = 0
             self._store(self._evaluation.save, game)
@@ -51,11 +71,11 @@ class _SavedGames(Games):
         elif game.decisions:
             self._store(self._evaluation.save, game)
 
-    def finish(self, game: Game) -> None:
+    def finish(self, game: Seat) -> None:
         self._errors_in_a_row += game.early_end == "error"
         self._store(self._evaluation.finish, game)
 
-    def _store(self, write: Callable[[Game], None], game: Game) -> None:
+    def _store(self, write: Callable[[Seat], None], game: Seat) -> None:
         try:
             write(game)
         except (RotaError, OSError) as error:
@@ -68,28 +88,32 @@ class _SavedGames(Games):
             raise self.failure
 
 
-def run_model(setup: ModelSetup, plan: Plan, folder: Path) -> Run:
-    """Play the episodes that the run in `folder` still lacks, and return the run."""
-    address = resolve_address(setup.model, setup.base_url)
-    model = connect(setup, address)
-    for sentence in setup.warnings():
-        print(f"Warning: {sentence}", file=sys.stderr)
-    with evaluating(folder, plan, setup.player, setup.settings(), setup.carry_on) as evaluation:
+class Runner:
+    """A model that is ready to play. Making one raises `RotaError` if it cannot be set up."""
+
+    def __init__(self, setup: ModelSetup) -> None:
+        self._setup, self._address = setup, resolve_address(setup.model, setup.base_url)
+        self._model = connect(setup, self._address)
+        for sentence in setup.warnings():
+            print(f"Warning: {sentence}", file=sys.stderr)
+
+    def play(self, session: Session, folder: Path) -> None:
+        """Play the session's pending episodes. Inspect's logs go into `folder`."""
+        setup, address, notes = self._setup, self._address, session.notes
         for sentence in setup.departures():
-            note_change(evaluation.notes, sentence)
+            note_change(notes, sentence)
         if setup.prices is not None:
-            evaluation.notes["usd_per_million_tokens"] = setup.billed_prices()
-        if evaluation.pending:
-            addresses = [*evaluation.notes.get("addresses", []), address.base_url or address.provider]
-            evaluation.notes["addresses"] = list(dict.fromkeys(addresses))
-            evaluation.notes["inspect"] = inspect_ai.__version__
-            games = _SavedGames(evaluation, restart_errors=setup.protocol == "paper")
-            size = max(_LEAST_BATCH, _BATCH_PER_SLOT * setup.limits.concurrency)
-            for first in range(0, len(evaluation.pending), size):
-                # A client belongs to the event loop that first used it, and each batch has its own loop.
-                model = connect(setup, address) if first else model
-                _play(games, evaluation.pending[first : first + size], setup, model, folder / LOG_FOLDER)
-    return evaluation.run
+            notes["usd_per_million_tokens"] = setup.billed_prices()
+        if not session.pending:
+            return
+        addresses = [*notes.get("addresses", []), address.base_url or address.provider]
+        notes.update(addresses=list(dict.fromkeys(addresses)), inspect=inspect_ai.__version__)
+        games = _SavedGames(session, restart_errors=setup.protocol == "paper")
+        size = max(_LEAST_BATCH, _BATCH_PER_SLOT * setup.limits.concurrency)
+        for first in range(0, len(session.pending), size):
+            # A client belongs to the event loop that first used it, and each batch has its own loop.
+            model = connect(setup, address) if first else self._model
+            _play(games, session.pending[first : first + size], setup, model, folder / LOG_FOLDER)
 
 
 def _play(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -17,7 +17,7 @@ from inspect_ai.util import registry_info
 from rota.actions import format_path
 from rota.errors import RotaError
 from rota.release.reader import DEFAULT_RELEASE, Release
-from rota_eval.game import Game
+from rota_eval.game import Seat
 from rota_eval.models.agents import AGENT_LOOPS
 from rota_eval.models.connection import bounded_config, check_json_mode
 from rota_eval.models.dialogue import Dialogue
@@ -26,34 +26,50 @@ from rota_eval.models.paper.dialogue import PaperDialogue
 from rota_eval.models.setup import AGENTS, PAPER_SAMPLING, PROTOCOLS, ModelSetup
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.prompting.replies import NoMove
-from rota_eval.records import episode_id
+from rota_eval.records import Decision, episode_id
 from rota_eval.runs.evaluation import Plan
 from rota_eval.runs.inspect_logs import GAME_KEY, NOTES_KEY, TASK_NAME
 from rota_eval.turns import Visibility
 
 
-class Games:
-    """Where the solver gets its games. This plain kind stores none, so Inspect's log is the only record."""
+class Games(Protocol):
+    """Where the solver gets its games, and where it leaves them. `metadata` goes into Inspect's log."""
 
-    def __init__(self, plan: Plan, notes: dict[str, Any]) -> None:
-        self.plan, self.notes = plan, notes
+    seed: int | None
+    notes: dict[str, Any]
+    metadata: dict[str, Any]
 
-    def start(self, task_id: str, repeat: int) -> Game:
+    def start(self, task_id: str, repeat: int) -> Seat:
         """Return the game to play, which may already be under way."""
-        return self.plan.new_game(task_id, repeat)
 
-    def save(self, game: Game) -> None:
+    def play(self, game: Seat, decision: Decision) -> None:
+        """Make a move."""
+        game.play(decision)
+
+    def save(self, game: Seat) -> None:
         """Take note of a game after each request and each move."""
+        return
 
-    def finish(self, game: Game) -> None:
+    def finish(self, game: Seat) -> None:
         """Take note of a game that is over, for whatever reason."""
+        return
+
+
+class _UnsavedGames(Games):
+    """Inspect's log is their only record."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self.seed, self.notes, self.metadata = plan, plan.seed, {}, plan.metadata()
+
+    def start(self, task_id: str, repeat: int) -> Seat:
+        return self._plan.new_game(task_id, repeat)
 
 
 def make_task(
     games: Games, episodes: Sequence[tuple[str, int]], setup: ModelSetup, config: GenerateConfig
 ) -> Task:
     """Return an Inspect task with one sample for each of these task ids and repeats."""
-    decide, seed = AGENT_LOOPS[setup.agent], games.plan.seed
+    decide, seed = AGENT_LOOPS[setup.agent], games.seed
     kind = PaperDialogue if setup.protocol == "paper" else Dialogue
 
     @solver(name="rotate")
@@ -69,8 +85,10 @@ def make_task(
                     start = time.perf_counter()
                     try:
                         decision = await decide(dialogue, game.turn(), setup.system)
-                        game.play(replace(decision, seconds=time.perf_counter() - start))
-                        transcript().info({"move": format_path([decision.action]), "iou": game.episode.iou})
+                        games.play(game, replace(decision, seconds=time.perf_counter() - start))
+                        transcript().info(
+                            {"move": format_path([decision.action]), "iou": game.outcome().get("final_iou")}
+                        )
                     except NoMove as error:
                         game.end_early("invalid_reply", str(error))
                     except ProviderError as error:
@@ -97,29 +115,17 @@ def make_task(
     return Task(
         samples,
         solver=rotate(),
-        scorer=alignment(),
+        scorer=alignment() if "release_digest" in games.metadata else None,  # a server keeps its scores
         config=config,
         fail_on_error=False,
         name=TASK_NAME,
         display_name="RoTA-Bench",
-        metadata={
-            "release_digest": games.plan.release.digest,
-            "release_path": str(games.plan.release.path.resolve()),
-            "private": games.plan.release.private,
-            "settings": games.plan.settings() | setup.settings(),
-        },
+        metadata=games.metadata | {"settings": games.metadata["settings"] | setup.settings()},
     )
 
 
-def _note_outcome(state: TaskState, game: Game, notes: dict[str, Any]) -> None:
-    episode = game.episode
-    state.metadata |= {
-        "success": float(episode.success),
-        "final_iou": episode.iou,
-        "rotations": episode.rotations,
-        "end_reason": episode.end_reason or game.early_end,
-        "path": format_path(episode.actions),
-    }
+def _note_outcome(state: TaskState, game: Seat, notes: dict[str, Any]) -> None:
+    state.metadata |= game.outcome()
     state.store.set(GAME_KEY, game.state())
     state.store.set(NOTES_KEY, {name: notes[name] for name in ("sent", "adapted") if name in notes})
 
@@ -170,7 +176,9 @@ def align(
         protocol=protocol,
         json_mode=json_mode or protocol == "paper",
     )
-    return make_task(Games(plan, {}), plan.episodes(), setup, bounded_config(setup.limits, **PAPER_SAMPLING))
+    return make_task(
+        _UnsavedGames(plan), plan.episodes(), setup, bounded_config(setup.limits, **PAPER_SAMPLING)
+    )
 
 
 # Inspect puts the package's name in front by itself, except in an editable install.

@@ -20,7 +20,7 @@ from rota_eval.play.explore.replays import open_replay, replay_routes
 from rota_eval.play.frames import blind_film
 from rota_eval.play.game_routes import game_routes
 from rota_eval.play.games import FreePlay, HumanGames
-from rota_eval.play.guard import LOOPBACK_NAMES, Guard, host_name
+from rota_eval.play.guard import LOOPBACK_NAMES, Guard, allowed_name
 from rota_eval.play.recording import Recording, open_recording
 from rota_eval.play.routing import Nothing, api, hello, static_folder
 from rota_eval.play.study.codes import read_codes
@@ -51,7 +51,7 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
     All input is checked before anything is written. `organiser_key` opens a study's progress page.
     """
     _check_flags(options)
-    host_names = [_allowed_name(name) for name in options.allow_host]
+    host_names = [allowed_name(name) for name in options.allow_host]
     release = Release(options.release)
     local_only = release.private and not options.codes
     if local_only and (not ipaddress.ip_address(options.host).is_loopback or {*host_names} - LOOPBACK_NAMES):
@@ -72,7 +72,8 @@ def open_app(options: ServerOptions, organiser_key: str) -> Iterator[ASGIApp]:
         recording = None
         if options.out:
             player = options.player or ("human" if options.study else "human-free-play")
-            recording = stack.enter_context(open_recording(options.out, release, player, options.study))
+            settings = {"mode": "study" if options.study else "free play"}
+            recording = stack.enter_context(open_recording(options.out, release, player, settings))
         journal = recording.journal if recording else None
         games: HumanGames
         if options.study:
@@ -113,13 +114,6 @@ def _check_flags(options: ServerOptions) -> None:
 def _describe_codes(codes: Sequence[str]) -> None:
     """Let the organiser see at a glance whether the file was read as they meant it."""
     print(f"Codes admitted: {len(codes)}, from {codes[0]!r} to {codes[-1]!r}.", file=sys.stderr)
-
-
-def _allowed_name(text: str) -> str:
-    name = host_name(text)
-    if not name or "*" in name:
-        raise RotaError(f"--allow-host takes one host name, such as lab.example.org; got {text!r}.")
-    return name
 
 
 def _explore_routes(games: FreePlay, runs: Sequence[Run], recording: Recording | None) -> list[BaseRoute]:

@@ -5,14 +5,10 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from rota.actions import action_index
-from rota.errors import RotaError
 from rota_eval.play.frames import blind_film
-from rota_eval.play.games import HumanGame, HumanGames
+from rota_eval.play.games import HumanGames, ServedGame
 from rota_eval.play.recording import Recording
-from rota_eval.play.routing import Json, Refusal, api, browser_of, log
-
-# Stagnation has no name of its own: it would tell a player how the IoU has gone.
-_OUTCOMES = {None: None, "success": "solved", "stop": "stopped", "stagnation": "ended", "budget": "ended"}
+from rota_eval.play.routing import Json, Refusal, api, browser_of
 
 
 class Since(BaseModel):
@@ -45,11 +41,11 @@ class Moves(Move, FromParticipant):
     then: list[Move] = []
 
 
-def describe_game(games: HumanGames, game: HumanGame, since: int = 0) -> Json:
+def describe_game(games: HumanGames, game: ServedGame, since: int = 0) -> Json:
     """Return a game as its player may see it: its id, its outcome, and its frames from `since` on."""
     with games.lock:
-        actions, end_reason = list(game.episode.actions), game.episode.end_reason
-    return {"id": game.game_id, "outcome": _OUTCOMES[end_reason], **blind_film(game.task, actions, since)}
+        actions, outcome = list(game.episode.actions), game.outcome
+    return {"id": game.game_id, "outcome": outcome, **blind_film(game.task, actions, since)}
 
 
 def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRoute]:
@@ -68,10 +64,7 @@ def game_routes(games: HumanGames, recording: Recording | None) -> list[BaseRout
                 raise Refusal(400, "That is not a legal move.") from None
             games.move(game, form.step, actions)
         if recording and game.over:
-            try:
-                recording.save(games.results)
-            except (RotaError, OSError) as error:
-                log.error("rota: the run's tables are behind its journal, which lost nothing: %s", error)
+            recording.save_if_possible(games.results)
         return describe_game(games, game, form.step + 1)
 
     return [api("GET", "/games/{id}", Since, read), api("POST", "/games/{id}/moves", Moves, move)]

@@ -7,11 +7,14 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rota.errors import RotaError
+
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
+POLICY = "Content-Security-Policy"
 _HEADERS = {
-    "Content-Security-Policy": (
+    POLICY: (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
@@ -32,6 +35,14 @@ def host_name(host: str) -> str | None:
     return parts.hostname if parts.netloc == host and "@" not in host else None
 
 
+def allowed_name(text: str) -> str:
+    """Read a value of --allow-host."""
+    name = host_name(text)
+    if not name or "*" in name:
+        raise RotaError(f"--allow-host takes one host name, such as lab.example.org; got {text!r}.")
+    return name
+
+
 class Guard:
     """Wraps an application, so that it refuses other origins and unknown host names.
 
@@ -46,10 +57,12 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                own_policy = {POLICY: headers[POLICY]} if POLICY in headers else {}
+                headers.update(_HEADERS | own_policy)
             await send(message)
 
-        objection = self._objection(scope)
+        objection = self._objection(scope) if scope["type"] == "http" else None
         app = PlainTextResponse(objection, 403) if objection else self._app
         await app(scope, receive, send_with_headers)
 

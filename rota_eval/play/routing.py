@@ -4,12 +4,12 @@ import hashlib
 import logging
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from anyio import to_thread
 from pydantic import BaseModel, ValidationError
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
@@ -23,6 +23,7 @@ Item = TypeVar("Item")
 
 STATIC = Path(__file__).parent / "static"
 PAGE_SIZE = 60
+LANE = "rota.lane"
 
 _COOKIE = "rota_browser"
 _COOKIE_SECONDS = 365 * 24 * 3600
@@ -33,11 +34,15 @@ log = logging.getLogger("rota.play")
 
 
 class Refusal(Exception):
-    """Ends a request with a message that the page shows."""
+    """Ends a request with a message for whoever made it."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        """Return the reply that says so."""
+        return JSONResponse({"error": str(self)}, self.status, headers)
 
 
 class Nothing(BaseModel):
@@ -62,6 +67,12 @@ def browser_of(request: Request) -> str:
     return fingerprint(secret)
 
 
+def bearer_of(request: Request) -> str:
+    """Return the secret in the request's Authorization header, or nothing."""
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
 def hello(request: Request, _: Nothing) -> Response:
     """Give a browser its secret before it does anything, so that no lost reply can lock it out."""
     response = JSONResponse({})
@@ -70,45 +81,56 @@ def hello(request: Request, _: Nothing) -> Response:
     return response
 
 
+async def work_for(request: Request, work: Callable[[], Item]) -> Item:
+    """Do a request's work in a thread. If its scope has a `LANE`, the work waits its turn there."""
+    try:
+        return await to_thread.run_sync(work, limiter=request.scope.get(LANE))
+    except (RotaError, OSError) as error:
+        # The cause may name a task or a file, so only the terminal gets it.
+        log.error("rota: error: %s", error)
+        raise Refusal(503, "The server has a problem. Its terminal gives the cause.") from None
+
+
 def api(
-    method: str, path: str, form: type[Form], handle: Callable[[Request, Form], Json | Response]
+    method: str,
+    path: str,
+    form: type[Form],
+    handle: Callable[[Request, Form], Json | Response],
+    most_bytes: int = _MAX_BODY_BYTES,
 ) -> Route:
     """Make a route under /api. `form` is filled from the query of a GET, or from the JSON body of a POST."""
 
     async def endpoint(request: Request) -> Response:
         try:
-            reply = await run_in_threadpool(handle, request, await _read_form(request, form))
+            given = await _read_form(request, form, most_bytes)
+            reply = await work_for(request, lambda: handle(request, given))
         except Refusal as refusal:
-            return JSONResponse({"error": str(refusal)}, refusal.status)
-        except (RotaError, OSError) as error:
-            # The cause may name a task or a file, so only the terminal gets it.
-            log.error("rota: error: %s", error)
-            return JSONResponse({"error": "The server has a problem. Its terminal gives the cause."}, 503)
+            return refusal.response()
         return reply if isinstance(reply, Response) else JSONResponse(reply)
 
     return Route(f"/api{path}", endpoint, methods=[method])
 
 
-async def _read_form(request: Request, form: type[Form]) -> Form:
+async def _read_form(request: Request, form: type[Form], most_bytes: int) -> Form:
     try:
         if request.method != "POST":
             return form.model_validate({name: value for name, value in request.query_params.items() if value})
-        return form.model_validate_json(await _read_body(request), strict=True)
+        return form.model_validate_json(await _read_body(request, most_bytes), strict=True)
     except ValidationError as error:
         problem = error.errors()[0]
         field = ".".join(map(str, problem["loc"])) or "request"
         raise Refusal(400, f"Bad {field}: {problem['msg']}.") from None
 
 
-async def _read_body(request: Request) -> bytes:
+async def _read_body(request: Request, most_bytes: int) -> bytes:
     if request.headers.get("content-type", "").partition(";")[0].strip() != "application/json":
         raise Refusal(415, "The request must be JSON.")
     body = b""
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > _MAX_BODY_BYTES:
-                raise Refusal(413, "The request is too large.")
+            if len(body) > most_bytes:
+                raise Refusal(413, f"The request is too large. The limit is {most_bytes:,} bytes.")
     except ClientDisconnect:
         raise Refusal(400, "The request was cut short.") from None
     return body

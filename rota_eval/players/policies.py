@@ -17,23 +17,25 @@ from rota.actions import COARSE_ACTIONS, ROTATION_COUNT, ROTATIONS, STOP, compos
 from rota.code_version import own_code_version
 from rota.errors import RotaError
 from rota.release.manifest import file_sha256
-from rota_eval.game import Game
+from rota_eval.game import Game, Seat
 from rota_eval.players.probe import Probe, draw
 from rota_eval.records import Decision
 from rota_eval.turns import Player
 
 Policy = Callable[[Game], Decision]
+# One that needs nothing but what a model sees, and so can play on a server.
+FairPolicy = Callable[[Seat], Decision]
 
 _OUR_PACKAGES = ("rota", "rota_cli", "rota_eval")
 # Other files, such as a log or a cache of replies, may change while the player stays the same.
 _WEIGHTS = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".npy", ".npz", ".joblib", ".zip")
 
 
-def _random(game: Game) -> Decision:
+def _random(game: Seat) -> Decision:
     return Decision(draw(game.rng, ROTATION_COUNT))
 
 
-def _blind(game: Game) -> Decision:
+def _blind(game: Seat) -> Decision:
     return Decision(COARSE_ACTIONS[draw(game.rng, len(COARSE_ACTIONS))])
 
 
@@ -57,11 +59,11 @@ def _reference(game: Game) -> Decision:
     return Decision(path[len(game.decisions)])
 
 
-def _from_pictures(new_player: Callable[[], Player]) -> Policy:
+def _from_pictures(new_player: Callable[[], Player]) -> FairPolicy:
     """Make a policy that gives each episode a new player, and shows it only what a model would see."""
-    players: WeakKeyDictionary[Game, Player] = WeakKeyDictionary()
+    players: WeakKeyDictionary[Seat, Player] = WeakKeyDictionary()
 
-    def decide(game: Game) -> Decision:
+    def decide(game: Seat) -> Decision:
         if game not in players:
             players[game] = new_player()
         answer = players[game](game.turn())
@@ -77,31 +79,39 @@ def _geometry() -> Player:
     return play
 
 
-BASELINES: dict[str, Policy] = {
+_FAIR_BASELINES: dict[str, FairPolicy] = {
     "random": _random,
-    "random-rollback": _random_rollback,
     "blind": _blind,
     "probe": _from_pictures(Probe),
     "geometry": _from_pictures(_geometry),
+}
+BASELINES: dict[str, Policy] = {
+    **_FAIR_BASELINES,
+    "random-rollback": _random_rollback,
     "iou-greedy": _iou_greedy,
     "pose-greedy": _pose_greedy,
     "reference": _reference,
 }
 
 
-def load_policy(name: str) -> Policy:
-    """Return the baseline of this name, or load a `Player` named as `module:name` or `file.py:name`."""
+def load_fair_policy(name: str) -> FairPolicy:
+    """Return a baseline that plays from pictures, or load a `Player` as `module:name` or `file.py:name`."""
+    if name in _FAIR_BASELINES:
+        return _FAIR_BASELINES[name]
     if name in BASELINES:
-        return BASELINES[name]
+        raise RotaError(
+            f"{name} reads the task itself, which a server never sends. "
+            f"Give one of {', '.join(_FAIR_BASELINES)}, or your own as module:name."
+        )
     player = _load_player(name)
 
-    def decide(game: Game) -> Decision:
+    def decide(game: Seat) -> Decision:
         turn, start = game.turn(), time.perf_counter()
         try:
             answer = player(turn)
         except Exception as error:
             raise RotaError(
-                f"{name} failed on turn {turn.frame.number} of {game.task.task_id}: {_located(error)}. "
+                f"{name} failed on turn {turn.frame.number} of {game.episode_id}: {_located(error)}. "
                 "Finished episodes are kept. The same command carries on, if the player is unchanged."
             ) from error
         return replace(_checked(answer, name), seconds=time.perf_counter() - start)
@@ -122,7 +132,7 @@ def load_and_hash(name: str) -> tuple[Policy, str]:
 
     sys.addaudithook(note)  # a hook cannot be removed, only silenced
     try:
-        policy = load_policy(name)
+        policy = load_fair_policy(name)
     finally:
         is_loading = False
     code = own_code_version(_module_of(name), _OUR_PACKAGES)

@@ -19,8 +19,22 @@ EFFECTS = {
     "ROLL_NEG": "the picture turns counter-clockwise",
 }
 ANGLE_LIST = f"{', '.join(map(str, ANGLES[:-1]))} or {ANGLES[-1]}"
+GOAL = (
+    "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
+    "silhouette matches the target silhouette."
+)
+LEGAL_ANGLES = f"The angle is {ANGLE_LIST} degrees. No other angle is legal."
+BUDGET = (
+    f"You have at most {MAX_DECISIONS} steps. The task ends by itself as soon as the silhouettes match, so "
+    "while you are asked for a move they do not match yet."
+)
+GIVING_UP = "STOP gives up: the task ends as a failure."
+# Claude may refuse a request for its reasoning, and Anthropic advises asking for an explanation instead.
+EXPLANATION = "a short explanation of the move"
+_AS_IN_PAPER = "brief reasoning"
 # Not valid JSON on purpose: a model that quotes it has not made a move.
-REPLY_FORMAT = f'{{"cot": "<brief reasoning>", "type": "<a direction, or STOP>", "angle": <{ANGLE_LIST}>}}'
+_FORMAT = f'{{"cot": "<%s>", "type": "<a direction, or STOP>", "angle": <{ANGLE_LIST}>}}'
+REPLY_FORMAT, _PAPER_FORMAT = _FORMAT % EXPLANATION, _FORMAT % _AS_IN_PAPER
 
 _TARGET = "TARGET, the silhouette to reach. It never changes."
 _SHADED = (
@@ -54,21 +68,28 @@ def system_prompt(visibility: Visibility, file: Path | None = None, protocol: st
     is_paper = protocol == "paper"
     return "\n".join(
         [
-            "You control a rigid 3D object in front of a fixed camera. Rotate it, one move a turn, until its "
-            "silhouette matches the target silhouette.",
+            GOAL,
             "",
             describe_panel_and_axes(visibility.shaded, is_paper),
-            f"The angle is {ANGLE_LIST} degrees. No other angle is legal.",
+            LEGAL_ANGLES,
             "",
-            f"You have at most {MAX_DECISIONS} steps. The task ends by itself as soon as the silhouettes "
-            "match, so while you are asked for a move they do not match yet. STOP gives up: the task ends as "
-            "a failure. STOP needs no angle."
+            f"{BUDGET} {GIVING_UP} STOP needs no angle."
             + (" Choose STOP only when you have no further idea." if is_paper else ""),
             "",
             "Reply with one JSON object and nothing else:",
-            REPLY_FORMAT,
+            _PAPER_FORMAT if is_paper else REPLY_FORMAT,
         ]
     )
+
+
+def reply_format(system: str) -> str:
+    """Return the format of a reply in the words of this system message, which later messages keep to."""
+    return _PAPER_FORMAT if _PAPER_FORMAT in system else REPLY_FORMAT
+
+
+def turn_line(steps_used: int, steps_left: int) -> str:
+    """Return the words that open a turn."""
+    return f"Turn {steps_used + 1}. Steps used: {steps_used}. Steps left: {steps_left}."
 
 
 def describe_panel_and_axes(shaded: bool = True, is_paper: bool = False) -> str:
@@ -89,7 +110,7 @@ def describe_panel_and_axes(shaded: bool = True, is_paper: bool = False) -> str:
 
 def build_messages(turn: Turn, system: str, rgb: bool = False) -> list[Message]:
     """Return the request for one decision: the system message, and a user message with the panels."""
-    opening = f"Turn {turn.frame.number}. Steps used: {turn.steps_used}. Steps left: {turn.steps_left}."
+    opening = turn_line(turn.steps_used, turn.steps_left)
     if turn.threshold is not None:
         opening += (
             f"\nThe silhouettes match when their intersection over union (IoU) reaches {turn.threshold:.2f}."
@@ -99,8 +120,9 @@ def build_messages(turn: Turn, system: str, rgb: bool = False) -> list[Message]:
         opening += f" The IoU is now {int(turn.iou * 1000) / 1000:.3f}."
     # Chat templates join parts with nothing between them, so each later text brings its own line breaks.
     parts: list[str | bytes] = [opening]
+    cot_name = "explanation" if reply_format(system) == REPLY_FORMAT else "reasoning"
     for frame, decision in turn.history:
-        reasoning = f"Your reasoning: {decision.cot}\n" if decision.cot else ""
+        reasoning = f"Your {cot_name}: {decision.cot}\n" if decision.cot else ""
         played = format_path([decision.action]).replace(":", " ")
         parts += [
             f"\n\nTurn {frame.number}: you played {played}.\n{reasoning}The panel before that move:",
@@ -110,9 +132,10 @@ def build_messages(turn: Turn, system: str, rgb: bool = False) -> list[Message]:
     return [Message("system", (system,)), Message("user", tuple(parts))]
 
 
-def correction(problem: str) -> str:
+def correction(problem: str, system: str) -> str:
     """Return the message that tells a model why its reply was not played, and asks again."""
-    return f"No move was made: {problem}. Reply again with one JSON object and nothing else:\n{REPLY_FORMAT}"
+    again = "Reply again with one JSON object and nothing else:"
+    return f"No move was made: {problem}. {again}\n{reply_format(system)}"
 
 
 def format_reply(action: int, cot: str) -> str:

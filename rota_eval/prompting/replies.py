@@ -59,7 +59,8 @@ def parse_reply(text: str, *, cut_off: bool = False) -> Decision:
 class Attempts:
     """The replies to one request for a move. `rejected` lists those that held none."""
 
-    def __init__(self) -> None:
+    def __init__(self, system: str) -> None:
+        self._system = system
         self.rejected: list[str] = []
 
     def read(self, text: str) -> Decision | str:
@@ -69,7 +70,7 @@ class Attempts:
         except InvalidReply as problem:
             self.rejected.append(text)
             if len(self.rejected) < BAD_REPLIES:
-                return correction(str(problem))
+                return correction(str(problem), self._system)
             summary = f"{BAD_REPLIES} bad replies in a row; in the last, {problem}."
             raise NoMove(summary + quote_replies(self.rejected)) from None
 

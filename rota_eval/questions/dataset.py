@@ -38,7 +38,9 @@ from rota_eval.runs.evaluation import Plan
 FILE = "questions.parquet"
 # The questions of format 1 have shortcuts, and no `floor_answer`.
 FORMATS = {b"rota-questions 1": 1, b"rota-questions 2": 2}
-HOW_TO_ANSWER = 'You may reason briefly. End your reply with "Answer:" and the letter of one option.'
+HOW_TO_ANSWER = (
+    'You may give a short explanation. End your reply with "Answer:" and the letter of one option.'
+)
 
 _POSE = pa.list_(pa.float64())
 COLUMNS: tuple[Column, ...] = (

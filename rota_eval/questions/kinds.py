@@ -105,7 +105,7 @@ class Subject:
             best = options.pop(right)
             if best >= now or min(options) - best < DEGREE_MARGIN:
                 return False
-        return bool(self.task.iou(pose) < SUCCESS_IOU - NEAR_MISS)
+        return bool(self.goals and self.task.iou(pose) < SUCCESS_IOU - NEAR_MISS)
 
 
 @dataclass(frozen=True)

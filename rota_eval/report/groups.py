@@ -9,6 +9,7 @@ from rota_eval.prompting.prompts import system_prompt
 from rota_eval.report import paper
 from rota_eval.report.entries import NamedRun, starts_in_words
 from rota_eval.report.measures.comparison import in_words
+from rota_eval.runs.hosted import is_hosted
 from rota_eval.turns import Visibility
 
 
@@ -81,6 +82,8 @@ def _describe(entries: list[NamedRun], releases: Mapping[NamedRun, Release | Non
 def _other_conditions(entry: NamedRun) -> str | None:
     if not entry.sees_as_in_paper:
         return "the paper's players saw the whole panel and history, and no feedback"
+    if is_hosted(entry.run):
+        return "a server cannot know how an entrant was asked"
     if entry.run.protocol is None:
         return None
     if entry.run.protocol != "paper":

@@ -16,11 +16,13 @@ from rota_eval.report.figures import FORMATS, MOST_MATCHED_BARS, write_figures
 from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.layout import asset, render_page
+from rota_eval.report.leaderboard import write_leaderboard
 from rota_eval.report.measures.comparison import compare_all
 from rota_eval.report.measures.floor import play_floors
 from rota_eval.report.notices import all_notices, privacy_notices
 from rota_eval.report.releases import find_releases
 from rota_eval.report.tables import METRIC_COLUMNS, all_tables, episode_table, floor_tables, with_floor
+from rota_eval.runs.hosted import HostedRun
 from rota_eval.runs.store import Run
 
 
@@ -32,12 +34,14 @@ def write_report(
     floor_repeats: int | None = None,
     answers: Sequence[AnswerRun] = (),
     show_test_tasks: bool = False,
+    hosted: Sequence[HostedRun] = (),
 ) -> list[str]:
     """Write the report of these runs to a folder, and return the notices that head its page.
 
     `pictures` is the number of episodes a run that get pictures, and `floor_repeats` the number of times that
     the floor plays each task. Either may be 0, and None chooses by the size of the runs. `answers` are
     the runs of `rota eval --questions`. A private test task counts only in totals, unless `show_test_tasks`.
+    The `hosted` entries get a leaderboard.
     """
     found, homes = find_releases(make_entries(runs), releases)
     entries = list(found)
@@ -69,7 +73,10 @@ def write_report(
             *under.values(),
             *asked.values(),
         ):
-            table.write_csv(staging / "tables")
+            table.write(staging / "tables")
+
+        if hosted:
+            write_leaderboard(hosted, staging / "leaderboard")
 
         (staging / "figures").mkdir()
         shown = {name: with_floor(table, under.get(name)) for name, table in tables.items()}
@@ -84,6 +91,7 @@ def write_report(
             asset("filmstrips.js") if listed else "",
             title="RoTA-Bench report",
             entries=entries,
+            has_leaderboard=bool(hosted),
             listed=listed,
             notices=notices,
             overview=overview,

@@ -1,11 +1,14 @@
-"""A table of a report, as text for the page and as CSV."""
+"""A table of a report, as text for the page, and as files."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
+from rota.files.markup import markdown_text, tex_text
 from rota_eval.report.measures.statistics import Interval
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -59,8 +62,21 @@ class ReportTable:
         """Return each row as a dictionary from column name to cell."""
         return [dict(zip((column.name for column in self.columns), row, strict=True)) for row in self.rows]
 
-    def write_csv(self, folder: Path) -> None:
-        """Write the table to `NAME.csv` in the folder. Text that a spreadsheet would run stays text."""
+    def write(self, folder: Path) -> None:
+        """Write `NAME.csv` into the folder, and `NAME.md` and `NAME.tex`, rounded as on the page."""
+        self._write_csv(folder)
+        for suffix, style, escape in (("md", "pipe", markdown_text), ("tex", "latex_raw", tex_text)):
+            headings = [escape(column.heading) for column in self.columns]
+            rows = [
+                [_written(*pair, escape) for pair in zip(self.columns, row, strict=True)] for row in self.rows
+            ]
+            sides = (
+                ["left" if column.digits is None else "right" for column in self.columns] if rows else None
+            )
+            text = tabulate(rows, headings, style, colalign=sides, disable_numparse=True)
+            (folder / f"{self.name}.{suffix}").write_bytes(f"{text}\n".encode("utf-8", "replace"))
+
+    def _write_csv(self, folder: Path) -> None:
         suffixes = {False: ("",), True: ("", "_low", "_high")}
         with (folder / f"{self.name}.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file)
@@ -70,6 +86,13 @@ class ReportTable:
                     value for cell in row for value in (cell if isinstance(cell, Interval) else (cell,))
                 )
                 writer.writerow(map(_csv_value, values))
+
+
+def _written(column: Column, cell: Any, escape: Callable[[str], str]) -> str:
+    value, interval = column.text(cell)
+    if column.digits is None or isinstance(cell, str):
+        return escape(value) if value else ""
+    return value + f" ({interval})" * bool(interval)
 
 
 def _csv_value(value: Any) -> Any:

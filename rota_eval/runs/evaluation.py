@@ -79,6 +79,15 @@ class Plan:
         names = ["split", "limit", "repeats", "seed", *["scramble_lengths"] * bool(self.scramble_lengths)]
         return {name: getattr(self, name) for name in names} | asdict(self.visibility)
 
+    def metadata(self) -> dict[str, Any]:
+        """Return the plan as Inspect's log records it."""
+        return {
+            "release_digest": self.release.digest,
+            "release_path": str(self.release.path.resolve()),
+            "private": self.release.private,
+            "settings": self.settings(),
+        }
+
     def new_game(self, task_id: str, repeat: int, decisions: list[Decision] | None = None) -> Game:
         """Return a game of this plan, with these decisions already made."""
         start, is_fresh = self.start(task_id, repeat), bool(self.scramble_lengths)
@@ -122,6 +131,7 @@ class Evaluation:
 
     def __init__(self, run: Run, plan: Plan) -> None:
         self.run, self.plan, self._journal = run, plan, Unfinished(run.path)
+        self.seed, self.metadata = plan.seed, plan.metadata()
         self.notes: dict[str, Any] = run.notes | {"planned_episodes": len(plan.episodes())}
         self._records = {episode.episode_id: episode for episode in run.episodes}
         # A kill just after a commit leaves journal files of finished episodes. The next commit clears them.

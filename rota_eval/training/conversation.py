@@ -123,7 +123,7 @@ class Conversation:
 
     def _begin_turn(self) -> None:
         self._request = build_messages(self._game.turn(), self._system)
-        self._attempts = Attempts()
+        self._attempts = Attempts(self._system)
 
     def _open_request(self) -> list[Message]:
         if self.done:

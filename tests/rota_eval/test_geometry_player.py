@@ -21,7 +21,7 @@ from rota_eval.players.geometry import play, player
 from rota_eval.players.geometry.clues import INSIDE, OUTSIDE, WALL, read_clues
 from rota_eval.players.geometry.locating import locate
 from rota_eval.players.geometry.replica import rebuild
-from rota_eval.players.policies import load_policy
+from rota_eval.players.policies import load_fair_policy
 from rota_eval.turns import Frame, Turn, Visibility
 from tests.shapes import random_poses, views_of_area
 
@@ -155,7 +155,7 @@ def test_the_panels_alone_give_the_same_moves(tasks, tmp_path):
 
 
 def test_the_policy_asks_the_game_for_nothing_but_turns(tasks):
-    game, decide = Game(tasks[0], Visibility()), load_policy("geometry")
+    game, decide = Game(tasks[0], Visibility()), load_fair_policy("geometry")
 
     class OnlyTurns:
         turn = game.turn

@@ -4,6 +4,7 @@ import re
 import uuid
 from dataclasses import dataclass
 
+from rota.files.markup import one_line, tex_text
 from rota.release import Release
 
 DEFAULT_NAME = "RoTA-Bench tasks"
@@ -19,14 +20,6 @@ PAPER_BIBTEX = f"""@misc{{ma2026rotabench,
   eprint = {{2610.17665}},
   archivePrefix = {{arXiv}}
 }}"""
-
-_TEX_WORDS = {
-    "\\": "textbackslash",
-    "{": "textbraceleft",
-    "}": "textbraceright",
-    "~": "textasciitilde",
-    "^": "textasciicircum",
-}
 
 
 @dataclass(frozen=True)
@@ -67,19 +60,6 @@ class About:
         key = re.sub(r"[^a-z0-9]+", "-", self.name.lower()).strip("-") or "rota-bench-tasks"
         note = f"Version {self.version}, digest" if self.version else "Digest"
         return (
-            f"@misc{{{key},\n  title = {{{{{_tex_text(self.name)}}}}},\n"
-            f"  note = {{{_tex_text(f'{note} {self.digest[:12]}')}}}\n}}"
+            f"@misc{{{key},\n  title = {{{{{tex_text(self.name)}}}}},\n"
+            f"  note = {{{tex_text(f'{note} {self.digest[:12]}')}}}\n}}"
         )
-
-
-def one_line(text: str) -> str:
-    """Join text into one line, without the control characters that YAML refuses."""
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text).strip()
-
-
-def _tex_text(text: str) -> str:
-    return re.sub(
-        r"[\\{}~^&%$#_]",
-        lambda mark: f"\\{_TEX_WORDS[mark[0]]}{{}}" if mark[0] in _TEX_WORDS else f"\\{mark[0]}",
-        text,
-    )

@@ -13,9 +13,10 @@ from tabulate import tabulate
 from pipeline.look_alikes.matcher import in_other_styles, styles_among
 from pipeline.release.changes import Totals
 from pipeline.release.stored import file_pattern, stored_batches, stored_columns
-from pipeline.release.write.about import PAPER, PAPER_BIBTEX, SUMMARY, About, one_line
+from pipeline.release.write.about import PAPER, PAPER_BIBTEX, SUMMARY, About
 from pipeline.release.write.licences import hub_ids
 from pipeline.sources.roster import SOURCE
+from rota.files.markup import markdown_text
 from rota.release import Release, schema
 
 Rows = list[dict[str, Any]]
@@ -26,12 +27,6 @@ _PRIVATE = (
     "its secret seed. `rota publish` writes the copy to hand over."
 )
 _COLUMNS = ("split", "solid_id", "family", "source", "icon", "author", "license", "reference_length")
-
-
-def markdown_text(text: str | None) -> str:
-    """Users' text on one line, with nothing in it that Markdown or HTML would act on."""
-    marks = r"[\\`*_\[\]<>|&#!~$:@]|^[-+=]"
-    return re.sub(marks, lambda mark: f"&#{ord(mark[0])};", one_line(text or "not given"))
 
 
 def length_histogram(lengths: Mapping[int, int], width: int = _BAR_WIDTH) -> str:

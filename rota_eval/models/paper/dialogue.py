@@ -84,7 +84,7 @@ class PaperDialogue(Dialogue):
             rejected.append(text)
             problem = self._cut_off_message() if reply.cut_off else _NO_WORD
             if self._setup.agent == "magentic":
-                messages = [*conversation, ChatMessageUser(content=correction(_NO_WORD))]
+                messages = [*conversation, ChatMessageUser(content=correction(_NO_WORD, self._setup.system))]
         raise ProviderError(f"{problem} (attempts: {attempts}){quote_replies(rejected)}")
 
     async def _generate(

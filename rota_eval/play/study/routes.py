@@ -8,7 +8,17 @@ from starlette.routing import BaseRoute
 
 from rota.protocol import MAX_DECISIONS
 from rota_eval.play.game_routes import FromParticipant, describe_game
-from rota_eval.play.routing import Json, Nothing, Refusal, api, browser_of, fingerprint, page, static_folder
+from rota_eval.play.routing import (
+    Json,
+    Nothing,
+    Refusal,
+    api,
+    bearer_of,
+    browser_of,
+    fingerprint,
+    page,
+    static_folder,
+)
 from rota_eval.play.study.study import Study
 
 
@@ -81,7 +91,7 @@ def study_routes(study: Study, organiser_key: str) -> list[BaseRoute]:
         return standing(request, form)
 
     def require_organiser(request: Request, pass_will_do: bool = True) -> None:
-        given = request.headers.get("authorization", "").removeprefix("Bearer ")
+        given = bearer_of(request)
         has_key = secrets.compare_digest(fingerprint(given), fingerprint(organiser_key))
         if not (has_key or (pass_will_do and study.is_pass(given))):
             raise Refusal(

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rota.release import Release
-from rota_eval.play.games import HumanGame, HumanGames, Result
+from rota_eval.play.games import HumanGames, Result, ServedGame
 from rota_eval.play.journal import Journal
 from rota_eval.play.routing import Json, Refusal, fingerprint, new_secret
 from rota_eval.play.study.blocks import choose_practice, make_blocks
@@ -28,7 +28,7 @@ class Participant:
     joined: float
     tasks: list[str]
     block: int | None = None
-    games: list[HumanGame] = field(default_factory=list)
+    games: list[ServedGame] = field(default_factory=list)
     scored: int = 0
     ticket: str | None = None
     spent_ticket: str | None = None
@@ -261,7 +261,7 @@ class Study(HumanGames):
     def _named(self, code: str) -> Participant:
         return self._participants[code_key(code)]
 
-    def _finish(self, game: HumanGame) -> None:
+    def _finish(self, game: ServedGame) -> None:
         participant = self._named(game.owner)
         if participant.block is not None:
             participant.scored += 1

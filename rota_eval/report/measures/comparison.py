@@ -8,7 +8,7 @@ import numpy as np
 
 from rota_eval.report.entries import NamedRun
 from rota_eval.report.measures.statistics import Difference, paired_difference, ratio
-from rota_eval.runs.metrics import DEFINITIONS, Metric
+from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric
 
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "no clear difference", "too few tasks"
 # Below this, a few tasks that happen to agree give an interval that is far too narrow.
@@ -79,13 +79,13 @@ class Comparison:
         return " ".join(sentences + ([f"There is no clear difference in {unclear}."] if unclear else []))
 
 
-def compare(own: NamedRun, other: NamedRun) -> Comparison | None:
+def compare(own: NamedRun, other: NamedRun, metrics: Sequence[str] = METRICS) -> Comparison | None:
     """Compare two entries task by task. Return None if they share no task with the same start."""
     if not (shared := sorted(own.shared_tasks(other))):
         return None
     first, second = (np.array([entry.totals[task_id] for task_id in shared]) for entry in (own, other))
     findings = {}
-    for index, metric in enumerate(DEFINITIONS.values()):
+    for metric, index in ((DEFINITIONS[name], METRICS.index(name)) for name in metrics):
         pair = first[:, index], second[:, index]
         findings[metric.name] = MetricComparison(
             metric, ratio(pair[0]), ratio(pair[1]), paired_difference(metric, *pair)

@@ -42,6 +42,11 @@ class Floor:
         return Floor(*(entry.on(task_ids) for _, entry in self.by_kind))
 
 
+def floor_repeats(tasks: int) -> int:
+    """Return how often the floor plays each of this many tasks, by default."""
+    return 2 if tasks <= _TWICE_UP_TO else 1
+
+
 def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None = None) -> dict[str, Floor]:
     """Play the floor on every task that an entry has scored, and return it by the entries' `ground`.
 
@@ -57,7 +62,7 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
     floors = {}
     for ground, entries in alike.items():
         ids, first = set.union(*(entry.task_ids for entry in entries)), entries[0].run
-        times = repeats or (2 if len(ids) <= _TWICE_UP_TO else 1)
+        times = repeats or floor_repeats(len(ids))
         if first.scramble_lengths:  # each repeat has a start of its own, and the floor must meet the runs'
             times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
         release = found[entries[0].home_digest]

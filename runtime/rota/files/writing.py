@@ -10,9 +10,15 @@ from rota.errors import RotaError
 from rota.files.locks import is_vacant, own_folder
 
 
-def write_durably(path: Path, data: bytes) -> None:
-    """Replace the file in one step. Once this returns, it is whole and on the disk."""
+def write_durably(path: Path, data: bytes, private: bool = False) -> None:
+    """Replace the file in one step. Once this returns, it is whole and on the disk.
+
+    A `private` file can never be read by anyone but its owner.
+    """
     partial = path.with_name(f".{path.name}.partial")
+    if private:
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600)
     with partial.open("wb") as file:
         file.write(data)
         file.flush()

@@ -20,6 +20,12 @@ def panel(observation: Mapping[str, Bytes]) -> Bytes:
     return np.concatenate(parts[1:], axis=1)
 
 
+def views_of(picture: Bytes) -> dict[str, Bytes]:
+    """Take a panel of all three views apart again."""
+    stride = IMAGE_SIZE + _SEPARATOR.shape[1]
+    return {name: picture[:, stride * place :][:, :IMAGE_SIZE].copy() for place, name in enumerate(VIEWS)}
+
+
 def to_png(image: Bytes, compress_level: int = 3) -> bytes:
     """Encode an image as a PNG file. The level runs from 0, the fastest, to 9, the smallest."""
     buffer = io.BytesIO()

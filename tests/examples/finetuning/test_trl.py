@@ -7,16 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from rota.actions import ROTATION_COUNT
 from rota_cli.main import main
-from rota_eval import Conversation
+from rota_eval import Tools
 from rota_eval.prompting.prompts import format_reply
 from tests.tools import import_extra
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.extras,
-    pytest.mark.filterwarnings("ignore:You are using 'rollout_func'"),
+    pytest.mark.filterwarnings("ignore:You are using 'environment_factory'"),
 ]
 
 
@@ -89,50 +88,55 @@ def test_sft_refuses_the_format_whose_prompts_it_would_learn(example, export):
         sft.vlm.run(sft.train, sft.new_parser())
 
 
-def test_grpo_trains_on_every_turn_with_its_own_pictures_and_its_episodes_advantage(
+def test_grpo_plays_through_the_tools_and_trains_each_episode_on_its_own_pictures(
     example, model, release_path, tmp_path, monkeypatch
 ):
     import torch
+    from transformers import Idefics3ForConditionalGeneration
 
-    sizes = ["--steps", 2, "--episodes", 2, "--turns", 3, "--max-tokens", 8, "--history", 1]
+    sizes = ["--steps", 2, "--episodes", 2, "--turns", 3, "--scramble-lengths", 8, 8]
     grpo = example("finetune_grpo", "--release", release_path, *sizes)
-    seen, conversations, trained = {}, [], []
+    processor, episodes, trained = grpo.vlm.AutoProcessor.from_pretrained(model), [], []
 
-    class Legal(Conversation):
-        """A random model writes no JSON, so its text picks a move. Every second episode stops at turn 2."""
-
-        def step(self, reply, cut_off):
+    class Watched(Tools):
+        def _parts(self):
             if not self.actions:
-                conversations.append(self)
-            stops = conversations.index(self) % 2 and self.actions
-            move = format_reply(sum(reply.encode()) % ROTATION_COUNT, str(conversations.index(self)))
-            seen.setdefault(self, []).append((self.messages, self.images))
-            return super().step('{"type": "STOP"}' if stops else move)
+                self.shown = []
+                episodes.append(self.shown)
+            self.shown.append((parts := super()._parts())[1]["image"])
+            return parts
 
-    class Watched(grpo.EpisodeTrainer):
+    def generate(self, input_ids, **options):
+        """A random model writes no JSON. Of two episodes, the second stops making moves at its second turn."""
+        is_opening = "Turn 2." not in processor.decode(input_ids[0])
+        moves = [format_reply(row * 5, "") for row in range(len(input_ids))]
+        replies = [move if is_opening or not row else "I give up." for row, move in enumerate(moves)]
+        tokens = processor.tokenizer(
+            [f"{it}<end_of_utterance>" for it in replies], padding=True, padding_side="right"
+        )
+        return torch.cat([input_ids, torch.tensor(tokens["input_ids"])], dim=1)
+
+    class Trainer(grpo.GRPOTrainer):
         def compute_loss(self, model, inputs, **options):
             trained.append(inputs)
             return super().compute_loss(model, inputs, **options)
 
-    monkeypatch.setattr(grpo, "Conversation", Legal)
-    monkeypatch.setattr(grpo, "EpisodeTrainer", Watched)
+    monkeypatch.setattr(grpo, "Tools", Watched)
+    monkeypatch.setattr(grpo, "GRPOTrainer", Trainer)
+    monkeypatch.setattr(Idefics3ForConditionalGeneration, "generate", generate)
     grpo.vlm.run(grpo.train, grpo.new_parser())
 
-    processor = grpo.vlm.AutoProcessor.from_pretrained(model)
-    assert [len(seen[conversation]) for conversation in conversations] == [3, 2, 3, 2]
-    assert seen[conversations[0]][0] == seen[conversations[1]][0] != seen[conversations[2]][0]
-    for number, conversation in enumerate(conversations):
-        # Of a step's six samples, the three of the episode that gave up are worse than the others.
-        step = trained[number // 2 * 6 :][:6]
-        samples = [sample for sample in step if (sample["advantages"].item() < 0) == bool(number % 2)]
-        assert len(samples) == 3
-        for messages, images in seen[conversation]:
-            text = processor.apply_chat_template(messages, add_generation_prompt=True)
-            shown = processor(text=[text], images=[images], return_tensors="pt")
-            assert any(
-                torch.equal(sample["prompt_ids"][sample["prompt_mask"].bool()], shown["input_ids"][0])
-                and torch.equal(sample["pixel_values"][:, : len(images)], shown["pixel_values"])
-                for sample in samples
-            )
+    assert [len(shown) for shown in episodes] == [4, 2, 4, 2]
+    assert episodes[0][0] == episodes[1][0] != episodes[2][0]
+    for number, shown in enumerate(episodes):
+        step = trained[number // 2 * 2 :][:2]
+        (sample,) = [it for it in step if (it["advantages"].item() < 0) == bool(number % 2)]
+        pixels = processor.image_processor([shown], return_tensors="pt")["pixel_values"]
+        assert torch.equal(sample["pixel_values"].flatten(), pixels.flatten())
+        learned = processor.decode(
+            sample["completion_ids"][(sample["completion_mask"] * sample["tool_mask"]).bool()]
+        )
+        assert "Turn" not in learned and learned.count("angle") == (1 if number % 2 else 4)
     assert json.loads((tmp_path / "tuned/trainer_state.json").read_text())["global_step"] == 2
     assert changed_weights(model, tmp_path / "tuned")
+    assert grpo.vlm.AutoProcessor.from_pretrained(tmp_path / "tuned").chat_template == processor.chat_template

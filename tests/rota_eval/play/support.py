@@ -87,8 +87,8 @@ def task_shown(release, shaded):
 class Server:
     """The real command in a process of its own."""
 
-    def __init__(self, *flags):
-        self._flags = [str(flag) for flag in flags]
+    def __init__(self, *flags, command="play"):
+        self.flags, self._command = [str(flag) for flag in flags], command
         self.port = 0
         self.start()
 
@@ -99,10 +99,10 @@ class Server:
             "error",
             "-m",
             "rota_cli",
-            "play",
+            self._command,
             "--port",
             str(self.port),
-            *self._flags,
+            *self.flags,
         ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         banner = ""

@@ -171,7 +171,9 @@ def test_with_the_start_hidden_a_foreseeing_question_is_the_same_whichever_view_
 
 @pytest.mark.parametrize("kind", ["direction", "angle"])
 def test_in_a_roll_question_the_tilt_is_the_same_whichever_option_is_right(release, kind):
-    rolls = [scenes for moves, scenes in scenes_for_each_answer(release, kind, 40) if "ROLL" in moves[0].direction]
+    rolls = [
+        scenes for moves, scenes in scenes_for_each_answer(release, kind, 40) if "ROLL" in moves[0].direction
+    ]
     assert rolls
     for first, *others in rolls:
         assert all(np.allclose(scene.pose[:, 2], first.pose[:, 2]) for scene in others)
@@ -179,7 +181,9 @@ def test_in_a_roll_question_the_tilt_is_the_same_whichever_option_is_right(relea
 
 def test_the_floor_is_no_weaker_than_flat_overlap(rows):
     every = [row for each in rows.values() for row in each]
-    floor, overlap = (sum(it[by] == it["answer"] for it in every) for by in ("floor_answer", "overlap_answer"))
+    floor, overlap = (
+        sum(it[by] == it["answer"] for it in every) for by in ("floor_answer", "overlap_answer")
+    )
     assert floor > overlap
 
 

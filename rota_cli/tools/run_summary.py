@@ -12,21 +12,17 @@ from rota_eval.models import estimate
 from rota_eval.models.setup import ModelSetup
 from rota_eval.questions.answers import AnswerRun
 from rota_eval.records import end_share
-from rota_eval.runs.evaluation import Plan, pending_episodes
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.spending import changes_underway, cost_usd, totals_spent
-from rota_eval.runs.store import PRIVATE_RUN, Run, check_same_run
+from rota_eval.runs.store import PRIVATE_RUN, Run
+from rota_eval.turns import Visibility
 
 NOTHING_LEFT = "Nothing was left to play: these are the stored scores. To play anew, give --out a new folder."
 
 
-def print_estimate(setup: ModelSetup, plan: Plan, earlier: Run | None) -> int:
-    """Print what it would take to play the episodes that the `earlier` run lacks."""
-    if earlier is not None and earlier.scored:
-        settings = plan.settings() | setup.settings()
-        check_same_run(setup.carry_on(earlier), plan.release, setup.player, settings)
-    episodes = len(pending_episodes(plan, earlier))
-    cases = estimate.estimate_run(setup, plan, episodes)
+def print_estimate(setup: ModelSetup, visibility: Visibility, episodes: int) -> int:
+    """Print what it would take to play this many episodes."""
+    cases = estimate.estimate_run(setup, visibility, episodes)
     print(f"Dry run of {setup.player}: {episodes:,} episodes to play. Nothing was sent or written.\n")
     names = ("requests", "images", "input_tokens", "output_tokens")
     rows = [[name.replace("_", " "), *(f"{getattr(case, name):,}" for case in cases)] for name in names]
@@ -67,8 +63,7 @@ def print_result(run: Run, earlier: Run | None) -> int:
         ]
     if ends := Counter(episode.end_reason for episode in run.episodes).most_common():
         lines.append("ends: " + ", ".join(f"{count} {reason}" for reason, count in ends))
-    # After its first line, a detail quotes the replies.
-    causes = [str(e.end_detail).partition("\n")[0] for e in run.episodes if not e.scored]
+    causes = [str(e.end_detail) for e in run.episodes if not e.scored]
     _print_run(run, run.episodes, "episodes", lines, summarise(run.episodes), causes)
     return 0
 
@@ -107,9 +102,15 @@ def _print_run(
     if missing := planned - scored:
         raise RotaError(
             f"{missing} of {planned} {unit} met an error and are not scored. The same command retries them."
-            + "".join(f"\n  {count} x {cause}" for cause, count in Counter(causes).most_common(3))
+            + commonest(causes)
         )
     print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
+
+
+def commonest(causes: Iterable[str]) -> str:
+    """Return a line for each of the commonest causes. After its first line, a cause quotes the replies."""
+    counts = Counter(cause.partition("\n")[0] for cause in causes)
+    return "".join(f"\n  {count} x {cause}" for cause, count in counts.most_common(3))
 
 
 def _table(rows: list[list[str]], headings: Sequence[str] = ()) -> str:
