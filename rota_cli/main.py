@@ -19,7 +19,7 @@ COMMANDS = {
     "show": "Draw a task's panel and its reference path, and export its solid.",
     "eval": "Evaluate a baseline, your own player or a model. The same command resumes a run.",
     "questions": "Write multiple-choice questions that tell seeing a turn from foreseeing or choosing one.",
-    "report": "Write the paper's analysis of runs as one HTML page, with CSV tables and figure files.",
+    "report": "Write the paper's analysis of runs as one HTML page, with its tables and figures as files.",
     "play": "Play in the browser, browse a release, replay runs, or run the human study.",
     "serve": "Host a test split: entrants play it over HTTP or MCP, and stand on a leaderboard.",
     "export": "Write solved episodes as conversations with pictures, for fine-tuning.",

@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,8 @@ def take_part(url: str, code: str, pause: float, progress: "tqdm[Any]") -> tuple
     return played, latencies
 
 
-def bare_moves(release: rota.Release, folder: Path) -> list[float]:
-    """Return the seconds that the work of each move takes with no server."""
+def bare_moves(release: rota.Release, folder: Path, encode: Callable[[Any], object]) -> list[float]:
+    """Return the seconds that the work of each move takes with no server. `encode` gets its views."""
     draw, seconds = random.Random(0), []
     with (folder / "peer").open("ab", buffering=0) as file:
         for task_id in release.task_ids("test")[:20]:
@@ -70,8 +71,7 @@ def bare_moves(release: rota.Release, folder: Path) -> list[float]:
             while episode.end_reason is None:
                 start = time.perf_counter()
                 episode.step(draw.randrange(ROTATION_COUNT))
-                views = episode.observation()
-                to_png(views["shaded"], 1), to_png(views["current"], 1)
+                encode(episode.observation())
                 file.write(b"x" * 120)
                 os.fsync(file.fileno())
                 seconds.append(time.perf_counter() - start)
@@ -118,7 +118,10 @@ def main() -> int:
             finally:
                 server.kill()
         episodes = read_run(out).episodes
-        peer = np.median(bare_moves(release, Path(scratch))) * 1000
+        bare = bare_moves(
+            release, Path(scratch), lambda it: (to_png(it["shaded"], 1), to_png(it["current"], 1))
+        )
+        peer = np.median(bare) * 1000
 
     acknowledged: Played = sum((played for played, _ in results), Counter())
     stored: Played = Counter((episode.participant, tuple(episode.actions)) for episode in episodes)

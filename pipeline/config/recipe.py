@@ -1,6 +1,7 @@
 """Every setting that shapes a release. To add one, write its field here, and name it in a stage."""
 
 import re
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -22,6 +23,7 @@ Amount = Annotated[int, Field(ge=0)]
 Moves = Annotated[int, Field(ge=1, le=MAX_DECISIONS)]
 
 HARD_ENOUGH_TO_TEST = 4
+_WEB_ADDRESS = re.compile(r"https?://[\w.:\[\]-]+(/[\w./%~+@:=-]*)?")
 _LONG_NUMBER = re.compile(r"-?[0-9]{16,1000}")
 
 
@@ -190,6 +192,25 @@ class DatasetSettings(Section):
     version: str | None = _words(None, "Its version, such as 1.0.0.", inherited=False)
     description: str | None = _words(None, "Some paragraphs of plain text.")
     citation: str | None = _words(None, "A BibTeX entry, or a sentence.")
+    creator: str | None = _words(None, "The person or organisation that made it.")
+    url: str | None = _words(None, "The address of its page.")
+    date_published: str | None = _words(None, "The day of this version, as 2026-12-31.", inherited=False)
+    server: str | None = _words(None, "The address at which `rota serve` scores a held-out test split.")
+
+    @field_validator("url", "server")
+    @classmethod
+    def _is_an_address(cls, text: str | None) -> str | None:
+        if text and not _WEB_ADDRESS.fullmatch(text):
+            raise ValueError("must be a plain http or https address, with no password")
+        return text
+
+    @field_validator("date_published", mode="before")
+    @classmethod
+    def _is_a_day(cls, day: object) -> str | None:
+        try:  # TOML has dates of its own
+            return date.fromisoformat(str(day)).isoformat() if day else None
+        except ValueError:
+            raise ValueError("must be a day, such as 2026-12-31") from None
 
 
 class Recipe(Section):

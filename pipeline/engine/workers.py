@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ Label = TypeVar("Label")
 
 CRASHED = object()
 _TRIES_ALONE = 2
+_MOST_ON_WINDOWS = 61  # a limit of ProcessPoolExecutor
 
 
 class Workers:
@@ -31,6 +33,8 @@ class Workers:
         if count and not 1 <= count <= MAX_WORKERS:
             raise RotaError(f"workers must be at least 1 and at most {MAX_WORKERS:,}; got {count}.")
         self.count = count or usable_cores()
+        if sys.platform == "win32":
+            self.count = min(self.count, _MOST_ON_WINDOWS)
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:

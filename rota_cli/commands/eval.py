@@ -15,7 +15,7 @@ from rota_cli.commands.questions import ask_model
 from rota_cli.tools.run_summary import print_estimate, print_result
 from rota_eval.models.addresses import check_model_args
 from rota_eval.models.launch import evaluate_model
-from rota_eval.models.setup import PAPER_SAMPLING, PROTOCOLS, ModelSetup
+from rota_eval.models.setup import PAPER_SAMPLING, PRICES, PROTOCOLS, ModelSetup
 from rota_eval.prompting.prompts import system_prompt
 from rota_eval.runs.evaluation import Plan, evaluate_policy, pending_episodes
 from rota_eval.runs.store import SUMMARY, check_same_run, read_run
@@ -110,7 +110,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="output tokens a request, thinking included; a resume may raise it (default: 8192)",
     )
     model("--reasoning-effort", choices=_EFFORTS, help="how long the model may think (default: not sent)")
-    model("--price", type=amount, nargs=2, metavar=("IN", "OUT"), help="US dollars a million tokens")
+    model(
+        "--price",
+        type=amount,
+        nargs="+",
+        metavar="USD",
+        help="for a million tokens: IN OUT, and optionally CACHE_READ and CACHE_WRITE",
+    )
     model("--dry-run", action="store_true", help="estimate requests, images, tokens and cost; send nothing")
     model("--concurrency", type=at_least(1, 10_000), metavar="N", help="episodes at once (default: 4)")
     model(
@@ -160,6 +166,8 @@ def run(arguments: argparse.Namespace) -> int:
     given = {name: value for name, value in vars(arguments).items() if name in _MODEL_ONLY}
     if arguments.policy is not None and given:
         arguments.refuse(f"--{next(iter(given)).replace('_', '-')} goes with --model, not with --policy")
+    if not 2 <= len(given.get("price", PRICES)) <= len(PRICES):
+        arguments.refuse("--price takes IN OUT, and optionally CACHE_READ and CACHE_WRITE")
     if arguments.server is not None:
         return _enter(arguments, given)
     if arguments.out is None and "dry_run" not in given:
@@ -223,7 +231,7 @@ def _read_setup(model: str, given: dict[str, Any], visibility: Visibility) -> Mo
         model_args=model_args,
         base_url=given.get("base_url"),
         limits=replace(PROTOCOLS[protocol], **{name: given[name] for name in _LIMITS if name in given}),
-        prices=dict(zip(("input", "output"), given["price"], strict=True)) if "price" in given else None,
+        prices=dict(zip(PRICES, given["price"], strict=False)) if "price" in given else None,
         protocol=protocol,
         json_mode="json_mode" in given or protocol == "paper",
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from rota.errors import RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
-from rota_cli.tools.run_summary import commonest, print_estimate
+from rota_cli.tools.run_summary import about_errors, print_estimate
 from rota_eval.game import Usage
 from rota_eval.hosting.client import Client
 from rota_eval.hosting.remote import RemoteSession
@@ -54,9 +54,7 @@ def play_on_server(arguments: argparse.Namespace, visibility: Visibility, setup:
         else:
             print("The entry stays open until every episode has ended, and has no score before that.")
         if errors := [str(it.end_detail) for it in session.played if it.early_end == "error"]:
-            raise RotaError(
-                f"{len(errors)} episodes met an error. The same command carries on.{commonest(errors)}"
-            )
+            raise RotaError(f"{len(errors)} episodes met an error. {about_errors(errors)}")
     return 0
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from pipeline.config.making import make_recipe, public_part
 from pipeline.release.publish.held_out import why_guessable
 from pipeline.release.publish.publishing import PublishOptions, publish
-from pipeline.release.write.licences import hub_ids
 from rota.release import Release
+from rota.release.licences import addresses, hub_ids
 from rota_cli.arguments import set_up
 
 
@@ -20,7 +20,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     set_up(parser, examples, run)
     add = parser.add_argument
     add("release", type=Path, metavar="RELEASE", help="the release's folder")
-    add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier copy to replace")
+    add(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, an earlier copy, or a git clone"
+    )
     add(
         "--hold-out",
         choices=["test", "none"],
@@ -63,12 +65,20 @@ def _warnings(release: Release, copy: Release, held_out: bool) -> list[str]:
     dataset = copy.manifest.recipe["dataset"]
     if unset := [key for key in ("name", "version", "description", "citation") if not dataset.get(key)]:
         warnings.append(f"The recipe's [dataset] gives no {', '.join(unset)}. Give a recipe with --config.")
+    if unset := [key for key in ("url", "creator", "date_published") if not dataset.get(key)]:
+        warnings.append(
+            f"croissant.json is not valid Croissant 1.0 until [dataset] gives {', '.join(unset)}."
+        )
     licences = copy.table(["license"])["license"].to_pylist()
     if None in licences:
         warnings.append(f"{licences.count(None):,} of the tasks have no licence, so the card says `unknown`.")
     if unlisted := sorted(name for name in set(licences) if "other" in hub_ids([name])):
         warnings.append(
             f"The Hugging Face Hub has no id for {', '.join(map(repr, unlisted))}, so the card says `other`. "
-            "Check that you may share those icons, and add their terms in a LICENSE file when you upload."
+            "Check that you may share those icons, and put their terms in a LICENSE file in the copy."
+        )
+    if vague := sorted(name for name in set(licences) - {None, *unlisted} if not addresses(name)):
+        warnings.append(
+            f"No address is known for the licence {', '.join(map(repr, vague))}. Give its version."
         )
     return warnings

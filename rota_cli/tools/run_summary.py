@@ -13,7 +13,7 @@ from rota_eval.models.setup import ModelSetup
 from rota_eval.questions.answers import AnswerRun
 from rota_eval.records import end_share
 from rota_eval.runs.metrics import summarise
-from rota_eval.runs.spending import changes_underway, cost_usd, totals_spent
+from rota_eval.runs.spending import NOT_TRIED, REFUSED, changes_underway, cost_usd, totals_spent
 from rota_eval.runs.store import PRIVATE_RUN, Run
 from rota_eval.turns import Visibility
 
@@ -101,16 +101,17 @@ def _print_run(
     )
     if missing := planned - scored:
         raise RotaError(
-            f"{missing} of {planned} {unit} met an error and are not scored. The same command retries them."
-            + commonest(causes)
+            f"{missing} of {planned} {unit} met an error and are not scored. {about_errors(causes)}"
         )
     print(f"Next: rota report {shlex.quote(str(run.path))} --out build/report")
 
 
-def commonest(causes: Iterable[str]) -> str:
-    """Return a line for each of the commonest causes. After its first line, a cause quotes the replies."""
+def about_errors(causes: Iterable[str]) -> str:
+    """Say whether a retry may help, and list the commonest causes. Their later lines quote the replies."""
     counts = Counter(cause.partition("\n")[0] for cause in causes)
-    return "".join(f"\n  {count} x {cause}" for cause, count in counts.most_common(3))
+    is_refused = {cause.startswith(REFUSED) for cause in counts if cause != NOT_TRIED} == {True}
+    advice = "The same requests would be refused again." if is_refused else "The same command retries them."
+    return advice + "".join(f"\n  {count} x {cause}" for cause, count in counts.most_common(3))
 
 
 def _table(rows: list[list[str]], headings: Sequence[str] = ()) -> str:

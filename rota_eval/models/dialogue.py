@@ -26,7 +26,7 @@ from tenacity import RetryError
 from rota.render.images import data_url
 from rota_eval.game import Usage
 from rota_eval.models.context import ContextWatch, Size
-from rota_eval.models.failures import ProviderError, describe_error
+from rota_eval.models.failures import ProviderError, describe_error, describe_refusal
 from rota_eval.models.guard import guarded
 from rota_eval.models.internals import running_config
 from rota_eval.models.setup import ModelSetup
@@ -176,7 +176,7 @@ class Dialogue:
         if output.stop_reason == "model_length":
             raise ProviderError("the request is too long for the model's context; try a shorter --history")
         if output.stop_reason == "content_filter":
-            raise ProviderError("the provider's content filter blocked the request or the reply")
+            raise ProviderError(describe_refusal(output))
         if tokens := _input_tokens(output):
             check = self._watch.check_opening if self._is_opening else self._watch.check_follow_up
             check(_size(messages, tokens), self._is_ollama(exchange.response))

@@ -7,6 +7,8 @@ from typing import Any
 
 from inspect_ai.model import ModelOutput
 
+from rota_eval.runs.spending import REFUSED
+
 _LONGEST_WAIT = 60
 _FAILED = re.compile("error|abort|cancel|fail|timeout|insufficient|^other$", re.IGNORECASE)
 _TOO_MANY_IMAGES = re.compile(
@@ -35,6 +37,17 @@ def describe_error(error: BaseException) -> str:
         return str(error)
     cause = f" ({error.__cause__})" if error.__cause__ and str(error.__cause__) else ""
     return f"{type(error).__name__}: {error}{cause}"
+
+
+def describe_refusal(output: ModelOutput) -> str:
+    """Return why the provider declined to answer, with its own category and explanation if it gave them."""
+    details = output.choices[0].stop_details
+    category, explanation = (details.category, details.explanation) if details else (None, None)
+    words = REFUSED + (f", as {category}" if category else "" if explanation else ", by its content filter")
+    words += f": {explanation.rstrip('.')}" if explanation else ""
+    if category == "reasoning_extraction":
+        words += ". Start a new run, whose prompt asks for a short explanation and not for reasoning"
+    return "".join(filter(str.isprintable, " ".join(words.split())))[:600]
 
 
 def with_advice(message: str) -> str:

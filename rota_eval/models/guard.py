@@ -26,7 +26,7 @@ from rota_eval.models.failures import (
     wait_in_body,
     with_advice,
 )
-from rota_eval.models.setup import JSON_OBJECT
+from rota_eval.models.setup import JSON_OBJECT, writes_cache_unasked
 from rota_eval.models.wire import Exchange, current_exchange
 
 # The providers that speak both of OpenAI's APIs, and take the argument `responses_api`.
@@ -115,7 +115,9 @@ class GuardedAPI(ModelAPI):
         """Return the config with what this request and this provider need."""
         model, changes = self._wrapped, GenerateConfig()
         if config.cache_prompt is None and not exchange.is_continued:
-            changes.cache_prompt = False  # writing to Claude's cache costs extra
+            changes.cache_prompt = False  # writing to a cache costs extra
+        is_off = False in (config.cache_prompt, changes.cache_prompt)
+        exchange.declines_cache = is_off and self._provider == "openai" and writes_cache_unasked(str(model))
         if self._provider == "openai" and config.reasoning_summary is None:
             changes.reasoning_summary = "none"  # or Inspect pays for a probe, to learn if it may ask for one
         if exchange.json_mode and internals.speaks_openai(model) and not internals.uses_responses_api(model):

@@ -85,7 +85,7 @@ async def _create_chat(create: Callable[..., Any], /, **request: Any) -> Any:
         for message in request["messages"]:
             for part in message["content"] if isinstance(message.get("content"), list) else ():
                 part.get("image_url", {}).pop("detail", None)
-    answer = await create(**request)
+    answer = await create(**_with_cache_choice(request))
     # Inspect cannot read an answer with no message, and its TypeError would hide the provider's own words.
     if hasattr(answer, "model_dump") and not (answer.choices and answer.choices[0].message):
         raise ProviderError(str(failure_in_chat(answer.model_dump(warnings=False))), retry=True)
@@ -97,7 +97,15 @@ async def _create_response(create: Callable[..., Any], /, **request: Any) -> Any
     if (exchange := current_exchange.get()) and exchange.json_mode:
         request["text"] = (request.get("text") or {}) | {"format": JSON_OBJECT}
         exchange.sent["response_format"] = JSON_OBJECT
-    return await create(**request)
+    return await create(**_with_cache_choice(request))
+
+
+def _with_cache_choice(request: dict[str, Any]) -> dict[str, Any]:
+    """In explicit mode OpenAI caches only up to a marked place, and we mark none."""
+    if not (current_exchange.get() or Exchange()).declines_cache:
+        return request
+    options = {"prompt_cache_options": {"mode": "explicit"}}
+    return request | {"extra_body": options | (request.get("extra_body") or {})}
 
 
 def _google_client(make: Callable[[Any], Any], options: Any = None) -> Any:

@@ -17,7 +17,7 @@ from rota_eval.models.dialogue import note_change
 from rota_eval.models.setup import ModelSetup
 from rota_eval.models.task import Games, make_task
 from rota_eval.records import Decision
-from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP
+from rota_eval.runs.spending import ERRORS_BEFORE_GIVING_UP, NOT_TRIED
 
 LOG_FOLDER = "logs"
 # Inspect writes its whole log again after every few samples, so a long run is given to it in batches. Slots
@@ -56,7 +56,7 @@ class _SavedGames(Games):
             self.failure = error
             raise
         if not game.over and self._errors_in_a_row >= ERRORS_BEFORE_GIVING_UP:
-            game.end_early("error", f"not tried, after {ERRORS_BEFORE_GIVING_UP} errors in a row")
+            game.end_early("error", NOT_TRIED)
         return game
 
     def play(self, game: Seat, decision: Decision) -> None:

@@ -13,7 +13,10 @@ PAPER_SAMPLING: dict[str, Any] = {"temperature": 0.0, "max_tokens": 8192}
 REACT_LOOKS = 4
 MAGENTIC_ROUNDS, MAGENTIC_RESETS, SPECIALIST_LOOKS = 4, 1, 1
 JSON_OBJECT = {"type": "json_object"}
+PRICES = ("input", "output", "cache_read", "cache_write")
 
+# From Anthropic's price list. Its other models read their cache at 0.1 times the price of input.
+_CHEAPER_READS = {r"(fable|mythos)-5[-.]1\b": 0.025, r"(opus|sonnet)-5[-.]5\b": 0.05}
 _GEMINI_3_OR_LATER = re.compile(r"gemini-([3-9]|\d\d)")
 _GEMINI_LOOPS = (
     "Google warns that Gemini 3 may loop or reason worse at a temperature below 1. To follow its advice, "
@@ -45,7 +48,7 @@ class ModelSetup:
     """A model, and how it is asked.
 
     `system` is the system message. `sampling` holds fields of Inspect's `GenerateConfig`, where None leaves
-    one out of the request. `prices` are US dollars for a million `input` and `output` tokens.
+    one out of the request. `prices` are US dollars for a million tokens, by the names in `PRICES`.
     """
 
     model: str
@@ -70,14 +73,13 @@ class ModelSetup:
         return _GEMINI_3_OR_LATER.search(self.model) is not None
 
     def billed_prices(self) -> dict[str, float] | None:
-        """Return the prices, with those of the prompt cache where they follow from the price of input."""
-        if self.prices is None or "claude" not in self.model:
+        """Return the prices. Those of the prompt cache that were not given follow from the price of input."""
+        if self.prices is None or not ("claude" in self.model or writes_cache_unasked(self.model)):
             return self.prices
+        reading = next((it for name, it in _CHEAPER_READS.items() if re.search(name, self.model)), 0.1)
         writing = 2 if self.model_args.get("cache_ttl") == "1h" else 1.25
-        return self.prices | {
-            "cache_read": 0.1 * self.prices["input"],
-            "cache_write": writing * self.prices["input"],
-        }
+        shares = {"cache_read": reading, "cache_write": writing}
+        return {name: share * self.prices["input"] for name, share in shares.items()} | self.prices
 
     def warnings(self) -> list[str]:
         """Return a sentence for each setting that the model's maker advises against."""
@@ -129,6 +131,12 @@ class ModelSetup:
     def _unused_arguments(self) -> list[str]:
         in_use = _ARGUMENTS_IN_USE.get(self.model.partition("/")[0])
         return [] if in_use is None else sorted(self.model_args.keys() - in_use)
+
+
+def writes_cache_unasked(model: str) -> bool:
+    """Say whether this is GPT-5.6 or later, which bills for a prompt cache unless told to write none."""
+    version = re.search(r"\bgpt-(\d)(?:\.(\d+))?\b", model)
+    return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
 
 def missing_extra(what: str) -> RotaError:

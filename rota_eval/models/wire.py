@@ -10,6 +10,7 @@ class Exchange:
     """What one request needs beyond Inspect's config, and what its answer held beyond Inspect's output.
 
     `is_continued` says that later requests will begin like this one, so that a prompt cache can be read.
+    `declines_cache` tells OpenAI to write none.
     `sent` gets the sampling settings as they went out, `changes` a sentence for each one that had to be
     changed, `max_tokens` the cap that was in force, and `response` the provider's answer as it came.
     """
@@ -17,6 +18,7 @@ class Exchange:
     json_mode: bool = False
     image_detail: bool = True
     is_continued: bool = False
+    declines_cache: bool = False
     sent: dict[str, Any] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
     max_tokens: int | None = None

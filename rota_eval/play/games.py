@@ -152,8 +152,16 @@ class HumanGames(ServedGames):
         with self.lock:
             game = self._games.get(game_id)
             if game is None or game.owner != self.owner_for(browser):
-                raise Refusal(404, "This browser has no such episode.")
+                raise Refusal(404, f"This browser has no such episode. {self._why_lost()}")
             return game
+
+    def _why_lost(self) -> str:
+        if self._journal:
+            return "A game opens only in the browser that began it."
+        return (
+            "The server may have been restarted, which loses the games in progress unless it is given --out. "
+            "You can start a new game from the front page."
+        )
 
 
 class FreePlay(HumanGames):

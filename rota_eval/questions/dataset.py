@@ -19,6 +19,7 @@ from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.progress import progress
 from rota.release import Release
+from rota.release.licences import credit_lines, hub_header
 from rota.release.schema import Column, described
 from rota.render.images import to_png
 from rota_eval.game import seeded
@@ -157,10 +158,11 @@ def write_questions(release: Release, split: str, count: int, seed: int, folder:
 
 def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) -> str:
     tasks = [release[task_id] for task_id in shown]
-    credits = sorted({f"{task.author or 'unknown'} ({task.license or 'licence unknown'})" for task in tasks})
+    credits = credit_lines((task.author, task.license) for task in tasks)
     # `datasets` keeps the name "all" for itself.
     files = [{"split": "train" if split == "train" else "test", "path": FILE}]
     header = {
+        **hub_header(task.license for task in tasks),
         "task_categories": ["visual-question-answering"],
         "configs": [{"config_name": "default", "data_files": files}],
     }
@@ -174,7 +176,7 @@ def _card(release: Release, split: str, count: int, seed: int, shown: set[str]) 
         tabulate([(f"`{name}`", meaning) for name, _, meaning in COLUMNS], ["Column", "Meaning"], "pipe"),
         "\nThe solids are made from icons by these authors, whose licences apply to the pictures:\n",
         # Indented as code, so that a name is never read as markup.
-        *(f"    {' '.join(credit.split())}" for credit in credits),
+        *(f"    {credit}" for credit in credits),
     ]
     return "\n".join(lines) + "\n"
 

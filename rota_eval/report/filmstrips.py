@@ -8,6 +8,7 @@ from PIL import Image
 
 from rota.actions import format_path
 from rota.progress import progress
+from rota.protocol import SUCCESS_IOU
 from rota.release import Release
 from rota.render.images import data_url
 from rota.task import Task
@@ -43,7 +44,7 @@ def _describe(episode: EpisodeRecord) -> dict[str, Any]:
         "rotations": episode.rotations,
         "reference": episode.reference_length,
         "moves": format_path(episode.actions),
-        "ious": [round(iou, 3) for iou in (episode.initial_iou, *(step.iou_after for step in steps))],
+        "ious": [_rounded(iou) for iou in (episode.initial_iou, *(step.iou_after for step in steps))],
         "errors": [round(step.pose_error_before) for step in steps[:1]]
         + [round(s.pose_error_after) for s in steps],
         "left": [step.moves_left_before for step in steps[:1]] + [step.moves_left_after for step in steps],
@@ -51,6 +52,11 @@ def _describe(episode: EpisodeRecord) -> dict[str, Any]:
         "cots": {step.step: step.cot for step in steps if step.cot},
         "rejected": {step.step: step.rejected_replies for step in steps if step.rejected_replies},
     }
+
+
+def _rounded(iou: float) -> float:
+    """As in `rota play`: a near miss must never read as the threshold."""
+    return round(iou if iou >= SUCCESS_IOU else min(iou, SUCCESS_IOU - 0.001), 3)
 
 
 def _pictures(task: Task, episode: EpisodeRecord) -> list[str]:

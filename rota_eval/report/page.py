@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rota.files.writing import output_folder
 from rota.release import Release
+from rota.release.licences import credit_lines
 from rota_eval.questions.answers import AnswerRun
 from rota_eval.report import paper, results
 from rota_eval.report.answers import answer_notices, answer_tables, draw_accuracy, name_answers
@@ -124,4 +125,4 @@ def _settings_of(run: Run | AnswerRun) -> str:
 
 def _icon_credits(found: Mapping[NamedRun, Release | None]) -> list[str]:
     tasks = (release[e.task_id] for entry, release in found.items() if release for e in entry.run.episodes)
-    return sorted({f"{task.author} ({task.license or 'licence unknown'})" for task in tasks if task.author})
+    return credit_lines((task.author, task.license) for task in tasks if task.author)

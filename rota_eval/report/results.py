@@ -38,9 +38,8 @@ class Standing:
     @property
     def against_floor(self) -> list[Comparison]:
         """Each run against `blind`, and then against `probe`."""
-        return [
-            side[entry] for entry in self.against_blind for side in (self.against_blind, self.against_probe)
-        ]
+        sides = (self.against_blind, self.against_probe)
+        return [side[entry] for entry in self.group.entries for side in sides if entry in side]
 
     @property
     def table(self) -> ReportTable:
@@ -94,12 +93,17 @@ class Standing:
 
 
 def make_standing(group: RunGroup, floors: Mapping[str, Floor]) -> Standing:
-    """Cut the floor down to a group's tasks, and compare each of its runs with the floor's players."""
+    """Cut the floor down to a group's tasks, and compare each run with its players, but not with itself."""
     if not group.task_ids or group.ground not in floors:
         return Standing(group, None, {}, {})
     floor = floors[group.ground].on(group.task_ids)
     blind, probe = (
-        {entry: comparison for entry in group.entries if (comparison := compare(entry, player))}
+        {
+            entry: comparison
+            for entry in group.entries
+            if entry.run.settings.get("policy") != player.run.player
+            and (comparison := compare(entry, player))
+        }
         for player in floor.entries
     )
     return Standing(group, floor, blind, probe)
@@ -201,7 +205,8 @@ def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> ReportTab
     ]
     names = ("player", "against", "tasks", "metric", "value", "against_value", "difference", "detectable")
     columns = [Column(column, column, interval=column == "difference") for column in (*names, "verdict")]
-    return ReportTable(name, columns, rows)
+    digits = {index: DEFINITIONS[str(row[3])].digits for index, row in enumerate(rows)}
+    return ReportTable(name, columns, rows, digits=digits)
 
 
 def power_sentence(tasks: int) -> str:

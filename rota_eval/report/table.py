@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +50,17 @@ PLAYER, EPISODES, TASKS = (
 
 @dataclass(frozen=True)
 class ReportTable:
-    """Rows under columns. On a page, `kinds` styles a row and `marks` flags a cell, by their indices."""
+    """Rows under columns. On a page, `kinds` styles a row and `marks` flags a cell, by their indices.
+
+    `digits` is for a row whose measurements have other digits than their columns.
+    """
 
     name: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
     kinds: Mapping[int, str] = field(default_factory=dict)
     marks: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    digits: Mapping[int, int] = field(default_factory=dict)
 
     def records(self) -> list[dict[str, Any]]:
         """Return each row as a dictionary from column name to cell."""
@@ -68,7 +72,11 @@ class ReportTable:
         for suffix, style, escape in (("md", "pipe", markdown_text), ("tex", "latex_raw", tex_text)):
             headings = [escape(column.heading) for column in self.columns]
             rows = [
-                [_written(*pair, escape) for pair in zip(self.columns, row, strict=True)] for row in self.rows
+                [
+                    _written(*pair, self.digits.get(index), escape)
+                    for pair in zip(self.columns, row, strict=True)
+                ]
+                for index, row in enumerate(self.rows)
             ]
             sides = (
                 ["left" if column.digits is None else "right" for column in self.columns] if rows else None
@@ -88,7 +96,9 @@ class ReportTable:
                 writer.writerow(map(_csv_value, values))
 
 
-def _written(column: Column, cell: Any, escape: Callable[[str], str]) -> str:
+def _written(column: Column, cell: Any, digits: int | None, escape: Callable[[str], str]) -> str:
+    if digits is not None and isinstance(cell, float | Interval):
+        column = replace(column, digits=digits)
     value, interval = column.text(cell)
     if column.digits is None or isinstance(cell, str):
         return escape(value) if value else ""

@@ -7,6 +7,9 @@ from rota_eval.game import Usage
 
 # After this many errors in a row, the rest is not tried.
 ERRORS_BEFORE_GIVING_UP = 10
+NOT_TRIED = f"not tried, after {ERRORS_BEFORE_GIVING_UP} errors in a row"
+# The cause of an error begins so if the same request would meet it again.
+REFUSED = "the provider refused to answer"
 
 
 def cost_usd(

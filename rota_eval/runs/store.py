@@ -90,7 +90,10 @@ def _check_folder(folder: Path) -> None:
 
 def release_hint(release: Release, run_path: Path) -> str:
     """Return where the release lies, seen from the run."""
-    return Path(os.path.relpath(release.path.resolve(), run_path.resolve())).as_posix()
+    place = release.path.resolve()
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        place = Path(os.path.relpath(place, run_path.resolve()))
+    return place.as_posix()
 
 
 def open_run(

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+from rota.files.locks import is_owned
 from rota_eval.runs.store import Run
 
 JOURNAL = "play.jsonl"
@@ -26,9 +27,13 @@ def turnout_sentence(run: Run) -> str | None:
             "so it is not known how many left their block unfinished."
         )
     finished = sum(played[code] >= size for code, size in blocks.items())
+    begun, practising = len(blocks) - finished, len(joined) - len(blocks)
     sentence = (
-        f"{len(joined):,} took part: {finished:,} finished their block, {len(blocks) - finished:,} left it "
-        f"unfinished, and {len(joined) - len(blocks):,} did not get past the practice."
+        f"The study is still running. {len(joined):,} have joined: {finished:,} finished their block, "
+        f"{begun:,} are in it, and {practising:,} are at the practice."
+        if is_owned(run.path)
+        else f"{len(joined):,} took part: {finished:,} finished their block, {begun:,} left it unfinished, "
+        f"and {practising:,} did not get past the practice."
     )
     if partial := sum(played[code] for code, size in blocks.items() if played[code] < size):
         sentence += f" The scores include {partial:,} episode{'s' * (partial > 1)} from unfinished blocks."

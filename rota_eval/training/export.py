@@ -15,6 +15,7 @@ from rota.actions import format_path
 from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.progress import progress
+from rota.release.licences import credit_lines, hub_header
 from rota.release.schema import IMAGE
 from rota_eval.game import Game
 from rota_eval.runs.evaluation import Plan
@@ -152,7 +153,13 @@ class _Shards:
 def _card(plan: Plan, lessons: Lessons, format_name: str, counts: dict[str, int]) -> str:
     folder = FORMATS[format_name].folder
     files = [{"split": split, "path": f"{folder.format(split=split)}/{split}-*.parquet"} for split in counts]
-    header = yaml.safe_dump({"configs": [{"config_name": "default", "data_files": files}]}, sort_keys=False)
+    credits = {(task.author, task.license) for task in (plan.release[it] for it, _ in plan.episodes())}
+    entries = hub_header(licence for _, licence in credits) | {"task_categories": ["image-text-to-text"]}
+    header = yaml.safe_dump(
+        entries | {"configs": [{"config_name": "default", "data_files": files}]}, sort_keys=False
+    )
+    # Indented as code, so that a name is never read as markup.
+    credited = "".join(f"    {line}\n" for line in credit_lines(credits))
     settings = plan.settings() | asdict(lessons) | {"format": format_name}
     del settings["system"]  # every row holds it
     warning = "\nIt holds test tasks: a model trained on them cannot be scored on the benchmark.\n"
@@ -170,4 +177,5 @@ The moves come from a search. Any `cot` is a template, not a model's or a person
 - Settings: `{json.dumps(settings)}`
 
 The pictures derive from icons. Each row gives its icon's `author` and `license`; keep them when you share it.
-"""
+
+{credited}"""

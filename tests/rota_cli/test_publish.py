@@ -16,9 +16,9 @@ from huggingface_hub import DatasetCard
 from PIL import Image
 
 import rota
-from pipeline.release.write.licences import hub_ids
 from pipeline.sources.roster import ICON_FOLDER
 from rota.release import schema
+from rota.release.licences import hub_ids
 from rota.release.manifest import file_sha256
 from rota_cli.main import main
 from tests.conftest import DATA

@@ -1,9 +1,11 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import rota
-from rota.actions import apply_path
-from rota_eval import Conversation, read_run
+from rota.actions import action_parts, apply_path
+from rota_eval import Conversation, Tools, read_run
+from rota_eval.prompting.prompts import format_reply
 from tests.rota_eval.scripted import move
 from tests.rota_eval.support import images_of, reference_replies
 
@@ -82,3 +84,23 @@ def test_misuse_is_named(first_task):
         Conversation(first_task, pose=np.eye(3))
     with pytest.raises(TypeError, match="the model's text"):
         Conversation(first_task).step([{"role": "assistant", "content": move("STOP")}])
+
+
+def test_tools_play_the_envs_starts_by_the_same_rules_and_pictures(release):
+    tools, env = (
+        Tools(release, scramble_lengths=(2, 4)),
+        gym.make("rota/Align-v0", release=release, scramble_lengths=(2, 4)),
+    )
+    pose, parts = env.reset(seed=3)[1]["pose"], tools.reset(seed=3, prompt="a trainer's other column")
+    conversation, path = (
+        Conversation(env.unwrapped.task, pose=pose),
+        rota.shortest_path(env.unwrapped.task, pose),
+    )
+    with pytest.raises(ValueError, match="45"):
+        tools.rotate("YAW_POS", 45)
+    for action in path:
+        assert parts[1]["image"].tobytes() == conversation.images[-1].tobytes() and not tools.get_reward()
+        parts = tools.rotate(*action_parts(action))
+        conversation.step(format_reply(action, ""))
+    assert (tools.get_reward(), tools.moves_gained, tools.end_reason) == (1, len(path), "success")
+    assert parts == tools.stop() and len(parts) == 1 and tools.actions == path

@@ -13,9 +13,11 @@ from pipeline.look_alikes import LOOK_ALIKE_IOU
 from pipeline.look_alikes.by_style import styles_borne
 from pipeline.look_alikes.matcher import look_alikes, styles_among
 from pipeline.look_alikes.shapes import names_in, recorded_shape, release_shapes, stored_records
+from pipeline.release.publish.clone import add_git_attributes, move_in
 from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
 from pipeline.release.stored import stored_batches
 from pipeline.release.verify.tasks import file_faults, table_faults
+from pipeline.release.write.card_edits import keep_card_edits
 from pipeline.release.write.folder import check_replaceable, holds_a_release, is_published_copy
 from pipeline.release.write.sealing import seal_release
 from pipeline.release.write.shards import write_table
@@ -61,8 +63,10 @@ def publish(
             and (cause := _slip(release, Release(draft), place))
         ):
             raise RotaError(f"{out} {cause}. Nothing was changed. Choose another --out, or add --replace.")
+        keep_card_edits(place, draft)
+        add_git_attributes(place, draft)
 
-    with replacing(out, before_the_swap) as draft:
+    with replacing(out, before_the_swap, move_in) as draft:
         entries = (
             write_train_only(release, draft, public_recipe) if hold_out else _write_all_tasks(release, draft)
         )
@@ -146,7 +150,7 @@ def _check_can_hold_out(release: Release, allow_guessable: bool) -> None:
 
 def _check_out(folder: Path) -> None:
     """Only an earlier published copy is replaced. Any other release may be the one copy of a test split."""
-    check_replaceable(folder)
+    check_replaceable(folder, keeps_other_files=True)
     if holds_a_release(folder) and not is_published_copy(folder):
         raise RotaError(
             f"{folder} is a release that `rota publish` did not write, so it is not replaced. Nothing was "

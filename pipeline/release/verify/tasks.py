@@ -26,15 +26,18 @@ from rota.task import Task
 
 
 def file_faults(folder: Path) -> list[str]:
-    """Check the files' hashes and schemas, and look for tables that the manifest does not list."""
-    listed, faults = read_manifest(folder).files, []
+    """Check the tables' hashes and schemas, and look for tables that the manifest does not list.
+
+    The card and croissant.json only describe the release. People edit them, and so does git.
+    """
+    listed, faults = read_manifest(folder).tables, []
     for name, sha256 in listed.items():
         path = folder / name
         if not path.is_file():
             faults.append(f"{path} is missing.")
         elif file_sha256(path) != sha256:
             faults.append(f"{path} does not have the SHA-256 that the manifest gives.")
-        elif name.endswith(".parquet"):
+        else:
             faults += _schema_faults(path, schema.table_of(name))
     # A query's wildcard would read these as part of the release.
     present = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.parquet")}

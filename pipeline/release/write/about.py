@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from rota.files.markup import one_line, tex_text
 from rota.release import Release
@@ -30,16 +30,19 @@ class About:
     version: str
     description: str
     citation: str
+    creator: str
+    url: str
+    date_published: str
+    server: str
     digest: str
 
     @classmethod
     def of(cls, release: Release) -> "About":
         """Read it from a release's manifest."""
         stated = release.manifest.recipe["dataset"]
-        name, version, description, citation = (
-            str(stated.get(key) or "").strip() for key in ("name", "version", "description", "citation")
-        )
-        return cls(one_line(name) or DEFAULT_NAME, one_line(version), description, citation, release.digest)
+        words = {it.name: str(stated.get(it.name) or "").strip() for it in fields(cls)}
+        words |= {key: one_line(words[key]) for key in words.keys() - {"description", "citation"}}
+        return cls(**words | {"name": words["name"] or DEFAULT_NAME, "digest": release.digest})
 
     @property
     def canary(self) -> str:

@@ -14,10 +14,10 @@ from pipeline.look_alikes.matcher import in_other_styles, styles_among
 from pipeline.release.changes import Totals
 from pipeline.release.stored import file_pattern, stored_batches, stored_columns
 from pipeline.release.write.about import PAPER, PAPER_BIBTEX, SUMMARY, About
-from pipeline.release.write.licences import hub_ids
 from pipeline.sources.roster import SOURCE
 from rota.files.markup import markdown_text
 from rota.release import Release, schema
+from rota.release.licences import addresses, hub_header
 
 Rows = list[dict[str, Any]]
 
@@ -42,7 +42,7 @@ def dataset_card(release: Release) -> str:
     icons = list({task["solid_id"]: task for task in tasks}.values())
     sections = {
         "Changes": _changes(release),
-        "The held-out test split": _held_out(release),
+        "The held-out test split": _held_out(release, about),
         "Reference path lengths": _lengths(tasks),
         "Look-alikes and leakage": _leakage(release, tasks, icons),
         "Tables": _columns(release),
@@ -84,7 +84,9 @@ def _front_matter(release: Release, about: About, icons: Rows) -> str:
         )
     header = {
         "pretty_name": about.name,
-        "license": hub_ids({icon["license"] for icon in icons}),
+        **hub_header(icon["license"] for icon in icons),
+        "task_categories": ["image-text-to-text", "reinforcement-learning"],
+        "tags": ["benchmark", "spatial-reasoning", "3d", "rota-bench"],
         "configs": configs,
     }
     return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---"
@@ -132,7 +134,7 @@ def _changes(release: Release) -> str:
     )
 
 
-def _held_out(release: Release) -> str:
+def _held_out(release: Release, about: About) -> str:
     if not (held := release.manifest.held_out):
         return ""
     return _paragraphs(
@@ -141,6 +143,9 @@ def _held_out(release: Release) -> str:
         f"`{held.commitment}`",
         "Whoever is later given the private release can check that they are unchanged, with "
         "`rota verify THIS_COPY --against PRIVATE_RELEASE`.",
+        about.server
+        and f"To be scored on them, ask the maintainer for a token, and play at <{about.server}>, as with "
+        f"`rota eval --server {about.server} --model NAME`. The leaderboard is there too.",
         "If the icons come from a public set, the test icons are among those that train lacks. Their "
         "scrambles cannot be worked out without the seed.",
     )
@@ -185,18 +190,19 @@ def _columns(release: Release) -> str:
 
 def _credits(icons: Rows) -> str:
     counts = Counter(
-        tuple(markdown_text(icon[key]) for key in ("source", "author", "license")) for icon in icons
+        (*(markdown_text(icon[key]) for key in ("source", "author", "license")), _links(icon["license"]))
+        for icon in icons
     )
     rows = [(*credit, count) for credit, count in sorted(counts.items())]
-    links = (
-        f"The source `{SOURCE}` is https://game-icons.net; see https://creativecommons.org/licenses/by/3.0/ "
-        "for CC-BY-3.0."
-    )
     return _paragraphs(
         "Each solid is made from an icon, and stays under that icon's licence. Every row names its author.",
-        links if any(icon["source"] == SOURCE for icon in icons) else "",
-        tabulate(rows, ["Source", "Author", "Licence", "Icons"], "pipe", disable_numparse=True),
+        f"The source `{SOURCE}` is https://game-icons.net." * any(icon["source"] == SOURCE for icon in icons),
+        tabulate(rows, ["Source", "Author", "Licence", "Terms", "Icons"], "pipe", disable_numparse=True),
     )
+
+
+def _links(licence: str | None) -> str:
+    return " ".join(f"<{address}>" for address in addresses(licence))
 
 
 def _citation(about: About) -> str:

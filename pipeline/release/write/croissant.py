@@ -7,6 +7,7 @@ import pyarrow as pa
 from pipeline.release.stored import file_pattern, stored_columns, stored_files
 from pipeline.release.write.about import SUMMARY, About
 from rota.release import Release, schema
+from rota.release.licences import addresses
 
 _PARQUET = "application/x-parquet"
 _TERMS = """
@@ -39,19 +40,32 @@ def describe_dataset(release: Release) -> dict[str, Any]:
     """Describe each table that the release has as a record set, with a field for each of its columns."""
     about, tables = About.of(release), [table for table in schema.TABLES if stored_files(release, table)]
     licences = set(release.table(["license"])["license"].to_pylist())
+    stated = {
+        "version": about.version,
+        "url": about.url,
+        "creator": about.creator and {"@type": "sc:Organization", "name": about.creator},
+        "datePublished": about.date_published,
+    }
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": about.name,
-        **({"version": about.version} if about.version else {}),
+        **{key: value for key, value in stated.items() if value},
         "description": "\n\n".join(filter(None, [about.description, SUMMARY, about.canary])),
         "citeAs": about.bibtex,
-        "license": sorted({licence or "unknown" for licence in licences}),
+        "license": [_licence(it) for it in sorted({licence or "unknown" for licence in licences})],
         "identifier": release.digest,
         "distribution": [resource for table in tables for resource in _resources(release, table)],
         "recordSet": [_record_set(release, table) for table in tables],
     }
+
+
+def _licence(name: str) -> dict[str, Any]:
+    links = addresses(name)
+    return {"@type": "sc:CreativeWork", "name": name} | (
+        {"url": links if links[1:] else links[0]} if links else {}
+    )
 
 
 def _name(table: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,8 +18,11 @@ _ALWAYS_OURS = (schema.MANIFEST, *schema.FOLDERS)
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def check_replaceable(folder: Path) -> None:
-    """Raise unless a release can go here: in place of nothing, an empty folder, or a release and no more."""
+def check_replaceable(folder: Path, keeps_other_files: bool = False) -> None:
+    """Raise unless a release can go here: in place of nothing, an empty folder, or a release and no more.
+
+    For a writer that `keeps_other_files`, a release may have more, and a git clone will do too.
+    """
     advice = "Nothing was changed. Choose another --out, or move it away."
     try:
         with suppress(FileNotFoundError):
@@ -37,18 +41,27 @@ def check_replaceable(folder: Path) -> None:
         raise RotaError(f"{folder} is a file, not a release. {advice}")
     if not any(path.name not in _LITTER for path in folder.iterdir()):
         return
-    version, listed = _identify(folder)
-    if version is None:
+    version = _identify(folder)[0]
+    is_clone = keeps_other_files and (folder / ".git").exists()
+    if version is None and (not is_clone or holds_a_release(folder)):
         raise RotaError(f"{folder} is not a release, so it is not replaced. {advice}")
-    if version > schema.FORMAT_VERSION:
+    if version and version > schema.FORMAT_VERSION:
         raise RotaError(f"{folder} is a release of a newer format ({version}). {advice}")
-    for path in folder.rglob("*"):
-        name = path.relative_to(folder).as_posix()
-        ours = name in listed if listed else RELEASE_FILE.fullmatch(name)
-        if not (ours or name in _ALWAYS_OURS or path.name in _LITTER):
+    for name in other_files(folder):
+        if not keeps_other_files or RELEASE_FILE.fullmatch(name):
             raise RotaError(
                 f"{folder} holds {name}, which is no part of the release and would be lost. {advice}"
             )
+
+
+def other_files(folder: Path) -> Iterator[str]:
+    """Name what a folder holds beside its release and its card."""
+    version, listed = _identify(folder)
+    for path in [*folder.glob("*"), *(it for table in schema.FOLDERS for it in folder.glob(f"{table}/*"))]:
+        name = path.relative_to(folder).as_posix()
+        ours = name in listed if listed else version and RELEASE_FILE.fullmatch(name)
+        if not (ours or name in (*_ALWAYS_OURS, schema.CARD) or path.name in _LITTER):
+            yield name
 
 
 def holds_a_release(folder: Path) -> bool:

@@ -33,7 +33,7 @@ class Destination:
 
     def check_recipe(self, recipe: Mapping[str, Any]) -> None:
         """Refuse a folder that no build may have, and a recipe that drops the seed or an avoided release."""
-        check_replaceable(self.folder)
+        check_replaceable(self.folder, keeps_other_files=is_published_copy(self.folder))
         if is_published_copy(self.folder):
             raise RotaError(
                 f"{self.folder} is a published copy, which no build replaces, even with --replace. Nothing "
@@ -60,7 +60,7 @@ class Destination:
         if (earlier := _whole_release(self.folder)) is None:
             if _stated_digest(self.folder) != draft.digest:
                 self._refuse("may have other tasks, which cannot be told as that release is damaged")
-        elif _table_hashes(earlier) != _table_hashes(draft):
+        elif earlier.manifest.tables != draft.manifest.tables:
             changes = compare(earlier, draft)
             changed = (name for name, columns in changes.columns.items() if _MUST_STAY.intersection(columns))
             self._refuse_for([*changes.retired, *changed])
@@ -70,7 +70,7 @@ class Destination:
         with suppress(ReleaseError):
             if earlier := _whole_release(self.folder):
                 remarks = ["Every earlier task is played as before."]
-                if self.replace and _table_hashes(earlier) != _table_hashes(draft):
+                if self.replace and earlier.manifest.tables != draft.manifest.tables:
                     remarks = [compare(earlier, draft).totals.in_short()]
                 return icon_changes(earlier, draft, "the release that this one replaced", remarks)
         return None
@@ -90,13 +90,9 @@ class Destination:
             )
 
 
-def _table_hashes(release: Release) -> dict[str, str]:
-    return {name: sha256 for name, sha256 in release.manifest.files.items() if name.endswith(".parquet")}
-
-
 def _whole_release(folder: Path) -> Release | None:
     with suppress(ReleaseError):
-        if not any(".parquet" in fault for fault in file_faults(folder)):
+        if not file_faults(folder):
             return Release(folder)
     return None
 

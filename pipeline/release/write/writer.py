@@ -12,6 +12,7 @@ from pipeline.engine.run import BuildRun
 from pipeline.release.changes import Totals
 from pipeline.release.fates import icon_changes, icon_fates
 from pipeline.release.verify.tasks import file_faults, table_faults
+from pipeline.release.write.card_edits import keep_card_edits
 from pipeline.release.write.replacing import Destination
 from pipeline.release.write.rows import Contents, digest_of
 from pipeline.release.write.sealing import seal_release
@@ -66,7 +67,8 @@ class Written(Described):
     def is_in_place(self) -> bool:
         """Whether the folder still holds this very release, whole."""
         try:
-            return self == self.at(self.folder) and not file_faults(self.folder)
+            has_card = (self.folder / schema.CARD).is_file()
+            return has_card and self == self.at(self.folder) and not file_faults(self.folder)
         except (OSError, RotaError):
             return False
 
@@ -86,6 +88,7 @@ def write_release(
             changes = icon_changes(parent, new, "the release that this one extends", remarks)
         else:
             changes = destination.changes_by(new)
+        keep_card_edits(place, draft)
         forget_seed(place, run.cache)
 
     try:

@@ -13,7 +13,7 @@ from rota.release import Release
 from rota_eval.play.explore.gallery import Search, find_task
 from rota_eval.play.frames import scored_film
 from rota_eval.play.routing import Json, Nothing, Refusal, api, fingerprint, paginate
-from rota_eval.records import END_REASONS, EpisodeRecord, with_moves_left
+from rota_eval.records import EpisodeRecord, with_moves_left
 from rota_eval.runs.metrics import summarise
 from rota_eval.runs.store import Run, find_release, read_run
 
@@ -25,6 +25,12 @@ class EpisodeSearch(Search):
     """The filters of the list of a run's episodes."""
 
     end_reason: str | None = None
+
+    def wants_ending(self, episode: EpisodeRecord) -> bool:
+        """Say whether the episode ended as asked. One in error is not scored, so it is no `failure`."""
+        if self.end_reason == "failure":
+            return episode.scored and not episode.success
+        return self.end_reason in (None, episode.end_reason)
 
 
 class EpisodeName(BaseModel):
@@ -71,10 +77,10 @@ def replay_routes(release: Release, list_runs: Callable[[], Sequence[Run]]) -> l
         found = [
             episode
             for episode in run.episodes
-            if search.end_reason in (None, episode.end_reason)
+            if search.wants_ending(episode)
             and search.matches(episode.icon, episode.task_id, episode.participant)
         ]
-        return {**_title(run), "end_reasons": END_REASONS, **paginate(found, search.page, _describe)}
+        return {**_title(run), **paginate(found, search.page, _describe)}
 
     def replay(request: Request, form: EpisodeName) -> Json:
         run = run_in(request)

@@ -97,14 +97,42 @@ def _below_any_heading(path: Path, rows: Sequence[TableRow]) -> Sequence[TableRo
         if not _has_heading(row):
             continue
         if not _stands_apart(rows, row):
-            heading = visible(row.cells[row.filled[0]])
-            raise RotaError(
-                f"{path}, line {row.number}: {heading!r} could be a heading under a title, or a code. "
-                f'If it is the heading, add --codes-column "{heading}". '
-                f"If every line is a code, add --codes-column {row.filled[0] + 1}."
-            )
+            raise _ambiguous(path, row, "a heading under a title")
         return [below for below in rows[place:] if not _has_heading(below)]
+    if len(rows) < 2:
+        return rows
+    first, *rest = (visible(row.cells[row.filled[0]]) for row in rows)
+    is_named = _names_codes(first) and not any(map(_names_codes, rest))
+    if is_named and _is_unlike(first, rest):
+        return rows[1:]
+    if is_named or _is_unlike(first, rest):
+        raise _ambiguous(path, rows[0], "a heading")
     return rows
+
+
+def _names_codes(text: str) -> bool:
+    """Whether it ends as a heading would, like `Prolific ID` or `workerId`."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text))
+    return len(words) > 1 and bool(_HEADING.fullmatch(words[-1].casefold()))
+
+
+def _is_unlike(first: str, rest: Sequence[str]) -> bool:
+    """Whether the first line is words, and every other line plainly is not."""
+    if {len(first)} == set(map(len, rest)) and " " not in first:
+        return False
+    has_mark = re.compile(r"[\d@]").search
+    if all(map(has_mark, rest)) and not has_mark(first):
+        return True
+    return len(rest) > 1 and " " in first and not any(" " in code for code in rest)
+
+
+def _ambiguous(path: Path, row: TableRow, what: str) -> RotaError:
+    heading = visible(row.cells[row.filled[0]])
+    return RotaError(
+        f"{path}, line {row.number}: {heading!r} could be {what}, or a code. "
+        f'If it is the heading, add --codes-column "{heading}". '
+        f"If every line is a code, add --codes-column {row.filled[0] + 1}."
+    )
 
 
 def _stands_apart(rows: Sequence[TableRow], header: TableRow) -> bool:

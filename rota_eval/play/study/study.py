@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from rota.errors import RotaError
 from rota.release import Release
 from rota_eval.play.games import HumanGames, Result, ServedGame
 from rota_eval.play.journal import Journal
@@ -60,7 +61,15 @@ class Study(HumanGames):
         self._browsers: dict[str, Participant] = {}
         self._moved_from: set[str] = set()
         self._passes: dict[str, str] = {}
+        self._had_codes = False
         super().__init__(release, journal)
+        if self._had_codes and not codes:
+            raise RotaError(
+                "This study has admitted only the codes of a list. Without it, any text would be admitted, "
+                "and a typing slip would give a second try. Give --codes again."
+            )
+        if codes and not self._had_codes:
+            self._commit("codes")
         if not self.blocks:
             blocks = make_blocks([release[task_id] for task_id in release.task_ids("test")])
             self._commit("plan", blocks=blocks, practice=choose_practice(release))
@@ -218,6 +227,7 @@ class Study(HumanGames):
                     "episodes": participant.scored,
                     "finished": participant.finished,
                     "signed_in": participant in signed_in,
+                    "link_waiting": participant.ticket is not None,
                     "idle_minutes": int(participant.idle_seconds / 60),
                 }
                 for participant in self._participants.values()
@@ -230,6 +240,8 @@ class Study(HumanGames):
         match event["event"]:
             case "plan":
                 self.blocks, self.practice = event["blocks"], event["practice"]
+            case "codes":
+                self._had_codes = True
             case "join":
                 self._apply_join(event)
             case "leave":

@@ -26,6 +26,17 @@ def is_vacant(folder: Path, leftovers: tuple[str, ...] = ()) -> bool:
     return folder.is_dir() and all(p.name == _LOCK or p.name.startswith(leftovers) for p in folder.iterdir())
 
 
+def is_owned(folder: Path) -> bool:
+    """Return whether a command is writing to `folder` now."""
+    try:
+        if (folder / _LOCK).exists():
+            with FileLock(folder / _LOCK).acquire(blocking=False):
+                pass
+    except OSError as error:  # or the folder is only for reading
+        return isinstance(error, Timeout)
+    return False
+
+
 @contextmanager
 def own_folder(folder: Path, command: str, check: Callable[[], object]) -> Iterator[None]:
     """Make `folder` if need be, and be its only writer during the block. Raise `FolderBusy` if it has one.

@@ -14,15 +14,18 @@ _AT_FDCWD, _EXCHANGE = -100, 2
 
 
 @contextmanager
-def replacing(out: Path, check: Callable[[Path], None]) -> Iterator[Path]:
+def replacing(
+    out: Path, check: Callable[[Path], None], put: Callable[[Path, Path], None] | None = None
+) -> Iterator[Path]:
     """Give an empty draft folder, which takes the place of `out` if the block ends well.
 
     Writers take turns. `check` runs just before the swap, and must raise if `out` may not be replaced.
+    `put` gets the draft and the folder, in place of `swap_whole`.
     """
     folder = out.resolve()
-    draft, aside = (folder.with_name(f".{folder.name}.{end}") for end in ("draft", "earlier"))
+    draft, aside = folder.with_name(f".{folder.name}.draft"), _aside(folder)
     with wait_for_folder(folder):
-        if aside.exists() and not folder.exists():  # killed between the two renames of _swap
+        if aside.exists() and not folder.exists():  # killed between the two renames of swap_whole
             aside.rename(folder)
         for leftover in (draft, aside):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -32,7 +35,7 @@ def replacing(out: Path, check: Callable[[Path], None]) -> Iterator[Path]:
             for path in [*draft.rglob("*"), draft]:
                 _flush(path)
             check(folder)
-            _swap(draft, folder, aside)
+            (put or swap_whole)(draft, folder)
             _flush(folder.parent)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -47,7 +50,13 @@ def _flush(path: Path) -> None:
             os.close(descriptor)
 
 
-def _swap(draft: Path, folder: Path, aside: Path) -> None:
+def _aside(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.earlier")
+
+
+def swap_whole(draft: Path, folder: Path) -> None:
+    """Put the draft in the folder's place."""
+    aside = _aside(folder)
     if not folder.exists():
         draft.rename(folder)
     elif not _exchange(draft, folder):

@@ -22,10 +22,10 @@ def reading(path: Path) -> Iterator[None]:
         raise damaged(path, str(error).strip().split("\n")[0].rstrip(".")) from None
 
 
-def open_parquet(path: Path) -> pq.ParquetFile:
+def open_parquet(path: Path | pa.NativeFile, metadata: pq.FileMetaData | None = None) -> pq.ParquetFile:
     """Open a file so that each page is checked against its checksum as it is read."""
     # No read-ahead threads: they would not survive the fork of a vector env.
-    return pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
+    return pq.ParquetFile(path, metadata=metadata, page_checksum_verification=True, pre_buffer=False)
 
 
 def read_columns(path: Path, columns: Sequence[str], of_table: str = schema.TASKS_FOLDER) -> pa.Table:

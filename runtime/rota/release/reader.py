@@ -30,8 +30,8 @@ class Release(Mapping[str, Task]):
         self.path = Path(path).absolute()
         self.manifest = read_manifest(Path(path))
         self.digest, self.private = self.manifest.digest, self.manifest.private
-        for name in self.manifest.files:
-            if name.endswith(".parquet") and not (self.path / name).is_file():
+        for name in self.manifest.tables:
+            if not (self.path / name).is_file():
                 raise damaged(self.path / name, "the file is missing")
         self._solids = SolidStore(self.path, self.manifest.files)
         self._table = self.table(_TASK_FIELDS)

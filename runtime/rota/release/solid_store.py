@@ -1,6 +1,9 @@
 """The solids of a release, read one at a time."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,14 +24,17 @@ _SOLIDS_IN_MEMORY = 1024
 
 
 class SolidStore:
-    """Reads each solid of a release when it is first needed, and keeps the latest in memory."""
+    """Reads each solid of a release when it is first needed, and keeps the latest in memory.
+
+    It keeps no file open, since Windows could then not replace the release's folder.
+    """
 
     def __init__(self, folder: Path, files: dict[str, str]) -> None:
         self._folder, self._files = folder, files
         self._unindexed = sorted((name for name in files if name.startswith("meshes/")), reverse=True)
         self._places: dict[str, tuple[str, int]] = {}
         self._lock = threading.Lock()
-        self._open = lru_cache(4)(self._open_shard)
+        self._layout = lru_cache(4)(self._read_layout)
         self._cached = lru_cache(_SOLIDS_IN_MEMORY)(self._read_solid)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,21 +65,28 @@ class SolidStore:
             if solid_id not in self._places:
                 raise damaged(self._folder / "meshes", f"it has no solid {solid_id}")
             name, row = self._places[solid_id]
-            with reading(self._folder / name):
-                file, first_rows = self._open(name)
+            with self._open(name) as (file, first_rows):
                 group = int(np.searchsorted(first_rows, row, side="right")) - 1
                 table = file.read_row_group(group, columns=columns, use_threads=False).select(columns)
             return self._folder / name, table.slice(row - first_rows[group], 1)
 
     def _index_shard(self, name: str) -> None:
-        with reading(self._folder / name):
-            ids = self._open(name)[0].read(columns=["solid_id"], use_threads=False)["solid_id"].to_pylist()
+        with self._open(name) as (file, _):
+            ids = file.read(columns=["solid_id"], use_threads=False)["solid_id"].to_pylist()
         self._places.update((solid_id, (name, row)) for row, solid_id in enumerate(ids))
 
-    def _open_shard(self, name: str) -> tuple[pq.ParquetFile, list[int]]:
+    @contextmanager
+    def _open(self, name: str) -> Iterator[tuple[pq.ParquetFile, list[int]]]:
         """The file, and the first row of each of its row groups."""
-        file = open_parquet(self._folder / name)
+        with reading(path := self._folder / name), pa.OSFile(str(path)) as source:
+            status = os.fstat(source.fileno())
+            metadata, first_rows = self._layout(name, (status.st_ino, status.st_mtime_ns, status.st_size))
+            yield open_parquet(source, metadata), first_rows
+
+    def _read_layout(self, name: str, stamp: object) -> tuple[pq.FileMetaData, list[int]]:
+        """Another `stamp` is another file, which will do only if it has the same hash."""
+        metadata = pq.read_metadata(self._folder / name)
         if read_manifest(self._folder)["files"].get(name) != self._files[name]:
             raise ReleaseError(f"{self._folder} was rebuilt after it was opened. Load it again.")
-        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-        return file, np.cumsum([0, *sizes[:-1]]).tolist()
+        sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+        return metadata, np.cumsum([0, *sizes[:-1]]).tolist()

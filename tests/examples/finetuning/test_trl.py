@@ -107,7 +107,7 @@ def test_grpo_plays_through_the_tools_and_trains_each_episode_on_its_own_picture
             return parts
 
     def generate(self, input_ids, **options):
-        """A random model writes no JSON. Of two episodes, the second stops making moves at its second turn."""
+        """A random model writes no JSON. Of two episodes, the second makes no move at its second turn."""
         is_opening = "Turn 2." not in processor.decode(input_ids[0])
         moves = [format_reply(row * 5, "") for row in range(len(input_ids))]
         replies = [move if is_opening or not row else "I give up." for row, move in enumerate(moves)]

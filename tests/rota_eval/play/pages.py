@@ -11,6 +11,7 @@ from rota.actions import ANGLES, DIRECTIONS, action_parts, inverse_action
 KEYS = dict(zip(DIRECTIONS, "wsdaeq", strict=True))
 LABELS = dict(zip(DIRECTIONS, ["Up", "Down", "Right", "Left", "Clockwise", "Anticlockwise"], strict=True))
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+SIDEWAYS = PHONE | {"viewport": {"width": 740, "height": 320}}
 # One degree there and back, over and over, never improves on the best IoU after the first move.
 STALLING = [3, inverse_action(3)] * 7
 # A game's long timers run only when a test lets time pass, so a slow machine changes nothing.
@@ -70,6 +71,13 @@ def expect_heading(page, text):
 
 def fits_the_width(page):
     return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def opens_whole(page):
+    """Whether all of the open dialog is in the window, with nothing to scroll to."""
+    return page.locator("dialog[open]").evaluate(
+        """(it) => it.scrollHeight <= it.clientHeight + 1 && it.getBoundingClientRect().bottom <= innerHeight"""
+    )
 
 
 def hold(page, pattern):

@@ -6,9 +6,11 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from rota.protocol import SUCCESS_IOU
+from rota_eval.report.filmstrips import _rounded
 from tests.pipeline.sources.test_fonts import font
 from tests.rota_eval.play.pages import PHONE, button, expect_heading, first_run, fits_the_width, open_task
-from tests.rota_eval.play.support import Server
+from tests.rota_eval.play.support import MARKUP, Server
 
 pytestmark = pytest.mark.slow
 
@@ -76,3 +78,50 @@ def test_a_glyph_is_found_by_its_ligature_and_a_reject_has_its_picture(new_page,
         expect(page.locator(".tile strong")).to_have_text(["ell (corner)"])
         page.goto(f"{server.url}#/rejects?name=hair")
         expect(page.get_by_role("img", name="hair")).not_to_have_js_property("naturalWidth", 0)
+
+
+def test_a_replay_shows_the_chosen_moves_reasoning_and_back_returns_to_it(new_page, server, task):
+    page = new_page(**PHONE)
+    page.goto(f"{server.url}#/{first_run(page, server)}/episode?episode_id={task.task_id}:0")
+    page.get_by_role("button", name="Step 2:").click()
+    for _ in range(2):
+        reasoning = page.get_by_role("region", name="Reasoning")
+        expect(reasoning).to_contain_text(f"1 {MARKUP}")
+        expect(reasoning).to_contain_text(f"had {task.reference_length - 1} moves left, and this gained one")
+        assert reasoning.bounding_box()["y"] < page.locator(".chips").bounding_box()["y"]
+        page.get_by_role("link", name=task.task_id).click()
+        expect(button(page, "Play this task")).to_be_visible()
+        page.go_back()
+
+
+def test_episodes_are_filtered_by_any_failure_and_a_wasted_move_has_a_better_one(new_page, server):
+    page = new_page()
+    page.goto(f"{server.url}#/{first_run(page, server)}")
+    page.get_by_label("End", exact=True).select_option(label="Any failure")
+    expect(page.locator("tbody .tag")).to_have_text(["Stalled"])
+    page.locator("tbody a").click()
+    page.get_by_role("button", name="Step 1:").click()
+    expect(page.locator(".worth")).to_contain_text("Better: ")
+
+
+def test_an_iou_reads_as_in_the_report_and_a_near_miss_never_as_the_threshold(new_page, server):
+    page, ious = new_page(), [0.9446, 0.9444, SUCCESS_IOU, SUCCESS_IOU - 1e-4, 0.2996]
+    page.goto(server.url)
+    shown = page.evaluate(
+        "async (ious) => ious.map((await import('/static/explore/paths.js')).iouText)", ious
+    )
+    assert shown == [f"{_rounded(iou):.3f}" for iou in ious] == ["0.945", "0.944", "0.900", "0.899", "0.300"]
+
+
+def test_one_long_name_leaves_the_rejects_on_the_screen(new_page, server):
+    page = new_page(viewport={"width": 800, "height": 600})
+    reject = dict.fromkeys(("icon", "source", "detail"), "w" * 200) | {
+        "stage": "outlines",
+        "reason": "too_thin",
+    }
+    page.route(
+        "**/api/rejects*", lambda it: it.fulfill(json={"total": 1, "page": 1, "pages": 1, "items": [reject]})
+    )
+    page.goto(f"{server.url}#/rejects")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    assert fits_the_width(page)

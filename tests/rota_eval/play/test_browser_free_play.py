@@ -7,6 +7,7 @@ from rota.actions import parse_path
 from rota.episode import replay
 from tests.rota_eval.play.pages import (
     PHONE,
+    SIDEWAYS,
     STALLING,
     button,
     click_twice,
@@ -20,9 +21,11 @@ from tests.rota_eval.play.pages import (
     in_both_browsers,
     let_go,
     open_task,
+    opens_whole,
     press,
     wait_until,
 )
+from tests.rota_eval.play.support import Server
 
 pytestmark = pytest.mark.slow
 
@@ -248,3 +251,43 @@ def test_a_stalled_episode_is_explained_at_its_end_and_in_its_replay(new_page, s
     page.goto(f"{server.url}#/{first_run(page, server)}/episode?episode_id={task.task_id}:0")
     expect(page.locator("main")).to_contain_text("Solved in")
     expect(page.locator("main")).not_to_contain_text("in a row")
+
+
+@in_both_browsers
+@pytest.mark.parametrize("name", ["Left", "Stop"])
+def test_a_press_that_began_on_an_old_picture_is_not_played(new_page, server, task, name):
+    page = open_task(new_page(), server, task)
+    button(page, name).hover()
+    page.mouse.down()
+    form = {"step": 0, "direction": "PITCH_POS", "angle": 1}
+    assert page.request.post(f"{server.url}api/games/{page.url.rpartition('/')[2]}/moves", data=form).ok
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect_left(page, 47)
+    page.mouse.up()
+    if name == "Stop":
+        button(page, "Give up").click()
+    expect(page.locator("#notice")).to_contain_text("another tab")
+    button(page, "Up").click()
+    expect_history(page, [3, 0])
+
+
+def test_after_a_restart_the_page_comes_back_and_says_why_a_game_is_lost(new_page, release_path, task):
+    with Server("--release", release_path) as own:
+        page = open_task(new_page(), own, task)
+        other = page.context.new_page()
+        other.goto(own.url)
+        expect_heading(other, "Find the view that fits")
+        own.kill()
+        other.get_by_role("link", name="Gallery").click()
+        expect(other.get_by_role("alert")).to_have_text("The server does not answer.")
+        press(page, [3])
+        own.start()
+        expect_heading(other, "Gallery")
+        expect(page.get_by_role("alert")).to_contain_text("may have been restarted")
+        expect(page.locator("#notice")).not_to_contain_text("does not answer")
+
+
+def test_the_history_opens_whole_on_a_phone_on_its_side(new_page, server, task):
+    page = open_task(new_page(**SIDEWAYS), server, task)
+    page.locator(".thumbnail").click()
+    assert opens_whole(page)

@@ -286,3 +286,42 @@ def test_the_organisers_page_outlasts_a_restart_until_the_new_link_is_opened(new
     expect_heading(new_tab(organiser, old_link), "This link does not work")
     new_tab(organiser, study.organiser_url)
     expect(organiser.locator("main")).to_contain_text("Open the link that the server printed last")
+
+
+@in_both_browsers
+def test_back_and_a_tab_that_was_closed_long_ago_ask_who_is_there(new_page, study):
+    code = take_part(page := new_page(), study)
+    page.reload()
+    expect_left(page, 48)
+    page.goto(f"{study.url}static/common/logo.svg")
+    page.go_back()
+    button(page, f"Carry on as {code}").click()
+    expect_left(page, 48)
+    page.add_init_script("sessionStorage.setItem('rota-left-at', Date.now() - 60000)")
+    page.reload()
+    expect_heading(page, f"Carry on as {code}?")
+
+
+def test_a_second_link_asks_before_it_replaces_the_first(new_page, study):
+    code, organiser = take_part(new_page(), study), new_page()
+    first = link_for(organiser, study, code)
+    organiser.goto(study.organiser_url)
+    button(organiser, f"New link for {code}").click()
+    button(organiser, "Cancel").click()
+    (page := new_page()).goto(first)
+    expect_left(page, 48)
+
+
+def test_a_newcomer_hears_of_nobodys_link_and_can_always_be_someone_else(new_page, study):
+    code = take_part(page := new_page(), study)
+    (elsewhere := new_page()).goto(link_for(page, study, code))
+    expect_left(elsewhere, 48)
+    expect_heading(newcomer := new_tab(page, study.url), "Welcome")
+    expect(newcomer.locator("main")).not_to_contain_text("link")
+
+    bad_link = new_tab(elsewhere, f"{study.url}#no-such-link")
+    button(bad_link, "I am someone else").click()
+    enter(bad_link, next(UNUSED))
+    expect_heading(elsewhere, "This tab has stopped")
+    button(elsewhere, "I am someone else").click()
+    expect_heading(elsewhere, "Welcome")

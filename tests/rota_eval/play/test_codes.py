@@ -108,3 +108,23 @@ def test_a_table_with_no_header_takes_a_columns_number(read):
 def test_a_bad_file_is_refused_by_name(read, text, message):
     with pytest.raises(RotaError, match=rf"codes\.csv.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("heading", ["Prolific ID", "PROLIFIC_PID", "WorkerId", "Completion code"])
+def test_a_heading_that_ends_as_one_does_is_no_code(read, heading):
+    assert people(read(f"{heading}\n5f1a9c\n60b2e7\n")) == ["5f1a9c", "60b2e7"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Teilnehmer\nT1\nT2", "E-mail\na@example.org", "Who came\nfern\nmoss", "Prolific_ID\nfern\nmoss"]
+)
+def test_a_first_line_that_may_be_a_heading_is_asked_about(read, text):
+    first, *rest = text.split("\n")
+    with pytest.raises(RotaError, match="could be a heading, or a code"):
+        read(text)
+    assert people(read(text, first)) == rest and people(read(text, "1")) == [first, *rest]
+
+
+@pytest.mark.parametrize("text", ["fern\nmoss", "KWXQ\nA7B2\nC3D4", "a-id\nb-id", "red fox\ngrey owl\nwren"])
+def test_codes_that_are_alike_have_no_heading(read, text):
+    assert people(read(text)) == text.split("\n")

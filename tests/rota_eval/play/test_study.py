@@ -14,6 +14,7 @@ from rota.render.images import from_png
 from rota_eval.play.routing import STATIC
 from rota_eval.play.study import blocks, study
 from rota_eval.runs.store import read_run
+from rota_eval.runs.turnout import turnout_sentence
 from tests.rota_eval.play.support import ORGANISER, serving, task_shown
 
 pytestmark = pytest.mark.slow
@@ -242,3 +243,20 @@ def test_only_listed_codes_are_admitted(release_path, out, tmp_path, encoding):
 def test_a_bad_code_is_refused(browser, code):
     response = browser().join(code)
     assert response.status_code == 400 and "code" in response.json()["error"]
+
+
+def test_a_study_that_had_codes_does_not_start_without_them(cli, release_path, out, tmp_path):
+    (codes := tmp_path / "codes.txt").write_text("P001\n")
+    with serving(release_path, study=True, out=out, codes=codes) as browser:
+        browser().join("P001")
+    result = cli(
+        "play", "--release", release_path, "--study", "--out", out, "--player", "scripted", "--port", 0
+    )
+    assert result.code == 1 and "Give --codes again" in result.err
+
+
+def test_nobody_is_said_to_have_left_a_study_that_is_still_running(release_path, out):
+    with serving(release_path, study=True, out=out) as browser:
+        browser().reach_block("P001")
+        assert "1 are in it" in turnout_sentence(read_run(out))
+    assert "1 left it unfinished" in turnout_sentence(read_run(out))

@@ -9,15 +9,19 @@ import duckdb
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from rota.poses import pose_error
 from rota.render.images import from_png
+from rota.render.mesh import Mesh
+from rota.render.silhouette import Silhouettes
 from rota_cli.main import main
 from rota_eval.prompting.prompts import EFFECTS, system_prompt
 from rota_eval.questions.dataset import COLUMNS
 from rota_eval.questions.kinds import KINDS, OptionMove, QuestionChoice, Subject
 from rota_eval.questions.letters import read_letter
+from rota_eval.questions.nearness import goal_sets
 from rota_eval.turns import Visibility
 from tests.rota_eval.support import box_task, snapshot
 
@@ -254,3 +258,8 @@ def test_the_lmms_eval_task_scores_plain_replies_alike():
     for reply, letter in PLAIN_REPLIES.items():
         for answer in "AB":
             assert score({"kind": "angle", "answer": answer}, [reply]) == {"angle": letter == answer}, reply
+
+
+def test_a_ball_is_passed_over_without_a_search_of_all_its_poses():
+    ball = trimesh.creation.icosphere(2, 25)
+    assert goal_sets(Silhouettes(Mesh(ball.vertices, ball.faces)), np.eye(3)[None]) == []

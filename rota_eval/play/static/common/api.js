@@ -31,6 +31,17 @@ export async function call(path, body, headers = {}) {
   throw response.status < 500 ? new Refusal(response.status, reply.error) : new Error(reply.error);
 }
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+
+/** After a request has failed: if the server is down, run `action` once it is back. */
+export async function whenServerReturns(action, signal) {
+  const answers = () => call("/hello").then(Boolean, () => false);
+  if (await answers()) return;
+  do await pause();
+  while (!signal.aborted && !(await answers()));
+  if (!signal.aborted) action();
+}
+
 export const sayWaiting = (cause) => notice(`${cause} Trying again; keep this page open.`);
 export const sayConnected = () => notice("Connected again.", 2);
 
@@ -45,7 +56,7 @@ export async function insist(path, body) {
         if (error instanceof Refusal) throw error;
         if (!waited) sayWaiting(error.message);
         waited = true;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await pause();
       }
     }
   } finally {

@@ -12,7 +12,7 @@ export function makeBoard({ game, heading, onEnd, onLost, signal }) {
   const { frames } = game;
   let ended = false;
   const views = makeViews(game.target);
-  const controls = makeControls(game.id, (move) => game.play(move), signal);
+  const controls = makeControls(game, signal);
   const count = el("span");
   const meter = el("meter", { min: 0, max: game.budget, "aria-hidden": "true" });
   const budget = el("p", { class: "budget" }, count, meter);

@@ -8,20 +8,26 @@ const FLASH = [{ transform: "translateY(2px)", filter: "brightness(0.88)" }, {}]
 
 const keyCap = (key) => el("kbd", { "aria-hidden": "true" }, key);
 
-export function makeControls(gameId, onMove, signal) {
+export function makeControls(game, signal) {
+  const gameId = game.id;
   const byKey = new Map();
   const saved = JSON.parse(sessionStorage.getItem(ANGLE_STORAGE_KEY));
   let angle = saved?.gameId === gameId ? saved.angle : ANGLES[0];
   let enabled = true;
 
+  // A move belongs to the picture that was on screen when its press began. By the click, that may have changed.
+  const pressedAt = new Map();
+
   function control(key, attributes, action, ...content) {
-    const onclick = () => enabled && !signal.aborted && action();
-    const node = el(
-      "button",
-      { type: "button", "aria-keyshortcuts": key, ...attributes, onclick },
-      content,
-      keyCap(key),
-    );
+    const press = (event) => event.repeat || pressedAt.set(node, game.detours);
+    function onclick() {
+      const detours = pressedAt.get(node) ?? game.detours;
+      pressedAt.delete(node);
+      if (enabled && !signal.aborted) action((move) => game.play(move, detours));
+    }
+    const events = { onpointerdown: press, onkeydown: press, onclick };
+    const all = { type: "button", "aria-keyshortcuts": key, ...attributes, ...events };
+    const node = el("button", all, content, keyCap(key));
     byKey.set(key, node);
     return node;
   }
@@ -30,12 +36,12 @@ export function makeControls(gameId, onMove, signal) {
     sessionStorage.setItem(ANGLE_STORAGE_KEY, JSON.stringify({ gameId, angle }));
     angles.forEach((node, i) => node.setAttribute("aria-pressed", ANGLES[i] === angle));
   }
-  function confirmStop() {
+  function confirmStop(play) {
     askFirst(
       "Give up this task?",
       "It ends here and counts as not solved.",
       "Give up",
-      () => onMove({ direction: "STOP" }),
+      () => play({ direction: "STOP" }),
       signal,
     );
   }
@@ -50,7 +56,7 @@ export function makeControls(gameId, onMove, signal) {
     return control(
       key,
       attributes,
-      () => onMove({ direction: name, angle }),
+      (play) => play({ direction: name, angle }),
       pictogram(direction),
       el("span", {}, label),
     );
@@ -68,6 +74,7 @@ export function makeControls(gameId, onMove, signal) {
     if (!node || !enabled || event.repeat || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     node.animate(FLASH, 160);
+    pressedAt.delete(node);
     node.click();
   }
   addEventListener("keydown", onKey, { signal });

@@ -21,6 +21,9 @@ export const button = (label, onclick, kind = "") =>
 
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+// Only such a cell may break inside a word. If all could, short words would be broken too.
+const isLong = (cell) => /\S{24}/.test(cell?.textContent ?? cell);
+
 export function table(label, headings, rows) {
   const head = el(
     "tr",
@@ -31,7 +34,7 @@ export function table(label, headings, rows) {
     el(
       "tr",
       {},
-      cells.map((cell, i) => el("td", { "data-label": headings[i] }, cell)),
+      cells.map((cell, i) => el("td", { "data-label": headings[i], class: isLong(cell) && "long" }, cell)),
     ),
   );
   return el("table", { "aria-label": label }, el("thead", {}, head), el("tbody", {}, body));

@@ -44,6 +44,8 @@ class Game extends EventTarget {
   pending = [];
   /** Whether the server has been silent for so long that no more moves should be made. */
   waiting = false;
+  /** How often the picture has changed by moves that this tab did not make. */
+  detours = 0;
   #participant;
   #requests = 0;
   #patience = null;
@@ -66,7 +68,9 @@ class Game extends EventTarget {
     return this.steps + this.pending.length;
   }
 
-  play({ direction, angle = null }) {
+  /** `detours` is as it was when the move was chosen. */
+  play({ direction, angle = null }, detours) {
+    if (detours !== this.detours) return notice(OTHER_TAB, 5);
     if (this.outcome || this.nextStep >= this.budget) return;
     this.pending.push({ direction, angle, step: this.nextStep });
     this.#changed();
@@ -75,10 +79,12 @@ class Game extends EventTarget {
 
   /** Take in what is new in a reply. Replies may overlap, and may come late. */
   absorb(reply) {
+    const expected = this.nextStep;
     this.frames.push(...reply.frames.slice(this.frames.length - reply.since));
     this.outcome ??= reply.outcome;
     const past = this.pending.filter(({ step }) => step < this.steps);
     const overtaken = past.some((move) => !sameMove(move, this.frames[move.step + 1].move));
+    if (overtaken || this.steps > expected) this.detours++;
     if (past.length || this.outcome)
       this.#answered(overtaken || this.outcome ? [] : this.pending.slice(past.length));
     if (overtaken) notice(OTHER_TAB, 5);

@@ -1,5 +1,5 @@
 // A list with filters and pages. The filters live in the address, so a view can be bookmarked or gone back to.
-import { call } from "../common/api.js";
+import { call, whenServerReturns } from "../common/api.js";
 import { button, el, plural } from "../common/dom.js";
 
 export const searchField = (label, placeholder) =>
@@ -55,6 +55,8 @@ export async function makeListing({ path, query, fields, noun, render, signal })
     results.replaceChildren(el("div", { class: "empty" }, words, again));
     count.textContent = "";
     pager.hidden = true;
+    const failed = requests;
+    whenServerReturns(() => failed === requests && load(wanted), signal);
   }
 
   async function load(wanted) {

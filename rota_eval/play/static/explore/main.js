@@ -1,5 +1,5 @@
 // Free play, the gallery and the replays: one page, whose screens are named by the address's fragment.
-import { call } from "../common/api.js";
+import { call, whenServerReturns } from "../common/api.js";
 import { newScreen, show, showError } from "../common/dom.js";
 import { resumeGames } from "../common/game.js";
 import { rejectsScreen, tasksScreen } from "./gallery.js";
@@ -20,9 +20,13 @@ const SCREENS = [
   [/^/, homeScreen, "#/"],
 ];
 
-const overview = call("/hello")
-  .then(resumeGames)
-  .then(() => call("/release"));
+let overview = null;
+
+async function openRelease() {
+  await call("/hello");
+  await resumeGames();
+  return call("/release");
+}
 
 async function route() {
   leavePlace();
@@ -35,14 +39,16 @@ async function route() {
     const content = await screen({
       id: path.match(pattern)[1],
       query: new URLSearchParams(search),
-      release: await overview,
+      release: (overview ??= await openRelease()),
       signal,
     });
     if (signal.aborted) return;
     show(...content);
     returnToPlace();
   } catch (error) {
-    if (!signal.aborted) showError(error);
+    if (signal.aborted) return;
+    showError(error);
+    whenServerReturns(route, signal);
   }
 }
 

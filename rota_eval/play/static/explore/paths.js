@@ -12,6 +12,15 @@ const VERDICTS = {
   error: "Cut short by an error after",
 };
 
+export const END_NAMES = {
+  success: "Solved",
+  stop: "Given up",
+  stagnation: "Stalled",
+  budget: "Out of steps",
+  invalid_reply: "No valid reply",
+  error: "Error, not scored",
+};
+
 export const verdictText = (endReason, rotations) =>
   `${VERDICTS[endReason] ?? "Ended after"} ${plural(rotations, "move")}`;
 
@@ -21,8 +30,10 @@ export const IOU_MEANING =
 
 export const iouNote = () => el("p", { class: "note" }, IOU_MEANING);
 
-// Rounded down, so that a near miss never reads as the threshold.
-export const iouText = (iou) => (Math.floor(iou * 1000) / 1000).toFixed(3);
+const THRESHOLD = 0.9;
+
+// A near miss must never read as the threshold.
+export const iouText = (iou) => (iou < THRESHOLD ? Math.min(iou, THRESHOLD - 0.001) : iou).toFixed(3);
 
 /** The rule behind an episode that stalled, with that episode's own figures. Null for any other end. */
 export function stallNote({ end_reason: endReason, stagnation_limit: limit, rotations, frames }) {

@@ -1,5 +1,5 @@
 // Free play: the front page, a game, and the look back at it.
-import { call } from "../common/api.js";
+import { call, insist } from "../common/api.js";
 import { makeBoard } from "../common/board.js";
 import { button, el, notice, plural, show, showError } from "../common/dom.js";
 import { knownGame, openGame } from "../common/game.js";
@@ -90,7 +90,7 @@ export async function gameScreen({ id, release, signal }) {
 }
 
 async function reviewScreen(id, signal) {
-  const { task_id: taskId, icon, played, reference } = await call(`/games/${id}/review`);
+  const { task_id: taskId, icon, played, reference } = await insist(`/games/${id}/review`);
   const startGame = makeStarter(signal);
   // No button takes the focus here: a key that was meant for the game would skip this screen.
   const another = button("Play another", () => startGame(), "primary");

@@ -1,6 +1,17 @@
 // Progress by block and by participant. The key is in the address's fragment, which stays out of logs.
 import { Refusal, call, sayWaiting } from "../common/api.js";
-import { button, el, newScreen, notice, openDialog, plural, show, showMessage, table } from "../common/dom.js";
+import {
+  askFirst,
+  button,
+  el,
+  newScreen,
+  notice,
+  openDialog,
+  plural,
+  show,
+  showMessage,
+  table,
+} from "../common/dom.js";
 
 const REFRESH_MS = 2000;
 const ELSEWHERE = "If participants reach this server by another address, put that in front of the #.";
@@ -28,11 +39,24 @@ const bar = (done, all) =>
 
 let asking = false;
 
-async function offerLink(code) {
-  // A second request would replace the link that the first one shows.
+/** One request at a time, since a second would replace the link that the first one shows. */
+function alone(action) {
   if (asking) return;
   asking = true;
-  const { ticket } = await ask("/ticket", { code }).finally(() => (asking = false));
+  action()
+    .catch((error) => notice(error.message, 5))
+    .finally(() => (asking = false));
+}
+
+async function offerLink(code) {
+  const { participants } = await ask("/progress");
+  if (!participants.some((it) => it.code === code && it.link_waiting)) return makeLink(code);
+  const detail = `${code} has a link that has not been opened yet. It stops working if you make another.`;
+  askFirst("Replace the earlier link?", detail, "Replace it", () => alone(() => makeLink(code)), signal);
+}
+
+async function makeLink(code) {
+  const { ticket } = await ask("/ticket", { code });
   const link = el("input", {
     readonly: true,
     value: `${location.origin}/#${ticket}`,
@@ -63,7 +87,7 @@ function stateOf(participant) {
 
 function participantRow(participant, blocks) {
   const { code, block, episodes } = participant;
-  const link = button("New link", () => offerLink(code).catch((error) => notice(error.message, 5)), "quiet");
+  const link = button("New link", () => alone(() => offerLink(code)), "quiet");
   link.setAttribute("aria-label", `New link for ${code}`);
   return [
     code,

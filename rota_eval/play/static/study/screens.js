@@ -48,10 +48,9 @@ export function askForCode(join, reason, typed) {
 }
 
 /** Neither button has the focus, so that a stray Enter answers for nobody. */
-export function askWho(code, carryOn, beSomeoneElse) {
+export function askWho(code, carryOn, someoneElse) {
   const text = `This browser is signed in as ${code}. Every move made under that code counts as theirs.`;
-  const choices = [button(`Carry on as ${code}`, carryOn), button("I am someone else", beSomeoneElse)];
-  showMessage(`Carry on as ${code}?`, text, ...choices);
+  showMessage(`Carry on as ${code}?`, text, button(`Carry on as ${code}`, carryOn), someoneElse);
 }
 
 export function instruct({ practice, tasks, budget }, begin) {

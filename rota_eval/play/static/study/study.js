@@ -6,6 +6,8 @@ import { askFirst, button, newScreen, showError, showMessage, whenTabReturns } f
 import { askForCode, askWho, instruct, play, showAccount, thank } from "./screens.js";
 
 const PARTICIPANT = "rota-participant";
+const LEFT_AT = "rota-left-at";
+const RELOAD_MS = 20000;
 const SIGNED_OUT = "You have been signed out.";
 const MOVED =
   "This browser was signed out, because your link from the organiser was opened in another browser or on " +
@@ -23,7 +25,7 @@ function clear() {
 
 function render(standing) {
   const own = sessionStorage.getItem(PARTICIPANT);
-  if (standing.code === null) welcome(standing.moved ? MOVED : own && SIGNED_OUT);
+  if (standing.code === null) welcome(own && (standing.moved ? MOVED : SIGNED_OUT));
   else if (own === null) whoIsThere(standing.code);
   else if (own !== standing.code) stop(own, standing.code);
   // A doubled click brings the same game twice.
@@ -83,14 +85,15 @@ function welcome(reason, present, typed) {
 /** Somebody is signed in at this browser, but did not sign in at this tab. */
 function whoIsThere(present, typed) {
   clear();
+  askWho(present, () => carryOnAs(present), someoneElse(present, typed));
+}
+
+/** The way on for a newcomer, from any screen that names the participant who is signed in. */
+function someoneElse(present, typed) {
   const warning =
     `Entering your own code signs ${present} out. Their moves are saved, ` +
     "and the organiser can give them a link to come back.";
-  askWho(
-    present,
-    () => carryOnAs(present),
-    () => welcome(warning, present, typed),
-  );
+  return button("I am someone else", () => (forgetLink(), welcome(warning, present, typed)));
 }
 
 /** Make this the tab of `code`, if they are still the one who is signed in. */
@@ -108,7 +111,7 @@ function stop(own, present) {
   const warning = `Every move that you make here will count as ${present}'s.`;
   const carryOn = () => carryOnAs(present);
   const ask = () => askFirst(`Are you ${present}?`, warning, "Yes, carry on", carryOn, signal);
-  showMessage("This tab has stopped", text, button(`I am ${present}`, ask));
+  showMessage("This tab has stopped", text, button(`I am ${present}`, ask), someoneElse(present));
 }
 
 /** Follow a link from the organiser. If that would sign somebody else out, ask first. */
@@ -116,8 +119,9 @@ async function followLink(ticket) {
   const { code: present } = await insist("/study");
   const stay = button(`Stay as ${present}`, () => carryOnAs(present));
   function failed(error) {
+    const text = `${error.message} ${present} is signed in here.`;
     if (present === null) welcome(error.message);
-    else showMessage("This link did not work", `${error.message} ${present} is signed in here.`, stay);
+    else showMessage("This link did not work", text, stay, someoneElse(present));
   }
   let redeeming;
   const redeem = () =>
@@ -132,16 +136,27 @@ async function followLink(ticket) {
     `This link is for ${holder.code}, but this browser is signed in as ${present}. If you switch, ` +
     `${present} is signed out. Their moves are saved, but they will need a link from the organiser ` +
     "to come back.";
-  showMessage(`Switch to ${holder.code}?`, text, button(`Switch to ${holder.code}`, redeem, "danger"), stay);
+  const change = button(`Switch to ${holder.code}`, redeem, "danger");
+  showMessage(`Switch to ${holder.code}?`, text, change, stay, someoneElse(present));
 }
 
 async function start() {
-  // Whoever opens the address anew may not be the one who last used this tab. A reload or Back is.
-  if (performance.getEntriesByType("navigation")[0].type === "navigate") sessionStorage.removeItem(PARTICIPANT);
+  // Only after a reload is it sure to be the same person. A browser may call a reopened tab a reload too.
+  const isReload = performance.getEntriesByType("navigation")[0].type === "reload";
+  const isAtOnce = Date.now() - sessionStorage.getItem(LEFT_AT) < RELOAD_MS;
+  if (!(isReload && isAtOnce)) sessionStorage.removeItem(PARTICIPANT);
   const ticket = location.hash.slice(1);
   await insist("/hello");
   await (ticket ? followLink(ticket) : refresh());
 }
 
 addEventListener("hashchange", () => location.reload());
+addEventListener("pagehide", () => sessionStorage.setItem(LEFT_AT, Date.now()));
+// Back may bring the whole page back, as it was.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  clear();
+  sessionStorage.removeItem(PARTICIPANT);
+  location.reload();
+});
 start().catch(showError);
