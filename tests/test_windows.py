@@ -25,7 +25,7 @@ def test_an_extension_in_place_has_no_file_open_at_the_swap_and_keeps_the_cards_
     )
     (folder / "README.md").write_bytes((folder / "README.md").read_bytes() + b"\r\nOur own words.\r\n")
     (icon := tmp_path / "flag.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M3 2h18l-6 5 6 6H8v9H3z"/></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M3 2h18l-6 5 6 6H8v9z"/></svg>'
     )
 
     def watched(draft, place):

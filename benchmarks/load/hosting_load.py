@@ -2,9 +2,9 @@
 
     python benchmarks/load/hosting_load.py [--release DIR] [--entrants 20] [--episodes 8]
 
-Each entrant has all its episodes open at the same time, and makes random moves. The runs are then compared with
-the moves that were acknowledged. First, one entrant plays alone. Its peer is the bare work of a move, with no
-server: the rules, the panel as PNG, and a synced line.
+Each entrant has all its episodes open at the same time, and makes random moves. The runs are then compared
+with the moves that were acknowledged. First, one entrant plays alone. Its peer is the bare work of a move,
+with no server: the rules, the panel as PNG, and a synced line.
 """
 
 import argparse
@@ -103,14 +103,10 @@ def main() -> int:
     stored = Counter((run.player, tuple(episode.actions)) for run in runs for episode in run.episodes)
     lost, extra = (sum(len(moves) for _, moves in it.elements()) for it in (sent - stored, stored - sent))
     ratio = np.median(alone) / bare
-    print(
-        f"{len(names)} scripted entrants with {len(episodes)} episodes each: {len(together):,} moves in {elapsed:.0f} s"
-    )
+    print(f"{len(names)} entrants, {len(episodes)} episodes each: {len(together):,} moves in {elapsed:.0f} s")
     print(f"killed after {killed_at:,} moves; lost: {lost}; doubled or never sent: {extra}")
     print(f"a move's median time with all at once: {1000 * np.median(together):.0f} ms")
-    print(
-        f"with one entrant: {1000 * np.median(alone):.1f} ms, or {ratio:.1f} times the bare {1000 * bare:.1f} ms"
-    )
+    print(f"alone: {1000 * np.median(alone):.1f} ms, or {ratio:.1f} times the bare {1000 * bare:.1f} ms")
     return int(bool(lost or extra or ratio > MOST_TIMES_THE_BARE_WORK))
 
 

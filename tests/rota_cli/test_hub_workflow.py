@@ -70,7 +70,8 @@ def test_publishing_into_a_clone_keeps_git_their_files_and_their_edits(publish, 
 @pytest.mark.slow
 @pytest.mark.parametrize("has_attributes", [True, False])
 def test_a_clone_with_windows_line_ends_verifies_and_is_published_again(publish, tmp_path, has_attributes):
-    assert publish(origin := tmp_path / "origin") == 0
+    origin = tmp_path / "origin"
+    assert publish(origin) == 0
     if not has_attributes:
         (origin / ".gitattributes").unlink()
     git(origin, "init"), git(origin, "add", "-A"), git(origin, "commit", "-m", "First")
@@ -81,7 +82,8 @@ def test_a_clone_with_windows_line_ends_verifies_and_is_published_again(publish,
 
 
 def test_tables_that_the_new_copy_lacks_go_and_a_table_of_theirs_stops_it(publish, tmp_path, release_path):
-    assert publish(copy := tmp_path / "copy", source=release_path) == 0
+    copy = tmp_path / "copy"
+    assert publish(copy, source=release_path) == 0
     (copy / "LICENSE").write_text("Our terms.")
     shutil.copy(copy / "rejects.parquet", own := copy / "tasks/mine.parquet")
     before = snapshot(copy)
@@ -112,7 +114,8 @@ def test_edits_to_different_lines_both_stand_and_no_edit_is_ever_lost():
 
 
 def test_croissant_has_what_its_specification_requires_or_publish_names_it(publish, tmp_path, capsys):
-    assert publish(copy := tmp_path / "copy") == 0 and "Croissant" not in capsys.readouterr().out
+    copy = tmp_path / "copy"
+    assert publish(copy) == 0 and "Croissant" not in capsys.readouterr().out
     about = json.loads((copy / "croissant.json").read_bytes())
     assert {"@context", "@type", "conformsTo", "description", "license", "name", "url", "creator"} < {*about}
     assert (about["datePublished"], about["creator"]["@type"]) == ("2026-12-31", "sc:Organization")

@@ -76,7 +76,7 @@ def fits_the_width(page):
 def opens_whole(page):
     """Whether all of the open dialog is in the window, with nothing to scroll to."""
     return page.locator("dialog[open]").evaluate(
-        """(it) => it.scrollHeight <= it.clientHeight + 1 && it.getBoundingClientRect().bottom <= innerHeight"""
+        "it => it.scrollHeight <= it.clientHeight + 1 && it.getBoundingClientRect().bottom <= innerHeight"
     )
 
 
