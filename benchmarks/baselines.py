@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import rota
-from rota_eval.report.paper import TEST_TASKS, UNCHECKED, paper_results
+from rota_eval.report.measures.paper import TEST_TASKS, UNCHECKED, paper_results
 from rota_eval.runs.evaluation import Plan, evaluate_policy
 from rota_eval.runs.metrics import DEFINITIONS, summarise
 

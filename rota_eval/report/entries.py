@@ -9,7 +9,7 @@ from functools import cached_property
 from rota.arrays import Floats
 from rota.release import Release
 from rota_eval.records import EpisodeRecord
-from rota_eval.report import paper
+from rota_eval.report.measures import paper
 from rota_eval.report.measures.statistics import Interval, metric_intervals, totals_by_task
 from rota_eval.runs.store import Run
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rota.release import Release
 from rota_eval.models.setup import PAPER_SAMPLING
 from rota_eval.prompting.prompts import system_prompt
-from rota_eval.report import paper
 from rota_eval.report.entries import NamedRun, starts_in_words
+from rota_eval.report.measures import paper
 from rota_eval.report.measures.comparison import in_words
 from rota_eval.runs.hosted import is_hosted
 from rota_eval.turns import Visibility

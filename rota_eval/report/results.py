@@ -9,8 +9,8 @@ from rota_eval.report.entries import NamedRun
 from rota_eval.report.groups import RunGroup
 from rota_eval.report.measures.comparison import UNCLEAR, WORSE, Comparison, compare, in_words
 from rota_eval.report.measures.floor import Floor
+from rota_eval.report.measures.paper import TEST_TASKS, paper_results
 from rota_eval.report.measures.statistics import Interval, detectable_difference
-from rota_eval.report.paper import TEST_TASKS, paper_results
 from rota_eval.report.table import EPISODES, PLAYER, TASKS, Column, ReportTable
 from rota_eval.report.tables import METRIC_COLUMNS
 from rota_eval.runs.metrics import DEFINITIONS, METRICS, Metric

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from rota_eval.report.entries import NamedRun
-from rota_eval.report.paper import RELEASE_DIGEST
+from rota_eval.report.measures.paper import RELEASE_DIGEST
 from rota_eval.runs.store import Run
 from tests.rota_eval.support import played
 

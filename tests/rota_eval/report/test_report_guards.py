@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from pipeline.published import RECORD
-from rota_eval.report import paper
 from rota_eval.report.entries import NamedRun, make_entries
 from rota_eval.report.groups import group_by_tasks
+from rota_eval.report.measures import paper
 from rota_eval.report.measures.floor import Floor, play_floors
 from rota_eval.report.notices import all_notices
 from rota_eval.report.results import main_table, make_standing, overview, power_sentence
