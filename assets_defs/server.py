@@ -38,6 +38,8 @@ def serve(options: Options, host: str, port: int, when_ready: Callable[[], None]
         flags = ["--workspace", str(workspace), "--host", host, "--port", str(port), "--log-level", "warning"]
         # The warning that is ignored advises `dg dev`, which would know nothing of the options.
         command = [sys.executable, "-W", "ignore", "-m", "dagster", "dev", *flags]
+        # In the background, Ctrl-C is ignored. Dagster would inherit that, and then ignore SIGTERM too.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         with subprocess.Popen(command, env=environment) as dagster:
             _attend(dagster, host, port, when_ready)
 

@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,11 +9,33 @@ import pytest
 import rota
 
 DATA = Path(__file__).parent / "data"
+EVENTS_IN_MEMORY = (
+    "event_log_storage: {module: dagster._core.storage.event_log, class: InMemoryEventLogStorage}"
+)
+
+# A suite in the background ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_ignore_collect(collection_path):
     """Helpers have no doctests, and looking for some would import the extras that they use."""
     return (collection_path.suffix == ".py" and not collection_path.name.startswith("test_")) or None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _passing_history(tmp_path_factory):
+    """Storing Dagster's events is most of a small build's time, so only `stored_history` asks for that."""
+    home = tmp_path_factory.mktemp("dagster")
+    (home / "dagster.yaml").write_text(EVENTS_IN_MEMORY)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DAGSTER_HOME", str(home))
+        yield
+
+
+@pytest.fixture
+def stored_history(monkeypatch):
+    """Builds keep their history in build/dagster, as they do by default."""
+    monkeypatch.delenv("DAGSTER_HOME")
 
 
 @pytest.fixture(scope="session")

@@ -138,14 +138,17 @@ def loses_part(colours: Colours, solid: Flags) -> bool:
         return False
     core = tile & ~rim_of(tile, round(0.06 * math.sqrt(tile.sum())))
     ground = solid if solid[rim_of(tile, 3)].mean() > 0.5 else ~solid
-    smooth = core & ground & (steps_in(colours).max(axis=0) < STRONG / 3) & (colours[..., 3] > 250)
+    steps = steps_in(colours).max(axis=0)
+    smooth = core & ground & (steps < STRONG / 3) & (colours[..., 3] > 250)
     # A ring in several colours is no tile, since nothing is painted in its hole.
     if not smooth.any() or not (glyph := core & ~ground & (colours[..., 3] > 250)).any():
         return False
     ink = SmoothPaint(colours, largest_piece(smooth)).difference(colours)
     marked = (ink > STRONG) | ~grown(ink <= FAINTEST_LEVEL, 1)
     lost = marked & core & ground & ~grown(_outline_of(solid), 1)
-    return bool(lost.sum() > _MOST_LOST * glyph.sum())
+    # A part has an edge of its own. The peak of a radial gradient, which the fit flattens, has none.
+    has_edge = (grown(lost, 2) & (steps >= _VISIBLE) & ~grown(_outline_of(solid), 2)).any()
+    return bool(has_edge and lost.sum() > _MOST_LOST * glyph.sum())
 
 
 def steps_in(colours: Colours) -> Colours:

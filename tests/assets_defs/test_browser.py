@@ -20,7 +20,8 @@ PATIENCE = 300
 
 @contextmanager
 def dagster_page(options):
-    command = [*ROTA, "dev", "--port", "0", *options]
+    as_in_the_background = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    command = [*as_in_the_background, *ROTA, "dev", "--port", "0", *options]
     with (
         Path("errors.log").open("w") as errors,
         subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, stderr=errors, text=True) as dev,
@@ -35,7 +36,7 @@ def dagster_page(options):
                 yield page
         finally:
             dev.terminate()
-            Path("output.log").write_text(dev.communicate()[0])
+            Path("output.log").write_text(dev.communicate(timeout=PATIENCE)[0])
     assert dev.returncode == 0
 
 
@@ -43,9 +44,10 @@ def press(page, name):
     """Press a button, and see that its run succeeds."""
     with open_history() as instance:
         earlier = instance.get_runs_count()
-        page.get_by_role("button", name=name).first.click()
-        for _ in range(PATIENCE):
+        for second in range(PATIENCE):
             runs = instance.get_runs()
+            if len(runs) == earlier and second % 20 == 0:  # a page that is still loading drops a click
+                page.get_by_role("button", name=name).first.click()
             if len(runs) > earlier and runs[0].is_finished:
                 break
             time.sleep(1)

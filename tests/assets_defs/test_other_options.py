@@ -31,7 +31,7 @@ def click(launchpad=None, /, **defaults):
 
 def test_the_earlier_options_are_ready_to_paste_without_the_secret_or_replace():
     build(None, stars("my icons", range(2)), seed=SECRET, config=quick_recipe(ANY_SEED), replace=True)
-    (failure,) = click(limit=1, exclude=["x"]).get_step_failure_events()
+    (failure,) = click(limit=1, exclude=["abstract-*"]).get_step_failure_events()
     command, config = (
         line for line in failure.step_failure_data.user_failure_data.description.split("\n") if line[0] == " "
     )
@@ -39,7 +39,7 @@ def test_the_earlier_options_are_ready_to_paste_without_the_secret_or_replace():
     with open_history() as instance:
         assert [run.status for run in instance.get_runs()] == [dg.DagsterRunStatus.FAILURE]
     assert "replace" not in command + config
-    assert click(yaml.safe_load(config), limit=1, exclude=["x"]).success
+    assert click(yaml.safe_load(config), limit=1, exclude=["abstract-*"]).success
     assert click(**given(build_options(make_parser().parse_args(shlex.split(command)[1:])))).success
     (holder,) = holders_of(SECRET)
     assert holder.endswith("manifest.json")

@@ -133,7 +133,7 @@ def files_of(folder):
 
 
 def environment(**settings):
-    return {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"} | settings
+    return os.environ | settings
 
 
 def run_rota(folder, *arguments, **settings):

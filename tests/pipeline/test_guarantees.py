@@ -26,14 +26,14 @@ from tests.pipeline.helpers import (
 )
 from tests.pipeline.paths.test_raycast import open3d  # noqa: F401
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("stored_history")]
 
 BOW_TIE = shapely.MultiPolygon([shapely.Polygon([(0, 0), (900, 900), (900, 0), (0, 900)])])
 BEFORE_RELEASE = [name for name in GRAPH.stages if name != "release"]
 
 
 def damage(written):
-    (written.folder / "README.md").write_text("edited")
+    (written.folder / "icons.parquet").write_text("edited")
     return written
 
 
@@ -53,7 +53,7 @@ FAULTS = [
     ("references_replay_to_success", lambda best: replace(best, path=(*best.path, 3)), "does not replay"),
     ("proofs_are_of_the_stored_paths", lambda best: replace(best, proof="proved"), "prover did not say"),
     ("split_is_sound", lambda sides: dict(list(sides.items())[1:]), "Not every task"),
-    ("release_verifies", damage, "README.md does not have the SHA-256"),
+    ("release_verifies", damage, "icons.parquet does not have the SHA-256"),
 ]
 
 

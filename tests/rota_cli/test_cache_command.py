@@ -22,7 +22,7 @@ def test_pruning_keeps_exactly_what_recent_builds_used(tmp_path, capsys):
     assert (tmp_path / "cache/solids/00/notes.txt").exists()
     again = build_release(tmp_path, kept, replace=True)
     assert (misses(again), again.tallies["checks"].misses) == ({}, 1)  # the folder is always verified
-    assert misses(build_release(tmp_path, old))["solids"] == 2
+    assert misses(build_release(tmp_path, old, replace=True))["solids"] == 2
 
 
 def test_a_folder_that_is_no_cache_loses_nothing(tmp_path, capsys):

@@ -67,12 +67,12 @@ def test_verify_finds_wrong_content(copy, capsys, change, fault):
 
 
 def test_verify_names_changed_missing_and_stray_files(copy, capsys):
-    (copy / "README.md").write_text("edited")
+    (copy / "tasks/test-00000.parquet").write_text("edited")
     (copy / "rejects.parquet").rename(copy / "tasks/train-00009.parquet")
     assert main(["verify", str(copy)]) == 1
     output = capsys.readouterr().out
     for fault in (
-        "README.md does not have the SHA-256",
+        "test-00000.parquet does not have the SHA-256",
         "rejects.parquet is missing",
         "00009.parquet is not in the manifest",
     ):

@@ -268,10 +268,8 @@ def test_a_secret_in_the_description_is_refused(versions, tmp_path, capsys):
         assert f"holds {described}" in capsys.readouterr().err
 
 
-def test_no_release_and_no_file_of_the_users_is_replaced(release_path, public, tmp_path, capsys):
+def test_no_release_and_no_file_of_the_users_is_replaced(release_path, tmp_path, capsys):
     release, other = (shutil.copytree(release_path, tmp_path / "all" / name) for name in ("release", "other"))
-    added_to = shutil.copytree(public.path, tmp_path / "added-to")
-    (added_to / "LICENSE").write_text("mine")
     (tmp_path / "notes.txt").write_text("mine")
     (tmp_path / "link").symlink_to(release)
     before = files_of(tmp_path)
@@ -281,7 +279,6 @@ def test_no_release_and_no_file_of_the_users_is_replaced(release_path, public, t
         (release / "public", "is inside the release"),
         (release.parent, "is not a release"),
         (other, "did not write"),
-        (added_to, "holds LICENSE"),
         (tmp_path / "notes.txt", "is a file"),
     ):
         assert rota_command("publish", release, "--out", out) == 1

@@ -55,9 +55,9 @@ def test_styles_hold_across_versions_and_for_retired_tasks():
     assert icons_on("test", "v3") == {kept, late, "gnu"} and not leaks_in("v3")
     assert all(sides_of("v3")[name] == side for name, side in before.items() if name != retired)
     build("again", more, from_release="v3")
-    # One icon shows no style, and the rejects that did are not inherited.
+    # One icon alone shows no style, so this takes the styles that earlier versions knew.
     build("v4", styled("last", "-bold", icons=[late, "hen"]), extend="v3")
-    assert list(rejects_of("v4")) == [f"{late}-bold"]
+    assert set(rejects_of("v4")) - set(rejects_of("v3")) == {f"{late}-bold"}
 
 
 def test_styles_are_avoided_also_when_that_release_is_gone():

@@ -64,7 +64,7 @@ def test_the_audit_raises_no_false_alarm(open3d, outline):
     assert not list(raycast.raycast_faults(*raycast.raycast_task(views_of(solid), (0, 8, 16), (20, 12, 4))))
 
 
-def test_rota_build_runs_the_audit_only_when_asked(open3d, tmp_path, capsys):
+def test_rota_build_runs_the_audit_only_when_asked(open3d, stored_history, tmp_path, capsys):
     def audited():
         with dg.DagsterInstance.from_config(str(tmp_path / "build/dagster")) as instance:
             key = dg.AssetCheckKey(dg.AssetKey("references"), "raycast")

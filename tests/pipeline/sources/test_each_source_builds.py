@@ -46,7 +46,7 @@ SOURCES = {
     "a `.svg`": (one_file("ell.SVGZ", gzip.compress(SVG)), "ell", "ell"),
     "an SVG sprite sheet": (one_file("sheet.svg", SHEET.encode()), "sheet", "ell"),
     "a `.ttf`": (one_file("acme.woff2", font("woff2")), "acme", "ell"),
-    "a `.png`": (bitmap, "ell", "ell"),
+    "a bitmap": (bitmap, "ell", "ell"),
     "a zip or tar archive": (lambda at: zipped(at / "set.zip", [("sub/ell.svg", SVG)]), "set", "sub/ell"),
     "an Iconify": (one_file("any.json", json.dumps(COLLECTION).encode()), "acme", "ell"),
     "an npm package": (lambda at: tarred(at / "svg-1.0.0.tgz", PACKAGE), "acme-svg", "svg/ell"),
@@ -85,7 +85,7 @@ def iou_with_truth(task, case):
 
 def test_each_row_of_the_manual_has_a_source_here():
     table = re.search(
-        r"## Sources\s+(\|.*?)\n\n", (ROOT / "docs/guides/icons.md").read_text("utf-8"), re.DOTALL
+        r"## Sources.*?\n(\|.*?)\n\n", (ROOT / "docs/guides/icons.md").read_text("utf-8"), re.DOTALL
     )
     rows = table[1].splitlines()[2:]
     assert [[start for start in SOURCES if row.startswith(f"| {start}")] for row in rows] == [

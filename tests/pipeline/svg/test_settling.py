@@ -189,10 +189,11 @@ def test_an_animation_is_read_at_its_end(name):
 
 @pytest.mark.slow
 def test_chromium_ends_there_too(monkeypatch):
+    """The half second is the top of the pulse."""
     with open_chromium() as browser:
         page = browser.new_page(offline=True)
         seen = {
-            name: np.asarray(frames_at(page, svg(body), [100])[0])[..., 3] > 127
+            name: np.asarray(frames_at(page, svg(body), [100.5])[0])[..., 3] > 127
             for name, (body, _) in CASES.items()
         }
     scores = {name: mask_iou(seen[name], read_outline(svg(body))) for name, (body, _) in CASES.items()}

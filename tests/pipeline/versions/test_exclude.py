@@ -54,7 +54,7 @@ def excluded_by(*values):
 def test_what_a_recorded_pattern_matches(matches, patterns):
     icon = Origin("up-1-abc", "mdi", "arrows/up[1]", other_names=("arrows/north",))
     for pattern in patterns:
-        assert Exclusions([pattern]).covers(icon, ["up-1-abc-0"]) == matches, pattern
+        assert bool(Exclusions([pattern]).covers(icon, ["up-1-abc-0"])) == matches, pattern
 
 
 def test_a_path_means_that_file_alone(tmp_path):

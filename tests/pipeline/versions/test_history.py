@@ -157,7 +157,7 @@ def test_each_task_of_a_solid_is_retired_with_a_record_of_its_own():
             graph=with_fault("inherited", lambda it: replace(it, retired=[])),
         )
     build("v2", extend="v1", exclude=[first])
-    build("v3", extend="v2", exclude=["unicorn", "*-0"])
+    build("v3", extend="v2", exclude=["*-0"])
     assert rows("v3", "retired.parquet", "task_id", "retired_in", "exclusion") == [
         (first, 2, first),
         (second, 3, "*-0"),

@@ -38,7 +38,7 @@ def _private(tmp_path_factory):
     folder = tmp_path_factory.mktemp("private")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.delenv("DAGSTER_HOME", raising=False)
+        patch.delenv("DAGSTER_HOME")  # the history is searched for the seed too
         stars("icons", range(5)), stars("more", [10, 11]), stars("others", [20, 21]), quick_recipe(ANY_SEED)
         assert main([*FIRST.split(), "--workers", "1"]) == main(["publish", "v1", "--out", "public"]) == 0
     return folder
@@ -101,7 +101,7 @@ def test_a_folder_that_was_moved_away_leaves_no_seed_behind(cli):
     assert seed_of("v1") != seed_of("moved")
 
 
-def test_an_interrupted_build_goes_on_with_its_seed(cli):
+def test_an_interrupted_build_goes_on_with_its_seed(stored_history, cli):
     options = {"icons": ["others"], "seed": "random", "config": "quick.toml", "out": "v2"}
     seed = run_stages(start_run(GRAPH, options), ["icons"]).settings["seed"]
     assert cli("build --icons others --seed random --config quick.toml --out v2")[0] == 0
@@ -134,7 +134,7 @@ def test_a_look_alike_of_a_public_task_is_not_held_out(cli):
     refused(cli, "publish v2 --out public", "or their look-alikes")
 
 
-def test_a_secret_seed_stands_only_in_its_manifest(cli):
+def test_a_secret_seed_stands_only_in_its_manifest(stored_history, cli):
     typed = 270415963807214659038172645091837465021
     lines = [
         f"build --extend v1 --icons more --seed {typed} --out v2",

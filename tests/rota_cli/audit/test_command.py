@@ -28,7 +28,7 @@ def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_p
         page = browser.new_page(viewport={"width": 360, "height": 700})
         page.goto((tmp_path / "index.html").as_uri())
         assert page.locator("#summary").inner_text() == data["summary"]
-        assert page.locator(".command").all_text_contents() == [data["retire_all"]]
+        assert page.locator(".command").all_text_contents() == [data["checks"]["published"]["command"]]
         verdicts = page.locator("#verdicts li > :last-child").all_text_contents()
         assert verdicts == [check["verdict"] for check in data["checks"].values()]
         assert ODD_NAME in page.locator("#train_sheet figcaption div").all_text_contents()
@@ -97,11 +97,11 @@ def test_format_1_is_audited_and_a_failure_loses_nothing(release_path, tmp_path,
     data = audit(release_path, tmp_path / "audit", "--play", 0)
     assert (data["checks"]["proofs"]["proved"], data["release"]["test"]) == (0, 2)
     damaged = shutil.copytree(release_path, tmp_path / "damaged")
-    mesh_file = next(damaged.glob("meshes/*"))
-    mesh_file.write_bytes(b"cut short")
+    table = next(damaged.glob("tasks/*"))
+    table.write_bytes(b"cut short")
     capsys.readouterr()
     assert audit(release_path, tmp_path / "audit", "--against", damaged, code=1) == data
-    assert f"{mesh_file} is damaged" in capsys.readouterr().err
+    assert f"{table} is damaged" in capsys.readouterr().err
     assert audit(release_path, tmp_path / "audit", "--against", tmp_path / "none", code=1) == data
     assert main(["audit", str(release_path), "--out", str(damaged)]) == 1
     assert "holds no audit of ours" in capsys.readouterr().err

@@ -62,7 +62,6 @@ def test_iou_is_explained_wherever_it_is_shown(new_page, server, task):
 
 
 def test_a_glyph_is_found_by_its_ligature_and_a_reject_has_its_picture(new_page, tmp_path, monkeypatch):
-    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "dagster"))
     (icons := tmp_path / "icons").mkdir()
     (icons / "font.ttf").write_bytes(font(ligatures={"corner": "ell"}))
     (icons / "hair.svg").write_text(
