@@ -103,7 +103,7 @@ def test_an_option_and_a_column_are_added_as_the_manual_says(tmp_path):
         shutil.copytree(ROOT / package, tmp_path / Path(package).name)
     for file, before, line in (
         ("pipeline/config/recipe.py", "    beam_depth:", f"    {option}"),
-        ("rota/release/schema.py", '    later("added_in"', f"{column.strip()},"),
+        ("rota/release/schema.py", '    later(\n        "added_in"', f"{column.strip()},"),
         ("pipeline/release/write/rows.py", '            "search_finished":', '"volume": 1.5,\n'),
         ("pipeline/stages/release/provenance.py", "    custom: bool", "search_patience: int,\n"),
     ):

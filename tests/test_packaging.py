@@ -57,5 +57,6 @@ def test_the_runtime_declares_exactly_what_it_imports(distributions_of):
 
 def test_the_two_distributions_agree():
     assert set(RUNTIME["project"]["dependencies"]) <= set(WHOLE["project"]["dependencies"])
-    for key in ("version", "requires-python"):
-        assert RUNTIME["project"][key] == WHOLE["project"][key]
+    assert RUNTIME["project"]["version"] == WHOLE["project"]["version"]
+    # Only Dagster sets an upper limit.
+    assert WHOLE["project"]["requires-python"].split(",")[0] == RUNTIME["project"]["requires-python"]

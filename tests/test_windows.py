@@ -36,7 +36,9 @@ def test_an_extension_in_place_has_no_file_open_at_the_swap_and_keeps_the_cards_
 
     monkeypatch.setattr(swap, "swap_whole", watched)
     monkeypatch.chdir(tmp_path)
-    assert main(["build", "--extend", "v1", "--icons", str(icon), "--out", "v1", "--workers", "1"]) == 0
+    (tmp_path / "recipe.toml").write_text("icons.avoid = []")
+    flags = f"--extend v1 --icons {icon.name} --config recipe.toml --out v1 --workers 1"
+    assert main(["build", *flags.split()]) == 0
     assert swapped == [[]]
     assert "Our own words." in (folder / "README.md").read_text(encoding="utf-8")
 

@@ -13,7 +13,7 @@ NEAR_MISS = 0.02
 # Small turns, 4 degrees apart, which sample each region where the solid might match.
 _GRID = np.radians(np.mgrid[-24:25:4, -24:25:4, -24:25:4].reshape(3, -1).T)
 # An icon's solid takes some hundreds. A ball takes millions, and has no one way to its target.
-_MOST_SAMPLES = 20_000
+_MOST_SAMPLES = 100_000
 
 
 def goal_sets(views: Silhouettes, symmetries: Floats) -> list[Floats]:

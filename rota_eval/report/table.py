@@ -97,6 +97,8 @@ class ReportTable:
 
 
 def _written(column: Column, cell: Any, digits: int | None, escape: Callable[[str], str]) -> str:
+    if column.digits is None and isinstance(cell, float):  # a table that is not on the page
+        digits = 3
     if digits is not None and isinstance(cell, float | Interval):
         column = replace(column, digits=digits)
     value, interval = column.text(cell)

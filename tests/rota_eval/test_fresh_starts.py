@@ -35,7 +35,7 @@ def test_a_run_records_whether_its_starts_are_fresh(run_policy, tmp_path):
     for name, options in (("own", []), ("fresh", ["--scramble-lengths", 2, 2])):
         assert run_policy("blind", "--limit", 1, "--out", tmp_path / name, *options).code == 0
         summary = json.loads((tmp_path / name / "summary.json").read_text())
-        assert (summary["format_version"], "scramble_lengths" in summary["settings"]) == (2, bool(options))
+        assert (summary["format_version"], "scramble_lengths" in summary["settings"]) == (3, bool(options))
 
 
 def test_a_model_sees_the_fresh_start_and_resumes_from_it(run_model, server, first_task, out):

@@ -46,6 +46,7 @@ def test_the_main_metrics_pool_rotations_and_leave_out_errors(episodes):
         {
             "success_pct": 50,
             "spl": (2 / 4 + 0) / 2,
+            "moves_gained": None,  # no release was at hand
             "final_iou": (1 + episodes[1].steps[0].iou_after) / 2,
             "rotations": 2.5,
             "surface_coverage_pct": 100 * 440 / 1528,

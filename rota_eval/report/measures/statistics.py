@@ -155,16 +155,25 @@ def paired_difference(metric: Metric, first: Floats, second: Floats) -> Differen
         reach, margin = (error * stdtrit(tasks - 1, [0.975, POWER])).tolist()
         return Difference(Interval(change, change - reach, change + reach), reach + margin, tasks)
     interval, error = _padded(change, changes, (-metric.ceiling, metric.ceiling), 1)
-    # Tasks of full size would swamp many small gains, so the end toward zero is padded at the size seen.
-    size = math.sqrt(((changes**2).sum() + metric.ceiling**2) / ((np.abs(changes) > 1e-9).sum() + 1))
-    near, _ = _padded(change, changes, (-metric.ceiling, metric.ceiling), 1, min(size / metric.ceiling, 1))
-    interval = Interval(
-        change, (near if change > 0 else interval).low, (near if change < 0 else interval).high
-    )
+    if clearance := _clearance_from_zero(change, changes, metric.ceiling):
+        low, high = interval.low or 0, interval.high or 0
+        ends = (max(low, clearance), high) if clearance > 0 else (low, min(high, clearance))
+        interval = Interval(change, *ends)
     # Two runs that never disagree show no spread, but a true lead would bring its own.
     least = detectable_difference(tasks, 0)
     detectable = None if least is None else max((_Z_95 + _Z_POWER) * error, least * metric.ceiling)
     return Difference(interval, detectable, tasks)
+
+
+def _clearance_from_zero(change: float, changes: Floats, ceiling: float) -> float:
+    """How far from zero a difference stands at least, with its sign, or 0 if the sign is in doubt.
+
+    A win and a loss of full size would swamp many small gains, so here they have the size that was seen.
+    That settles the sign. It overstates the distance if the rival has rare large successes, hence a quarter.
+    """
+    size = math.sqrt(((changes**2).sum() + ceiling**2) / ((np.abs(changes) > 1e-9).sum() + 1))
+    _, low, high = _padded(change, changes, (-ceiling, ceiling), 1, min(size / ceiling, 1))[0]
+    return (max(low or 0, 0) + min(high or 0, 0)) / 4
 
 
 def paired_change(name: str, before: Sequence[EpisodeRecord], after: Sequence[EpisodeRecord]) -> Interval:

@@ -31,7 +31,7 @@ def serving(release_path, key=KEY, **flags):
 class Script:
     """Plays over HTTP as the page does, and keeps every response."""
 
-    def __init__(self, http, code):
+    def __init__(self, http, code=""):
         self.http = http
         self.responses = []
         self.code = code

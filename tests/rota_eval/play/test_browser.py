@@ -137,8 +137,8 @@ def test_rejects_and_a_models_reasoning_are_shown_as_text(new_page, server):
     for link in ("Runs", "recorded", MARKUP):
         page.get_by_role("link", name=link, exact=True).click()
     for step in range(2):
-        expect(page.get_by_label("Reasoning")).to_contain_text(f"{step} {MARKUP}")
         button(page, "Step forward").click()
+        expect(page.get_by_label("Reasoning")).to_contain_text(f"{step} {MARKUP}")
     assert page.locator("main b").count() == 0 and fits_the_width(page)
 
 

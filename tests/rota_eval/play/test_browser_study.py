@@ -234,8 +234,10 @@ def test_the_old_device_says_why_it_was_signed_out(new_page, study):
     new.goto(link_for(old, study, take_part(old, study)))
     expect_left(new, 48)
     press(old, [3])
-    for page in (old, new_tab(old, study.url)):
-        expect(page.locator("main")).to_contain_text("opened in another browser or on another device")
+    expect(old.locator("main")).to_contain_text("opened in another browser or on another device")
+    newcomer = new_tab(old, study.url)
+    expect(newcomer.get_by_label("Your code")).to_be_visible()
+    expect(newcomer.locator("main")).not_to_contain_text("another device")
     press(new, [7])
     expect_history(new, [7])
 

@@ -78,7 +78,7 @@ def test_a_model_that_sees_but_cannot_choose_is_reported_so(
     assert [[row[name][:4] for name in names] for row in csv_rows(report, "questions")] == [
         ["seei", "100.", "16.6", "0.0"],
         ["fore", "100.", "16.6", "0.0"],
-        ["dire", "0.0", "33.3", "0.0"],
+        ["dire", "0.0", "50.0", "0.0"],
         ["angl", "0.0", "25.0", "100."],
     ]
     (beside,) = csv_rows(report, "questions_and_play")

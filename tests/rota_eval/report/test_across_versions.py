@@ -57,7 +57,7 @@ def table(name):
 def test_more_train_tasks_leave_the_runs_in_one_table_over_one_floor(report):
     tasks, page, notices = report("on-v1", "on-v2")
     assert tasks == [2] and "different releases" not in notices
-    assert "2 test tasks of releases " in page and len(table("floor_main")) == 2
+    assert "2 test tasks of releases " in page and len(table("floor_main")) == 3
     assert len({row["player"] for row in table("floor_comparisons")}) == 2
     assert not any(task_id in page for task_id in rota.load("v1").task_ids("test"))
     shutil.rmtree("v1")

@@ -22,7 +22,7 @@ def test_perfect_play_gains_one_a_move_and_is_nowhere_called_worse(cli, release_
     perfect, blind = (float(row["moves_gained"]) for row in csv_rows(tmp_path / "report", "main"))
     assert perfect == 1 and abs(blind) < 0.15
     query = "SELECT avg(moves_left_before - moves_left_after) FROM '{}/blind/steps.parquet'"
-    assert duckdb.sql(query.format(tmp_path)).fetchone()[0] == pytest.approx(blind, abs=1e-6)
+    assert duckdb.sql(query.format(tmp_path)).fetchall()[0][0] == pytest.approx(blind, abs=1e-6)
     verdicts = csv_rows(tmp_path / "report", "floor_comparisons")
     assert "worse" not in {row["verdict"] for row in verdicts if row["player"] == "reference"}
     for grouping in ("distance", "axis", "angle"):

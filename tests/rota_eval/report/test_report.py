@@ -128,7 +128,8 @@ def test_no_csv_cell_is_a_formula(report):
 
 def test_the_floor_and_the_comparisons_have_files_of_their_own(report):
     floor = [(row["player"], row["tasks"]) for row in csv_rows(report, "floor_main")]
-    assert floor == [(f"{name} (floor)", tasks) for tasks in "421" for name in ("blind", "probe")]
+    names = "blind (floor)", "probe (floor)", "reference (perfect play)"
+    assert floor == [(name, tasks) for tasks in "421" for name in names]
     assert csv_rows(report, "floor_angle_shares")[0]["angle_30_pct"] == "100.0"
     first = csv_rows(report, "comparisons")[0]
     assert (first["tasks"], first["metric"], first["difference"]) == ("2", "success_pct", "0.0")
@@ -188,7 +189,8 @@ def test_the_floor_is_beside_every_diagnostic_and_the_paper_is_apart(visit):
     page = visit()
     floored = page.locator("section:has(tr.floor)").evaluate_all("sections => sections.map(each => each.id)")
     assert floored == [
-        *("main", "iou_by_step", "success_by_length", "path_efficiency", "end_reasons"),
+        *("main", "gain_by_distance", "gain_by_axis", "gain_by_angle", "moves_left_by_step"),
+        *("iou_by_step", "success_by_length", "path_efficiency", "end_reasons"),
         *("angle_shares", "correlations", "matched_states"),
     ]
     assert page.locator("table:has(tr.paper):has(tr.measured)").count() == 0

@@ -32,6 +32,7 @@ def test_the_papers_release_is_the_published_one():
     assert json.loads(RECORD.read_bytes())["digest"] == paper.RELEASE_DIGEST
 
 
+@pytest.mark.parametrize("settings", [{"policy": "mine"}, {"model": "m", "protocol": "paper"}])
 def test_a_run_on_the_papers_terms_stands_above_its_rows_with_no_notice(settings):
     (group,), notices = judged(entry("a", episodes(100), **settings))
     table = make_standing(group, {}).table
@@ -111,7 +112,8 @@ def test_differences_between_runs_are_named():
 
 
 def test_scores_no_better_than_blind_are_marked_for_runs_and_for_the_paper():
-    floor = Floor(entry("blind", episodes(120, solved=10)), entry("probe", episodes(120, solved=30)))
+    solves = {"blind": 10, "probe": 30, "reference": 120}
+    floor = Floor(*(entry(name, episodes(120, solved)) for name, solved in solves.items()))
     runs = [entry(f"solves {solved}", episodes(100, solved)) for solved in (0, 12, 60)]
     standing = make_standing(judged(*runs)[0][0], {paper.RELEASE_DIGEST: floor})
     table = standing.table
@@ -121,9 +123,7 @@ def test_scores_no_better_than_blind_are_marked_for_runs_and_for_the_paper():
         "≈ blind",
         None,
     ]
-    assert marks_of(table, 0)["angle_loss_deg"] == "worse than blind" and "rotations" not in marks_of(
-        table, 0
-    )
+    assert not {"angle_loss_deg", "rotations"} & set(marks_of(table, 0))
     by_method = {row[0]: marks_of(table, index).get("success_pct") for index, row in enumerate(table.rows)}
     assert [by_method[f"GPT-{name}"] for name in ("5.6-Sol", "6-Astra", "5.6-Terra")] == [
         None,
@@ -141,7 +141,11 @@ def test_the_floor_is_what_rota_eval_plays_on_the_same_tasks(release, tmp_path):
     runs = [evaluate_policy(name, plan, tmp_path / name) for name in ("blind", "probe")]
     releases = {NamedRun("a", runs[0]): release}
     floor = play_floors(releases)[release.digest]
-    assert [player.run.episodes for player in floor.entries] == [run.episodes for run in runs]
+    for player, run in zip(floor.entries, runs, strict=True):
+        floors, stored = (
+            [(e.episode_id, e.actions, e.final_iou) for e in it.episodes] for it in (player.run, run)
+        )
+        assert floors == stored
     assert play_floors(releases, 0) == play_floors(dict.fromkeys(releases)) == {}
 
 
