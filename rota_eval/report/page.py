@@ -9,6 +9,7 @@ from rota.files.writing import output_folder
 from rota.release import Release
 from rota.release.licences import credit_lines
 from rota_eval.questions.answers import AnswerRun
+from rota_eval.report import results
 from rota_eval.report.answers import answer_notices, answer_tables, draw_accuracy, name_answers
 from rota_eval.report.charts import render_chart
 from rota_eval.report.entries import NamedRun, make_entries
@@ -17,7 +18,7 @@ from rota_eval.report.filmstrips import filmstrips
 from rota_eval.report.groups import group_by_tasks
 from rota_eval.report.layout import asset, render_page
 from rota_eval.report.leaderboard import write_leaderboard
-from rota_eval.report.measures import paper, results
+from rota_eval.report.measures import paper
 from rota_eval.report.measures.comparison import compare_all
 from rota_eval.report.measures.floor import play_floors
 from rota_eval.report.notices import all_notices, privacy_notices
