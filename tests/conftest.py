@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rota
+from tests.pipeline.helpers import InlineWorkers
 
 DATA = Path(__file__).parent / "data"
 EVENTS_IN_MEMORY = (
@@ -23,12 +24,18 @@ def pytest_ignore_collect(collection_path):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _passing_history(tmp_path_factory):
-    """Storing Dagster's events is most of a small build's time, so only `stored_history` asks for that."""
+def _quick_builds(tmp_path_factory):
+    """Storing Dagster's events and starting workers are most of a small build's time.
+
+    `stored_history` brings the first back, and a build in a process of its own has the second.
+    """
     home = tmp_path_factory.mktemp("dagster")
     (home / "dagster.yaml").write_text(EVENTS_IN_MEMORY)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DAGSTER_HOME", str(home))
+        patch.setattr("pipeline.config.settings.Workers", InlineWorkers)
+        patch.setattr("rota_cli.tools.examine.Workers", InlineWorkers)
+        patch.setattr("rota_cli.commands.build.run_aside", lambda errand: None)
         yield
 
 

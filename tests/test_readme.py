@@ -19,13 +19,16 @@ ROTA = shutil.which("rota", path=Path(sys.executable).parent)
 
 def serves_its_page(command, folder):
     with subprocess.Popen(
-        [*command, "--port", "0", "--no-browser"], cwd=folder, stdout=subprocess.PIPE, text=True
+        [*command, "--port", "0", *["--no-browser"] * (command[1] != "serve")],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as server:
         try:
             address = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
             return httpx.get(address, trust_env=False, timeout=60).is_success
         finally:
-            server.kill()
+            server.terminate()
 
 
 @pytest.mark.slow
@@ -38,7 +41,7 @@ def test_every_command_runs(tmp_path):
     assert len(lines) >= 7
     for line in lines:
         command = [ROTA, *shlex.split(line, comments=True)]
-        if command[1] == "play":
+        if command[1] in ("play", "serve", "dev"):
             assert serves_its_page(command, tmp_path)
             continue
         result = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)

@@ -35,9 +35,10 @@ def test_an_extension_in_place_has_no_file_open_at_the_swap_and_keeps_the_cards_
         swap_whole(draft, place)
 
     monkeypatch.setattr(swap, "swap_whole", watched)
+    monkeypatch.setattr("pipeline.config.settings.Workers", workers.Workers)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "recipe.toml").write_text("icons.avoid = []")
-    flags = f"--extend v1 --icons {icon.name} --config recipe.toml --out v1 --workers 1"
+    flags = f"--extend v1 --icons {icon.name} --config recipe.toml --out v1 --replace --workers 1"
     assert main(["build", *flags.split()]) == 0
     assert swapped == [[]]
     assert "Our own words." in (folder / "README.md").read_text(encoding="utf-8")

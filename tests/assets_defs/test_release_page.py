@@ -12,7 +12,7 @@ from assets_defs.failures import in_launchpad_terms
 from assets_defs.metadata import describe, warnings_of
 from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
-from tests.pipeline.helpers import InlineWorkers, run_stages, write_svg
+from tests.pipeline.helpers import run_stages, write_svg
 from tests.pipeline.versions.building import ANY_SEED, draw, quick_recipe, stars
 
 pytestmark = pytest.mark.slow
@@ -25,7 +25,6 @@ def page(names=None, icons="icons", out="v1", **options):
     """Build, and give the text of the release's metadata, and under "yellow" the warnings of its check."""
     options |= {"icons": [icons], "out": out, "config": quick_recipe(ANY_SEED)}
     with closing(start_run(GRAPH, options)) as run:
-        run.workers = InlineWorkers(1)
         shown = describe(run, run_stages(run, names).latest("release"))
         yellow = warnings_of(run, GRAPH.stages["release"])
     return {name: getattr(entry, "value", entry) for name, entry in shown.items()} | {"yellow": yellow}

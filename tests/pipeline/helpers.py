@@ -63,8 +63,7 @@ def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, replace=
     config = write_recipe(folder, "custom" if icons else "published", settings)
     places = {"out": str(folder / out), "cache": str(folder / "cache"), "replace": replace}
     build = start_run(graph, dict(icons=list(map(str, icons)), config=config, workers=2, **places))
-    if inline:
-        build.workers = InlineWorkers(1)
+    build.workers = InlineWorkers(1) if inline else Workers(2)
     return build
 
 

@@ -42,11 +42,12 @@ def test_steps_hold_the_pose_errors_and_verdicts(episodes):
 
 def test_the_main_metrics_pool_rotations_and_leave_out_errors(episodes):
     failed = played(ROLLED_40, "ROLL_POS:30", "c", early_end="error")
-    assert summarise([*episodes, failed]) == approx(
+    summary = summarise([*episodes, failed])
+    assert summary.pop("moves_gained") is None  # their moves left were not searched
+    assert summary == approx(
         {
             "success_pct": 50,
             "spl": (2 / 4 + 0) / 2,
-            "moves_gained": None,  # no release was at hand
             "final_iou": (1 + episodes[1].steps[0].iou_after) / 2,
             "rotations": 2.5,
             "surface_coverage_pct": 100 * 440 / 1528,

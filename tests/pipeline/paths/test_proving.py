@@ -13,7 +13,6 @@ from rota_cli.main import main
 from rota_cli.tools import examine
 from rota_cli.tools.summary import summarise
 from tests.pipeline.helpers import (
-    InlineWorkers,
     build_release,
     copy_icons,
     misses,
@@ -27,11 +26,6 @@ pytestmark = pytest.mark.slow
 
 PROVE = {"enabled": True}
 NO_SEARCH = {"pose_budget": 0}
-
-
-@pytest.fixture(autouse=True)
-def _examine_in_this_process(monkeypatch):
-    monkeypatch.setattr(examine, "Workers", InlineWorkers)
 
 
 def column(folder, name):

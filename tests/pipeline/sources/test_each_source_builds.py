@@ -11,9 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image, ImageDraw
 
-from pipeline.engine import workers
 from rota_cli.main import main
-from tests.pipeline.helpers import InlineWorkers
 from tests.pipeline.sources.test_files import folder, tarred, zipped
 from tests.pipeline.sources.test_fonts import font
 
@@ -54,10 +52,7 @@ SOURCES = {
 
 
 @pytest.fixture
-def build(tmp_path, tmp_path_factory, capsys, monkeypatch):
-    # Starting processes and a new history would be most of each build's time.
-    monkeypatch.setattr(workers.Workers, "submit", InlineWorkers.submit)
-    monkeypatch.setattr(workers, "run_aside", lambda errand: None)
+def build(tmp_path, tmp_path_factory, capsys):
     cache = tmp_path_factory.getbasetemp() / "cache-of-sources"
 
     def run(icons, *options):

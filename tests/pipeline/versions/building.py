@@ -9,7 +9,7 @@ import rota
 from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
 from rota_cli.tools.summary import summarise
-from tests.pipeline.helpers import InlineWorkers, files_of, run_stages, write_svg
+from tests.pipeline.helpers import files_of, run_stages, write_svg
 
 QUICK = "[search]\npose_budget = 0\nbeam_width = 1\n[split]\nmin_length = 1\n"
 # Under any seed, a scramble this short has a path that the quick searches find.
@@ -45,7 +45,6 @@ def build(out, *icons, graph=GRAPH, **options):
     if not options.keys() & {"extend", "from_release", "config"}:
         options["config"] = quick_recipe()
     with closing(start_run(graph, dict(icons=list(icons), out=out, **options))) as run:
-        run.workers = InlineWorkers(1)
         return summarise(run_stages(run))
 
 

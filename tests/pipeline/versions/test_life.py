@@ -10,7 +10,7 @@ import pytest
 
 import rota
 from rota_cli.main import main
-from tests.pipeline.helpers import InlineWorkers, files_of
+from tests.pipeline.helpers import files_of
 from tests.pipeline.versions.building import (
     ANY_SEED,
     build,
@@ -26,10 +26,7 @@ from tests.pipeline.versions.building import (
 pytestmark = pytest.mark.slow
 
 
-def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(
-        "pipeline.config.settings.Workers", InlineWorkers
-    )  # five builds would each start workers
+def test_v1_curate_v2_v3_rebuild_publish(tmp_path, capsys):
 
     def rota_build(*arguments):
         assert main(["build", *arguments, "--workers", "1", "--author", "Ada", "--license", "MIT"]) == 0

@@ -13,7 +13,7 @@ from pipeline.config.settings import start_run
 from pipeline.graph import GRAPH
 from rota_cli.main import main
 from tests.conftest import DATA
-from tests.pipeline.helpers import InlineWorkers, files_of, run_stages
+from tests.pipeline.helpers import files_of, run_stages
 from tests.pipeline.versions.building import (
     ANY_SEED,
     build,
@@ -45,10 +45,9 @@ def _private(tmp_path_factory):
 
 
 @pytest.fixture
-def cli(_private, tmp_path, capsys, monkeypatch):
+def cli(_private, tmp_path, capsys):
     """Runs a command beside a private `v1` and its copy `public`, and gives its status and output."""
     shutil.copytree(_private, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setattr("pipeline.config.settings.Workers", InlineWorkers)
 
     def run(line):
         return main(line.split()), "".join(capsys.readouterr())

@@ -28,7 +28,7 @@ def test_all_published_icons_are_searched_and_the_page_keeps_names_as_text(own_p
         page = browser.new_page(viewport={"width": 360, "height": 700})
         page.goto((tmp_path / "index.html").as_uri())
         assert page.locator("#summary").inner_text() == data["summary"]
-        assert page.locator(".command").all_text_contents() == [data["checks"]["published"]["command"]]
+        assert page.locator(".command").all_text_contents() == [data["checks"]["size"]["command"]]
         verdicts = page.locator("#verdicts li > :last-child").all_text_contents()
         assert verdicts == [check["verdict"] for check in data["checks"].values()]
         assert ODD_NAME in page.locator("#train_sheet figcaption div").all_text_contents()

@@ -14,7 +14,7 @@ from pipeline.sources.roster import read_roster
 from pipeline.versions.profile import profile_of
 from rota_cli.main import main
 from rota_eval.players.policies import BASELINES
-from tests.pipeline.helpers import InlineWorkers, build_release, copy_icons, files_of, write_svg
+from tests.pipeline.helpers import build_release, copy_icons, files_of, write_svg
 from tests.rota_cli.audit.conftest import COPIED, FLAG, ODD_NAME
 from tests.rota_cli.audit.test_command import audit
 
@@ -31,7 +31,6 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def mend(cache, monkeypatch):
     """Run an audit's command, with these paths for its placeholders. Return the folder that it wrote."""
-    monkeypatch.setattr("pipeline.config.settings.Workers", InlineWorkers)
 
     def run(checks, icons=None, **paths):
         paths["MY_ICONS"] = icons
@@ -165,9 +164,9 @@ def test_a_split_unlike_its_aim_is_a_warning(release_path, tmp_path, any_size):
 
 def test_a_damaged_release_is_rebuilt(own_path, tmp_path, mend):
     damaged = shutil.copytree(own_path, tmp_path / "v1")
-    (damaged / "tasks/notes.parquet").write_text("stray")
+    (damaged / "icons.parquet").write_text("edited")
     before = checks_of(damaged, tmp_path / "audit")
-    assert statuses(before, "files", "size") == ["fail", "fail"] and before["next_step"]["mends"] == ["files"]
+    assert statuses(before, "files") == ["fail"] and before["next_step"]["mends"] == ["files"]
     assert files_of(mend(before, own_path.with_name("icons"))) == files_of(own_path)
 
 
