@@ -21,6 +21,7 @@ from rota.arrays import Flags, Floats, Ints
 SIDE = 256  # pixels; a larger picture is reduced to this
 STRONG = 28  # levels of 255 across two pixels, which nobody overlooks
 _VISIBLE = 8
+_MARGIN = 2  # pixels
 _RINGING = 15  # pixels around an edge
 _REACH = 0.012  # the share of the picture's side within which an outline follows an edge
 _MOST_ADDED = 0.1  # of the outline's length
@@ -47,7 +48,7 @@ def check_edges(picture: Image.Image, edges: Floats, advice: str) -> None:
             "added_edges",
             f"Its outline runs where the picture shows no edge, so it holds some of the background. {advice}",
         )
-    if misses_edges(colours, solid) or is_lump(colours, solid):
+    if misses_edges(colours, _as_in_a_target(solid)) or is_lump(colours, solid):
         raise Rejection(
             "bare_shape",
             "Its outline is nearly a plain shape, such as a rectangle or a disc, and leaves out the drawing "
@@ -57,6 +58,10 @@ def check_edges(picture: Image.Image, edges: Floats, advice: str) -> None:
         raise Rejection(
             "lost_part",
             f"Its outline lacks a fainter or coloured part of the glyph on its tile. {advice}",
+        )
+    if loses_faint_line(colours, solid):
+        raise Rejection(
+            "lost_part", f"Its outline lacks a line or a dot in the fainter of its two tones. {advice}"
         )
 
 
@@ -99,9 +104,10 @@ def misses_edges(colours: Colours, solid: Flags) -> bool:
         if tile is None or tile.all() or (solid & rim_of(tile, 2)).sum() < 0.3 * rim_of(tile, 2).sum():
             return False
     outline, reach = _outline_of(solid), _reach(solid)
-    missed = strong_edges(colours) & ~grown(outline, reach) & grown(tile, 1)
     rim = rim_of(tile, 1).sum()
     holes = (outline & ~rim_of(tile, reach) & tile).sum() / 2
+    # A wholly bare shape shows nothing else, so even the soft panels of a door are missed.
+    missed = strong_edges(colours, STRONG if holes else STRONG // 2) & ~grown(outline, reach) & grown(tile, 1)
     if holes > _MOST_MISSED * rim:
         # A tile with its glyph cut out is no worse for losing a border.
         missed &= ~rim_of(tile, round(0.06 * math.sqrt(tile.sum())))
@@ -151,6 +157,19 @@ def loses_part(colours: Colours, solid: Flags) -> bool:
     return bool(has_edge and lost.sum() > _MOST_LOST * glyph.sum())
 
 
+def loses_faint_line(colours: Colours, solid: Flags) -> bool:
+    """Tell whether see-through paint stands free as a line or a dot, unlike a fill, a tile or a shadow."""
+    alpha, side = colours[..., 3], max(solid.shape)
+    painted = alpha > 2 * STRONG
+    faint = painted & (alpha < 200) & ~grown(solid, max(2, round(0.03 * side)))
+    if not faint.any():
+        return False
+    reach = round(WIDEST_LINE * side / 2)
+    wide = grown(painted & ~rim_of(painted, reach), 2 * reach)
+    free_edge = faint & ~wide & grown(alpha < _VISIBLE, 2)
+    return bool(free_edge.sum() > _MOST_LOST * rim_of(solid, 1).sum())
+
+
 def steps_in(colours: Colours) -> Colours:
     """Give the largest change in a channel across each pixel: (2, height, width), downward and sideways."""
     bands = np.pad(colours.transpose(2, 0, 1), [(0, 0), (1, 1), (1, 1)], mode="edge")
@@ -158,13 +177,13 @@ def steps_in(colours: Colours) -> Colours:
     return np.stack([np.abs(down).max(axis=0), np.abs(across).max(axis=0)])
 
 
-def strong_edges(colours: Colours) -> Flags:
+def strong_edges(colours: Colours, weakest: int = STRONG) -> Flags:
     """Find the edges that a person sees, as lines one pixel wide, however blurred they are."""
     from scipy import ndimage
 
     down, across = steps_in(colours)
     # A weak edge beside a much stronger one goes unseen, and is often only the ringing of a JPEG.
-    least = np.maximum(STRONG, ndimage.maximum_filter(np.maximum(down, across), _RINGING) // 3)
+    least = np.maximum(weakest, ndimage.maximum_filter(np.maximum(down, across), _RINGING) // 3)
 
     def crests(steps: Colours) -> Flags:
         around = np.pad(steps, [(1, 1), (0, 0)])
@@ -235,6 +254,11 @@ def box_of(area: Flags) -> tuple[Ints, Ints]:
 def border_of(pixels: NDArray[Any]) -> NDArray[Any]:
     """List the outermost pixels of a picture."""
     return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
+def _as_in_a_target(solid: Flags) -> Flags:
+    """Close the hairline holes that the renderer's margin will close."""
+    return solid | (filled(solid) & ~grown(~grown(solid, _MARGIN), _MARGIN))
 
 
 def _outline_of(solid: Flags) -> Flags:

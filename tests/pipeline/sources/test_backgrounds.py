@@ -2,6 +2,7 @@
 
 import io
 import random
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -196,6 +197,26 @@ def test_a_glyph_without_its_faint_part_is_refused():
     ):
         assert refusal(drawing.check_edges, boundary_edges(on_canvas(tile))) == "lost_part"
         drawing.check_edges(boundary_edges(on_canvas(tile - faint)))
+
+
+def test_a_duotone_icon_without_its_faint_line_is_refused_but_may_lose_a_fill():
+    ring = CAT - CAT.buffer(-6)
+    for faint, reason in ((box(35, 55, 65, 61), "lost_part"), (CAT.buffer(-6), None)):
+        for drawing in both(path(faint, "#000", 'opacity=".5"') + path(ring, "#000")):
+            with pytest.raises(Rejection, match="fainter of its two tones") if reason else nullcontext():
+                drawing.check_edges(boundary_edges(on_canvas(ring)))
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        path(shapely.union_all([box(x, 30, x + 0.8, 70) for x in range(20, 80, 8)]), "#fff"),
+        path(box(20, 30, 45, 70) | box(55, 30, 80, 70), "#b2742e"),
+    ],
+    ids=["hairlines", "soft panels"],
+)
+def test_a_rectangle_whose_drawing_would_not_show_in_the_target_is_refused(marks):
+    assert refusal(checked, Svg(svg(path(box(5, 20, 95, 80), "#c68642") + marks))) == "bare_shape"
 
 
 def test_a_faint_tone_does_not_blot_out_inner_lines():
