@@ -40,7 +40,7 @@ REASONS = {
     "elongated": "It is longer than `filter.max_aspect` allows.",
     "bad_solid": "The outline gives no closed solid.",
     "bare_shape": "The outline is nearly a plain shape, and leaves out the picture's edges.",
-    "lost_part": "The outline lacks a fainter or coloured part of a glyph on a tile, or a faint line.",
+    "lost_part": "The outline lacks a fainter or coloured part of a glyph on a tile, or of a duotone icon.",
     "added_edges": "The outline has edges that the picture lacks.",
     "low_fidelity": "The solid disagrees with the icon's picture.",
     "avoided": "It looks like an icon of a release that is avoided.",

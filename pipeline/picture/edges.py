@@ -59,10 +59,8 @@ def check_edges(picture: Image.Image, edges: Floats, advice: str) -> None:
             "lost_part",
             f"Its outline lacks a fainter or coloured part of the glyph on its tile. {advice}",
         )
-    if loses_faint_line(colours, solid):
-        raise Rejection(
-            "lost_part", f"Its outline lacks a line or a dot in the fainter of its two tones. {advice}"
-        )
+    if loses_faint_tone(colours, solid):
+        raise Rejection("lost_part", f"Its outline lacks a part in the fainter of its two tones. {advice}")
 
 
 def colours_of(picture: Image.Image) -> Colours:
@@ -127,7 +125,9 @@ def is_lump(colours: Colours, solid: Flags) -> bool:
     missed = strong_edges(colours) & solid & ~grown(_outline_of(solid), _reach(solid))
     # The inner side of a duotone icon's line only repeats the outline.
     missed &= ~(rim_of(solid, round(WIDEST_LINE * side)) & grown(colours[..., 3] < 200, 1))
-    if missed.sum() <= _MOST_MISSED_IN_LUMP * rim_of(solid, 1).sum():
+    # In two tones, the strong one is the point of the icon.
+    is_duotone = (colours[..., 3][solid] < 200).mean() > 0.5
+    if missed.sum() <= (_MOST_MISSED if is_duotone else _MOST_MISSED_IN_LUMP) * rim_of(solid, 1).sum():
         return False
     along = np.mean([np.rot90(block, turn)[: 1 + side // 48].any(axis=0).mean() for turn in range(4)])
     return bool(
@@ -157,17 +157,23 @@ def loses_part(colours: Colours, solid: Flags) -> bool:
     return bool(has_edge and lost.sum() > _MOST_LOST * glyph.sum())
 
 
-def loses_faint_line(colours: Colours, solid: Flags) -> bool:
-    """Tell whether see-through paint stands free as a line or a dot, unlike a fill, a tile or a shadow."""
+def loses_faint_tone(colours: Colours, solid: Flags) -> bool:
+    """Tell whether the outline leaves out see-through paint that is a part of the drawing.
+
+    That is a line or a dot that stands free, or a patch that stands beside a bold shape. A fill between
+    lines, a tile under a glyph and a shadow are not.
+    """
     alpha, side = colours[..., 3], max(solid.shape)
     painted = alpha > 2 * STRONG
     faint = painted & (alpha < 200) & ~grown(solid, max(2, round(0.03 * side)))
     if not faint.any():
         return False
+    beside_nothing, rim = grown(alpha < _VISIBLE, 2), rim_of(solid, 1)
     reach = round(WIDEST_LINE * side / 2)
-    wide = grown(painted & ~rim_of(painted, reach), 2 * reach)
-    free_edge = faint & ~wide & grown(alpha < _VISIBLE, 2)
-    return bool(free_edge.sum() > _MOST_LOST * rim_of(solid, 1).sum())
+    is_bold = (~rim_of(solid, reach // 2 + 1) & solid).sum() > 0.3 * solid.sum()
+    if not (is_bold and (rim & beside_nothing).sum() > 0.3 * rim.sum()):
+        faint &= ~grown(painted & ~rim_of(painted, reach), 2 * reach)
+    return bool((faint & beside_nothing).sum() > _MOST_LOST * rim.sum())
 
 
 def steps_in(colours: Colours) -> Colours:

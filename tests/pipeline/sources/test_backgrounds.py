@@ -207,6 +207,15 @@ def test_a_duotone_icon_without_its_faint_line_is_refused_but_may_lose_a_fill():
                 drawing.check_edges(boundary_edges(on_canvas(ring)))
 
 
+def test_a_bold_duotone_icon_loses_neither_a_patch_beside_it_nor_its_mark():
+    bold, patch = box(10, 45, 70, 90), box(30, 10, 90, 60)
+    for drawing in both(path(patch, "#000", 'opacity=".5"') + path(bold, "#000")):
+        assert refusal(drawing.check_edges, boundary_edges(on_canvas(bold))) == "lost_part"
+    folder, mark = box(10, 25, 90, 85) | box(10, 10, 45, 30), box(40, 48, 62, 62)
+    for drawing in both(path(folder, "#000", 'opacity=".5"') + path(mark, "#000")):
+        assert refusal(drawing.check_edges, boundary_edges(on_canvas(folder))) == "bare_shape"
+
+
 @pytest.mark.parametrize(
     "marks",
     [
