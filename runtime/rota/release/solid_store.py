@@ -1,6 +1,5 @@
 """The solids of a release, read one at a time."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,7 +78,7 @@ class SolidStore:
     def _open(self, name: str) -> Iterator[tuple[pq.ParquetFile, list[int]]]:
         """The file, and the first row of each of its row groups."""
         with reading(path := self._folder / name), pa.OSFile(str(path)) as source:
-            status = os.fstat(source.fileno())
+            status = path.stat()
             metadata, first_rows = self._layout(name, (status.st_ino, status.st_mtime_ns, status.st_size))
             yield open_parquet(source, metadata), first_rows
 
