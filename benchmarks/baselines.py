@@ -7,13 +7,11 @@ python benchmarks/baselines.py [--release build/release]
 
 import argparse
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import rota
-from rota_eval.report.measures.paper import TEST_TASKS, UNCHECKED, paper_results
-from rota_eval.runs.evaluation import Plan, evaluate_policy
+from rota_eval.report.measures.floor import play_baselines
+from rota_eval.report.measures.paper import TEST_TASKS, paper_results
 from rota_eval.runs.metrics import DEFINITIONS, summarise
 
 BASELINES = {
@@ -41,16 +39,16 @@ FLOOR_BEATS = {
 
 def play(policy: str, release: rota.Release, repeats: int) -> dict[str, float | None]:
     """Return a policy's metrics on the test split."""
-    with tempfile.TemporaryDirectory() as folder:
-        return summarise(evaluate_policy(policy, Plan(release, repeats=repeats), Path(folder)).episodes)
+    (run,) = play_baselines(release, release.task_ids("test"), [policy], repeats, policy)
+    return summarise(run.episodes)
 
 
 def print_floor(release: rota.Release) -> int:
     """Print the floor over the paper's people and its best model on each metric, and count the misses."""
     published = paper_results()
     others = {"Human", *(method for method, _ in BASELINES.values())}
-    metrics = [metric for metric in DEFINITIONS.values() if metric.better and metric.name not in UNCHECKED]
-    picks = {metric.name: max if metric.better == "higher" else min for metric in metrics}
+    metrics = [DEFINITIONS[name] for name in ("spl", *TOLERANCES) if name != "rotations"]
+    picks = {metric.name: min if metric.name.endswith("_deg") else max for metric in metrics}
     best = {
         name: pick(row[name] for method, row in published.items() if method not in others)
         for name, pick in picks.items()
