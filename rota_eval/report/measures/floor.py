@@ -1,7 +1,8 @@
 """The floor: what two players with no sense of 3D score on a report's tasks, and perfect play beside them."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from rota.progress import progress
@@ -17,6 +18,7 @@ from rota_eval.turns import Visibility
 FLOOR_POLICIES = ("blind", "probe")
 _SEED = 42  # as in `rota eval`, so that the floor's episodes can be played again and looked at
 _TWICE_UP_TO = 200
+_MOST_SEARCHED = 50
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
             times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
         release = found[entries[0].home_digest]
         names = (*FLOOR_POLICIES, "reference")
-        runs = play_baselines(release, sorted(ids), names, times, "floor", first.scramble_lengths, 1)
+        searched = sorted(ids)[:: math.ceil(len(ids) / _MOST_SEARCHED)]
+        runs = play_baselines(release, sorted(ids), names, times, "floor", first.scramble_lengths, searched)
         details = [f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
         floors[ground] = Floor(
             *(
@@ -85,11 +88,11 @@ def play_baselines(
     repeats: int,
     label: str,
     scramble_lengths: tuple[int, int] | None = None,
-    searched_repeats: int = 0,
+    searched: Collection[str] = (),
 ) -> list[Run]:
     """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar.
 
-    The first `searched_repeats` get their moves left, which costs more than playing them.
+    The first try at each task in `searched` gets its moves left, which costs more than playing it.
     """
     plan = Plan(release, seed=_SEED, scramble_lengths=scramble_lengths)
     settings = {"scramble_lengths": scramble_lengths} if scramble_lengths else {}
@@ -107,7 +110,7 @@ def play_baselines(
                 while not game.over:
                     game.play(BASELINES[run.player](game))
                 record = game.record(run.player)
-                run.episodes.append(
-                    with_moves_left(record, {task_id: task}) if repeat < searched_repeats else record
-                )
+                if repeat == 0 and task_id in searched:
+                    record = with_moves_left(record, {task_id: task})
+                run.episodes.append(record)
     return runs
