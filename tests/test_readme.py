@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.pipeline.helpers import copy_icons, environment
+from tests.pipeline.helpers import copy_icons
 
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 SCRIPT = "".join(re.findall(r"^```sh\n(.*?)^```", README, re.DOTALL | re.MULTILINE))
@@ -32,7 +32,7 @@ def serves_its_page(command, folder):
 
 
 @pytest.mark.slow
-def test_every_command_runs(tmp_path):
+def test_every_command_runs(stored_history, tmp_path):
     # Twelve tasks stand in for `make release`, which CI runs whole.
     shutil.copytree(Path(__file__).parent / "data/proved/release", tmp_path / "build/release")
     copy_icons(tmp_path / "my-icons", range(7))
@@ -44,7 +44,7 @@ def test_every_command_runs(tmp_path):
         if command[1] in ("play", "serve", "dev"):
             assert serves_its_page(command, tmp_path)
             continue
-        result = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True)
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert (result.returncode, bool(result.stdout)) == (0, True), (
             f"{line}\n{result.stdout}\n{result.stderr}"
         )

@@ -103,7 +103,8 @@ def main() -> int:
     stored = Counter((run.player, tuple(episode.actions)) for run in runs for episode in run.episodes)
     lost, extra = (sum(len(moves) for _, moves in it.elements()) for it in (sent - stored, stored - sent))
     ratio = np.median(alone) / bare
-    print(f"{len(names)} entrants, {len(episodes)} episodes each: {len(together):,} moves in {elapsed:.0f} s")
+    print(f"{len(names)} scripted entrants, {len(episodes)} episodes each")
+    print(f"{len(together):,} moves in {elapsed:.0f} s")
     print(f"killed after {killed_at:,} moves; lost: {lost}; doubled or never sent: {extra}")
     print(f"a move's median time with all at once: {1000 * np.median(together):.0f} ms")
     print(f"alone: {1000 * np.median(alone):.1f} ms, or {ratio:.1f} times the bare {1000 * bare:.1f} ms")

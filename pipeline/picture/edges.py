@@ -21,7 +21,8 @@ from rota.arrays import Flags, Floats, Ints
 SIDE = 256  # pixels; a larger picture is reduced to this
 STRONG = 28  # levels of 255 across two pixels, which nobody overlooks
 _VISIBLE = 8
-_MARGIN = 2  # pixels
+_SEE_THROUGH = 200  # an opacity, of 255, under which paint is the fainter tone
+_MARGIN = 2  # pixels, about what the renderer adds around a silhouette
 _RINGING = 15  # pixels around an edge
 _REACH = 0.012  # the share of the picture's side within which an outline follows an edge
 _MOST_ADDED = 0.1  # of the outline's length
@@ -124,9 +125,9 @@ def is_lump(colours: Colours, solid: Flags) -> bool:
     block, side = whole[top:bottom, left:right], max(bottom - top, right - left)
     missed = strong_edges(colours) & solid & ~grown(_outline_of(solid), _reach(solid))
     # The inner side of a duotone icon's line only repeats the outline.
-    missed &= ~(rim_of(solid, round(WIDEST_LINE * side)) & grown(colours[..., 3] < 200, 1))
+    missed &= ~(rim_of(solid, round(WIDEST_LINE * side)) & grown(colours[..., 3] < _SEE_THROUGH, 1))
     # In two tones, the strong one is the point of the icon.
-    is_duotone = (colours[..., 3][solid] < 200).mean() > 0.5
+    is_duotone = (colours[..., 3][solid] < _SEE_THROUGH).mean() > 0.5
     if missed.sum() <= (_MOST_MISSED if is_duotone else _MOST_MISSED_IN_LUMP) * rim_of(solid, 1).sum():
         return False
     along = np.mean([np.rot90(block, turn)[: 1 + side // 48].any(axis=0).mean() for turn in range(4)])
@@ -165,7 +166,7 @@ def loses_faint_tone(colours: Colours, solid: Flags) -> bool:
     """
     alpha, side = colours[..., 3], max(solid.shape)
     painted = alpha > 2 * STRONG
-    faint = painted & (alpha < 200) & ~grown(solid, max(2, round(0.03 * side)))
+    faint = painted & (alpha < _SEE_THROUGH) & ~grown(solid, max(2, round(0.03 * side)))
     if not faint.any():
         return False
     beside_nothing, rim = grown(alpha < _VISIBLE, 2), rim_of(solid, 1)

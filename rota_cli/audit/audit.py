@@ -65,8 +65,8 @@ def write_audit(path: Path, folder: Path, against: Release | None, played: int, 
         faults = file_faults(path)
         examined = None
         try:
-            if not any(".parquet" in fault for fault in faults):
-                examined = _examine(Release(path), faults, against, played, pictures, folder)
+            if not faults:
+                examined = _examine(Release(path), against, played, pictures, folder)
         except ReleaseError as error:
             if not str(error).startswith(f"{path}{os.sep}"):  # it is the other release's
                 raise
@@ -111,10 +111,10 @@ def write_audit(path: Path, folder: Path, against: Release | None, played: int, 
 
 
 def _examine(
-    release: Release, faults: list[str], against: Release | None, played: int, pictures: int, folder: Path
+    release: Release, against: Release | None, played: int, pictures: int, folder: Path
 ) -> tuple[Audit, list[Sheet], list[Shape]]:
     """Run every check. Return the audit, the contact sheets, and the icons that the page has to credit."""
-    faults = faults or table_faults(release)
+    faults = table_faults(release)
     overlaps, shown = check_overlaps(release, against)
     findings = {
         "files": check_files(faults),

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.assets_defs.history import SECRET, check_states, open_history
-from tests.pipeline.helpers import ROTA, environment, files_of, run_rota, write_svg
+from tests.pipeline.helpers import ROTA, files_of, run_rota, write_svg
 from tests.pipeline.versions.building import ANY_SEED, holders_of, quick_recipe, stars
 from tests.tools import open_chromium
 
@@ -24,7 +24,7 @@ def dagster_page(options):
     command = [*as_in_the_background, *ROTA, "dev", "--port", "0", *options]
     with (
         Path("errors.log").open("w") as errors,
-        subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, stderr=errors, text=True) as dev,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as dev,
     ):
         try:
             address = next(line for line in dev.stdout if line.startswith("Dagster: ")).split()[1]

@@ -63,7 +63,8 @@ def open_build(folder, *icons, out="release", inline=True, graph=GRAPH, replace=
     config = write_recipe(folder, "custom" if icons else "published", settings)
     places = {"out": str(folder / out), "cache": str(folder / "cache"), "replace": replace}
     build = start_run(graph, dict(icons=list(map(str, icons)), config=config, workers=2, **places))
-    build.workers = InlineWorkers(1) if inline else Workers(2)
+    if not inline:
+        build.workers = Workers(2)
     return build
 
 
@@ -131,13 +132,9 @@ def files_of(folder):
     }
 
 
-def environment(**settings):
-    return os.environ | settings
-
-
 def run_rota(folder, *arguments, **settings):
     command = [*ROTA, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, env=environment(**settings), capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, env=os.environ | settings, capture_output=True, text=True)
 
 
 def start_build(folder, *arguments, rota=ROTA):
@@ -156,7 +153,6 @@ def start_build(folder, *arguments, rota=ROTA):
     return subprocess.Popen(
         command,
         cwd=folder,
-        env=environment(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,

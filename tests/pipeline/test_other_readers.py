@@ -1,10 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.pipeline.helpers import build_release, environment
+from tests.pipeline.helpers import build_release
 
 LOAD = """
 import json, sys, datasets
@@ -21,6 +22,10 @@ print(json.dumps([sizes, *images, row["scramble"][0], len(meshes[0]["faces"][0])
 @pytest.mark.parametrize(("limit", "sizes"), [(3, {"train": 2, "test": 1}), (1, {"train": 1})])
 def test_hugging_face_datasets_opens_a_release(tmp_path, limit, sizes):
     build_release(tmp_path, limit=limit)
-    offline = environment(HF_HOME=str(tmp_path / "hf"), HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1")
+    offline = os.environ | {
+        "HF_HOME": str(tmp_path / "hf"),
+        "HF_HUB_OFFLINE": "1",
+        "HF_DATASETS_OFFLINE": "1",
+    }
     output = subprocess.check_output([sys.executable, "-c", LOAD, tmp_path / "release"], env=offline)
     assert json.loads(output) == [sizes, [320, 320], "L", {"action": "ROLL_NEG", "angle": 30}, 3]

@@ -164,9 +164,11 @@ def test_a_split_unlike_its_aim_is_a_warning(release_path, tmp_path, any_size):
 
 def test_a_damaged_release_is_rebuilt(own_path, tmp_path, mend):
     damaged = shutil.copytree(own_path, tmp_path / "v1")
-    (damaged / "icons.parquet").write_text("edited")
+    manifest = json.loads((damaged / "manifest.json").read_text())
+    manifest["counts"]["rejects"] += 1
+    (damaged / "manifest.json").write_text(json.dumps(manifest))
     before = checks_of(damaged, tmp_path / "audit")
-    assert statuses(before, "files") == ["fail"] and before["next_step"]["mends"] == ["files"]
+    assert statuses(before, "files", "size") == ["fail", "fail"] and before["next_step"]["mends"] == ["files"]
     assert files_of(mend(before, own_path.with_name("icons"))) == files_of(own_path)
 
 

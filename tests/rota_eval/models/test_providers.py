@@ -146,8 +146,7 @@ def test_a_killed_run_pays_for_nothing_twice(model_arguments, run_model, server,
         f"INSPECT_EVAL_MODEL_BASE_URL={server.root}/not-chosen\nROTA_API_KEY={KEY}\n"
     )
     server.play(move("STOP"), move("ROLL_POS", 1, cot="before the kill"), HANG)
-    before = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    arguments = command(*model_arguments, "--split", "all", "--limit", 3, before=before)
+    arguments = command(*model_arguments, "--split", "all", "--limit", 3)
     with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert server.hanging.wait(120)
