@@ -41,6 +41,7 @@ _FORMATS = {
 _SUFFIX = re.compile(rf"(?<=[^/])\.({'|'.join(_FORMATS.values())})$", re.IGNORECASE)
 # Of a.gif and a.jpg, the second is named "a", as it is in stored releases.
 _NAMED_FIRST = (".png", ".jpg", ".jpeg", ".webp")
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 _MOST_FRAMES = 1_000
 _SMALL = 64  # pixels across, up to which the smoothed edges of neighbouring lines run together
 _STRIP = 256  # rows of a 16-bit picture that are converted at once
@@ -103,27 +104,25 @@ def _image(data: bytes) -> Image.Image:
 
 
 def _picture_in(file: Image.Image) -> Image.Image:
-    """Of several sizes the largest, and of a GIF's frames the one at which it comes to rest."""
+    """Of several sizes the largest, and of an animation's frames the one at which it comes to rest."""
     # Loaded as a whole, these two would lose the transparency of a palette.
     if isinstance(file, IcoImagePlugin.IcoImageFile):
         return file.ico.getimage(file.size)
     if isinstance(file, IcnsImagePlugin.IcnsImageFile):
         return file.icns.getimage()
-    if file.format not in ("TIFF", "GIF") or (count := getattr(file, "n_frames", 1)) == 1:
+    if file.format not in ("TIFF", *_ANIMATED) or (count := getattr(file, "n_frames", 1)) == 1:
         return file
     if count > _MOST_FRAMES or count * file.width * file.height > 10 * MAX_PIXELS:
         raise Rejection("too_large", f"At {count:,} frames, it is too large.")
     if file.format == "TIFF":
         areas = [page.width * page.height for page in ImageSequence.Iterator(file)]
         file.seek(areas.index(max(areas)))
-    elif file.info.get("loop") != 0:
+    elif file.format != "AVIF" and file.info.get("loop") != 0:  # Pillow does not say if an AVIF file loops
         file.seek(count - 1)
     else:
         first = file.convert("RGBA").tobytes()
         if any(frame.convert("RGBA").tobytes() != first for frame in ImageSequence.Iterator(file)):
-            raise Rejection(
-                "unsupported_feature", "It is an animation that never comes to rest. Give one frame."
-            )
+            raise Rejection("looping_animation", "It is an animation with no known end. Give one frame.")
     return file
 
 

@@ -37,9 +37,9 @@ def sideways():
     return saved(picture(WHITE).convert("RGB").rotate(90, expand=True), "JPEG", exif=exif)
 
 
-def animation(**options):
+def animation(file_format="GIF", **options):
     first, last = (picture(WHITE, tail=tail).convert("RGB") for tail in (WHITE, BLACK))
-    return saved(first, "GIF", save_all=True, append_images=[last], **options)
+    return saved(first, file_format, save_all=True, append_images=[last], **options)
 
 
 def turned_tiff():
@@ -63,6 +63,7 @@ FORMS = {
     **{name: lambda name=name: saved(picture(), name) for name in ("TIFF", "AVIF", "TGA", "QOI", "JPEG2000")},
     **{name: lambda name=name: saved(picture(WHITE).convert("RGB"), name) for name in ("GIF", "BMP", "PPM")},
     "gif that plays once": animation,
+    **{f"{name} that plays once": lambda name=name: animation(name, loop=1) for name in ("PNG", "WEBP")},
     "tiff of two sizes": lambda: saved(picture(width=16), "TIFF", save_all=True, append_images=[picture()]),
     "turned tiff": turned_tiff,
     "small": lambda: saved(picture(width=48)),
@@ -92,7 +93,10 @@ def test_a_lost_hole_or_a_lost_glow_fails_the_check():
     [
         ("unreadable", lambda: Bitmap(saved(picture())[:400])),
         ("unreadable", lambda: saved(picture().convert("RGB"), "EPS")),
-        ("unsupported_feature", lambda: animation(loop=0)),
+        *(
+            ("looping_animation", lambda it=it: animation(it, loop=0))
+            for it in ("GIF", "PNG", "WEBP", "AVIF")
+        ),
         ("nothing_visible", lambda: saved(Image.new("RGBA", (32, 32)))),
         ("nothing_visible", lambda: saved(Image.new("RGB", (32, 32), "red"))),
         ("bad_canvas", lambda: saved(picture(width=8))),
