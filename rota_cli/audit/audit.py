@@ -10,7 +10,7 @@ from typing import Any
 
 from pipeline.look_alikes.shapes import Shape
 from pipeline.release.verify.tasks import file_faults, table_faults
-from rota.errors import ReleaseError
+from rota.errors import ReleaseError, RotaError
 from rota.files.writing import output_folder
 from rota.release import Release
 from rota.release.manifest import Manifest, read_manifest
@@ -61,6 +61,8 @@ def write_audit(path: Path, folder: Path, against: Release | None, played: int, 
     The players play up to `played` tasks, and each split's contact sheet shows up to `pictures`.
     """
     manifest, path = read_manifest(path), path.absolute()
+    if against is not None and (faults := file_faults(against.path)):
+        raise RotaError(f"{against.path} is damaged, so nothing can be compared with it: {faults[0]}")
     with output_folder(folder, "audit") as staging:
         faults = file_faults(path)
         examined = None

@@ -97,11 +97,11 @@ def test_format_1_is_audited_and_a_failure_loses_nothing(release_path, tmp_path,
     data = audit(release_path, tmp_path / "audit", "--play", 0)
     assert (data["checks"]["proofs"]["proved"], data["release"]["test"]) == (0, 2)
     damaged = shutil.copytree(release_path, tmp_path / "damaged")
-    table = next(damaged.glob("tasks/*"))
-    table.write_bytes(b"cut short")
     capsys.readouterr()
-    assert audit(release_path, tmp_path / "audit", "--against", damaged, code=1) == data
-    assert f"{table} is damaged" in capsys.readouterr().err
+    for name, fault in (("meshes", "does not have the SHA-256"), ("tasks", "is damaged")):
+        (table := next(damaged.glob(f"{name}/*"))).write_bytes(b"cut short")
+        assert audit(release_path, tmp_path / "audit", "--against", damaged, code=1) == data
+        assert f"{table} {fault}" in capsys.readouterr().err
     assert audit(release_path, tmp_path / "audit", "--against", tmp_path / "none", code=1) == data
     assert main(["audit", str(release_path), "--out", str(damaged)]) == 1
     assert "holds no audit of ours" in capsys.readouterr().err
