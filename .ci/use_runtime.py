@@ -11,7 +11,7 @@ import rota
 
 installed = sorted({found.name for found in metadata.distributions()} - {"pip", "setuptools"})
 print(len(installed), "distributions:", *installed)
-assert len(installed) <= 13
+assert len(installed) <= 12
 assert not any(map(util.find_spec, ["dagster", "manifold3d", "pipeline", "scipy", "shapely", "trimesh"]))
 for module in pkgutil.walk_packages(rota.__path__, "rota."):
     importlib.import_module(module.name)

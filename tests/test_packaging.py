@@ -22,9 +22,9 @@ def names(requirements):
     return {canonicalize_name(Requirement(line).name) for line in requirements}
 
 
-def imported_by(*packages):
+def imported_by(*packages, without=()):
     found = set()
-    for path in (path for package in packages for path in package.rglob("*.py")):
+    for path in {path for package in packages for path in package.rglob("*.py")} - set(without):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 found |= {alias.name.partition(".")[0] for alias in node.names}
@@ -51,7 +51,11 @@ def test_every_library_that_is_imported_is_declared(distributions_of):
 
 @pytest.mark.slow
 def test_the_runtime_declares_exactly_what_it_imports(distributions_of):
-    needed = set().union(*map(distributions_of, imported_by(ROOT / "runtime/rota") - {"rota"}))
+    left_out = [
+        ROOT / "runtime" / path for path in RUNTIME["tool"]["hatch"]["build"]["targets"]["wheel"]["exclude"]
+    ]
+    imported = imported_by(ROOT / "runtime/rota", without=left_out) - {"rota"}
+    needed = set().union(*map(distributions_of, imported))
     assert names(RUNTIME["project"]["dependencies"]) == needed
 
 
