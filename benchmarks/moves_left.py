@@ -76,6 +76,7 @@ def main() -> int:
     release = rota.load(arguments.release)
     task_ids = release.task_ids("test")[:: arguments.every]
     # Both sides share the kernels and the tables of rotations, which are made once.
+    list(scoring(release, release.task_ids("train")[:5]))
     list(teaching(release, task_ids))
     print(describe_cpu())
     return print_table([*scoring(release, task_ids), *teaching(release, task_ids)])
