@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -14,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rota.cores import usable_cores
 from rota.errors import ReleaseError, RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
@@ -28,6 +30,8 @@ from rota_eval.runs.spending import totals_spent
 FORMAT_NAME = "rota-run"
 FORMAT_VERSION = 3
 SUMMARY, EPISODES_FILE, STEPS_FILE = "summary.json", "episodes.parquet", "steps.parquet"
+# More would only wait for each other in the part of a search that is Python.
+_MOST_THREADS = 4
 PRIVATE_RUN = "The release is private, and so is this run. Hand on its report, which shows no test task."
 
 _ID_LENGTH = 12
@@ -120,12 +124,15 @@ def open_run(
     return replace(run, release_hint=hint, private=run.private or release.private, release=release)
 
 
-def with_all_moves_left(run: Run, release: Release) -> Run:
-    """Give the moves left to a run that was stored without them."""
-    lacking = [it for it in run.episodes if it.lacks_moves_left]
-    found = {
-        it.episode_id: with_moves_left(it, release) for it in (lacking and progress(lacking, "moves left"))
-    }
+def with_all_moves_left(
+    run: Run, release: Release, is_wanted: Callable[[EpisodeRecord], bool] = lambda episode: True
+) -> Run:
+    """Give the moves left to the wanted episodes that lack them. The search runs without the GIL."""
+    if not (lacking := [it for it in run.episodes if it.lacks_moves_left and is_wanted(it)]):
+        return run
+    with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
+        searched = threads.map(lambda episode: with_moves_left(episode, release), lacking)
+        found = {episode.episode_id: episode for episode in progress(searched, "moves left", len(lacking))}
     return replace(run, episodes=[found.get(episode.episode_id, episode) for episode in run.episodes])
 
 

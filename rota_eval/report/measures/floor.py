@@ -2,17 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rota.progress import progress
 from rota.release import Release
 from rota_eval.game import Game
 from rota_eval.players.policies import BASELINES
-from rota_eval.records import with_moves_left
 from rota_eval.report.entries import NamedRun, starts_in_words
 from rota_eval.runs.evaluation import Plan
-from rota_eval.runs.store import Run
+from rota_eval.runs.store import Run, with_all_moves_left
 from rota_eval.turns import Visibility
 
 FLOOR_POLICIES = ("blind", "probe")
@@ -69,8 +68,8 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
             times = 1 + max(episode.repeat for entry in entries for episode in entry.episodes)
         release = found[entries[0].home_digest]
         names = (*FLOOR_POLICIES, "reference")
-        searched = sorted(ids)[:: math.ceil(len(ids) / _MOST_SEARCHED)]
-        runs = play_baselines(release, sorted(ids), names, times, "floor", first.scramble_lengths, searched)
+        played = play_baselines(release, sorted(ids), names, times, "floor", first.scramble_lengths)
+        runs = [_with_some_moves_left(run, release, sorted(ids)) for run in played]
         details = [f"release {release.digest[:6]}" * (len(found) > 1), starts_in_words(first)]
         floors[ground] = Floor(
             *(
@@ -81,6 +80,12 @@ def play_floors(releases: Mapping[NamedRun, Release | None], repeats: int | None
     return floors
 
 
+def _with_some_moves_left(run: Run, release: Release, task_ids: Sequence[str]) -> Run:
+    """Searching costs more than playing, so it is done for the first try at a sample of the tasks."""
+    sample = task_ids[:: math.ceil(len(task_ids) / _MOST_SEARCHED)]
+    return with_all_moves_left(run, release, lambda it: it.repeat == 0 and it.task_id in sample)
+
+
 def play_baselines(
     release: Release,
     task_ids: Sequence[str],
@@ -88,12 +93,8 @@ def play_baselines(
     repeats: int,
     label: str,
     scramble_lengths: tuple[int, int] | None = None,
-    searched: Collection[str] = (),
 ) -> list[Run]:
-    """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar.
-
-    The first try at each task in `searched` gets its moves left, which costs more than playing it.
-    """
+    """Play each named baseline on these tasks, and return runs that are not stored. `label` names the bar."""
     plan = Plan(release, seed=_SEED, scramble_lengths=scramble_lengths)
     settings = {"scramble_lengths": scramble_lengths} if scramble_lengths else {}
     runs = [Run(release.path, name, release.digest, ".", settings, {}, []) for name in names]
@@ -109,8 +110,5 @@ def play_baselines(
                 game = Game(task, visibility, repeat, _SEED)
                 while not game.over:
                     game.play(BASELINES[run.player](game))
-                record = game.record(run.player)
-                if repeat == 0 and task_id in searched:
-                    record = with_moves_left(record, {task_id: task})
-                run.episodes.append(record)
+                run.episodes.append(game.record(run.player))
     return runs
