@@ -38,7 +38,8 @@ def play_on_server(arguments: argparse.Namespace, visibility: Visibility, setup:
         out = arguments.out or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(own_folder(out, "eval", lambda: _check_folder(out)))
         record = session.standing.model_dump(include={"entrant", "track", "entry", "episodes"})
-        write_durably(out / _RESULT, json.dumps(record, indent=2).encode())
+        if not (out / _RESULT).exists():  # or it may hold a score
+            write_durably(out / _RESULT, json.dumps(record, indent=2).encode())
         if runner:
             runner.play(session, out)
         elif policy:
@@ -52,7 +53,9 @@ def play_on_server(arguments: argparse.Namespace, visibility: Visibility, setup:
             write_durably(out / _RESULT, json.dumps(record | score.model_dump(), indent=2).encode())
             print(f"{score.sentence()}\nThe leaderboard is at {client.url}/")
         else:
+            form = json.dumps({"entry": session.standing.entry, "give_up": True})
             print("The entry stays open until every episode has ended, and has no score before that.")
+            print(f"To count the rest as failures, POST {form} to {client.url}/api/close with your token.")
         if errors := [str(it.end_detail) for it in session.played if it.early_end == "error"]:
             raise RotaError(f"{len(errors)} episodes met an error. {about_errors(errors)}")
     return 0

@@ -38,7 +38,7 @@ _CLOSE = "Close your entry for good, and get its score. Every task counts, wheth
 
 async def start(call: Call, episode: Episode | None = None, practice: Practice = False) -> Blocks:
     form = messages.Start(episode=episode, practice=practice)
-    return await _answer(call, lambda entrant: _show(entrant, entrant.start(form)))
+    return await _answer(call, form, lambda entrant: _show(entrant, entrant.start(form)))
 
 
 async def rotate(
@@ -53,12 +53,12 @@ async def rotate(
     form = messages.Rotate(
         episode=episode, turn=turn, direction=direction, angle=angle, cot=cot, practice=practice
     )
-    return await _answer(call, lambda entrant: _show(entrant, entrant.move(form)))
+    return await _answer(call, form, lambda entrant: _show(entrant, entrant.move(form)))
 
 
 async def stop(call: Call, episode: Episode, turn: Turn, practice: Practice = False) -> Blocks:
     form = messages.Stop(episode=episode, turn=turn, practice=practice)
-    return await _answer(call, lambda entrant: _show(entrant, entrant.move(form)))
+    return await _answer(call, form, lambda entrant: _show(entrant, entrant.move(form)))
 
 
 async def close(
@@ -68,10 +68,15 @@ async def close(
     ] = False,
 ) -> Blocks:
     form = messages.Close(give_up=give_up)
-    return await _answer(call, lambda entrant: [TextContent(text=entrant.close(form).sentence())])
+    return await _answer(call, form, lambda entrant: [TextContent(text=entrant.close(form).sentence())])
 
 
-async def _answer(call: Call, work: Callable[[Entrant], Blocks]) -> Blocks:
+async def _answer(call: Call, form: messages.ForEntry, work: Callable[[Entrant], Blocks]) -> Blocks:
+    # The library drops an argument that it does not know, so a misspelt `practice` would play a test task.
+    sent = (call.request_context.params or {}).get("arguments") or {}
+    if unknown := sorted(sent.keys() - form.model_fields_set):
+        known = ", ".join(sorted(form.model_fields_set))
+        raise ToolError(f"Nothing was done. This tool has no argument {unknown[0]!r}. It takes {known}.")
     request: Any = call.request_context.request
     try:
         return await work_for(request, lambda: work(entrant_of(request)))

@@ -93,6 +93,7 @@ def test_a_model_gets_the_same_requests_as_beside_the_release_and_keeps_its_key(
     assert "Nothing was sent" in enter("model", *model, "--dry-run").out and not server.requests
     result = enter("model", *model, "--price", 1, 2, "--out", out)
     assert result.code == 0 and "Success: 100.0%" in result.out and "cost_usd" in result.out
+    assert enter("model", "--policy", "blind", "--split", "train", "--limit", 1, "--out", out).code == 0
     assert json.loads((out / "entry.json").read_bytes())["spl"] == 1
     assert tokens_in(hosted)["model"] not in json.dumps([server.requests, server.headers])
     assert not [it for it in hosted.rglob("*") if it.is_file() and b"model's-key" in it.read_bytes()]
@@ -107,6 +108,7 @@ def test_an_entry_resumes_after_a_providers_error_and_rides_out_a_kill(enter, se
     server.script = lambda request: refusal("out of credit") if len(pngs_of(request)) > 1 else solve(request)
     result = enter("resumed", *model)
     assert result.code == 1 and "out of credit" in result.err and "stays open" in result.out
+    assert f"{host.url}api/close" in result.out
     server.requests.clear()
 
     def restarting(request):
@@ -156,6 +158,8 @@ async def play_by_mcp(url, token, release, close=True):
     ):
         early = await client.call_tool("close")
         assert early.is_error and "still open" in early.content[0].text
+        for tool, slip in (("start", {"practise": True}), ("close", {"give_up": True, "practice": True})):
+            assert "has no argument 'practi" in (await client.call_tool(tool, slip)).content[0].text
         while not (started := await client.call_tool("start")).is_error:
             caption, picture = started.content
             episode = int(re.match(r"Episode (\d+)\. Turn 1\.", caption.text)[1])
