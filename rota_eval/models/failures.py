@@ -46,7 +46,7 @@ def describe_refusal(output: ModelOutput) -> str:
     words = REFUSED + (f", as {category}" if category else "" if explanation else ", by its content filter")
     words += f": {explanation.rstrip('.')}" if explanation else ""
     if category == "reasoning_extraction":
-        words += ". Start a new run, whose prompt asks for a short explanation and not for reasoning"
+        words += ". If your prompt asks for reasoning, start a new run with one that asks for an explanation"
     return "".join(filter(str.isprintable, " ".join(words.split())))[:600]
 
 

@@ -117,7 +117,7 @@ class GuardedAPI(ModelAPI):
         if config.cache_prompt is None and not exchange.is_continued:
             changes.cache_prompt = False  # writing to a cache costs extra
         is_off = False in (config.cache_prompt, changes.cache_prompt)
-        exchange.declines_cache = is_off and self._provider == "openai" and writes_cache_unasked(str(model))
+        exchange.declines_cache = is_off and writes_cache_unasked(str(model))
         if self._provider == "openai" and config.reasoning_summary is None:
             changes.reasoning_summary = "none"  # or Inspect pays for a probe, to learn if it may ask for one
         if exchange.json_mode and internals.speaks_openai(model) and not internals.uses_responses_api(model):

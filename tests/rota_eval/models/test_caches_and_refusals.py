@@ -25,6 +25,11 @@ def test_openai_is_told_to_write_no_cache_that_nothing_reads(run_hosted, server,
     assert server.requests[-1].get("prompt_cache_options") == ({"mode": "explicit"} if is_off else None)
 
 
+def test_the_cache_is_also_declined_through_a_base_url(run_model, server):
+    assert run_model("--model", "gpt-5.6").code == 0
+    assert server.requests[-1]["prompt_cache_options"] == {"mode": "explicit"}
+
+
 def test_what_openai_writes_to_its_cache_is_billed(run_hosted, server, out):
     answer = scripted._responses(move("STOP"))
     answer.body["usage"]["input_tokens_details"]["cache_write_tokens"] = 500
