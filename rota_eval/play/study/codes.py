@@ -1,8 +1,9 @@
 """Participants' codes: how they are spelled, and how the organiser's list of them is read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from string import digits
 
 from rota.errors import RotaError
 from rota.files.tables import MOST_TITLE_ROWS, TableRow, heading_key, read_table, rows_below, visible
@@ -117,13 +118,19 @@ def _names_codes(text: str) -> bool:
 
 
 def _is_unlike(first: str, rest: Sequence[str]) -> bool:
-    """Whether the first line is words, and every other line plainly is not."""
-    if {len(first)} == set(map(len, rest)) and " " not in first:
-        return False
-    has_mark = re.compile(r"[\d@]").search
-    if all(map(has_mark, rest)) and not has_mark(first):
+    """Whether the first line could be words, and lacks something that all the other lines have."""
+    has_mark, lengths = re.compile(r"[\d@]").search, set(map(len, rest))
+    if all(map(has_mark, rest)) and not has_mark(first) and lengths != {len(first)}:
         return True
-    return len(rest) > 1 and " " in first and not any(" " in code for code in rest)
+    words = first.rstrip(digits)
+    is_numbered_alike = any(code.rstrip(digits) == words for code in rest)
+    if len(rest) < 2 or not words or has_mark(words) or is_numbered_alike:
+        return False
+    traits: list[Callable[[str], bool]] = [
+        *(str.islower, str.isupper, lambda code: " " not in code, lambda code: not code.isalnum()),
+        lambda code: lengths == {len(code)} and any(map(has_mark, rest)),
+    ]
+    return any(all(map(has, rest)) and not has(first) for has in traits)
 
 
 def _ambiguous(path: Path, row: TableRow, what: str) -> RotaError:

@@ -116,7 +116,11 @@ def test_a_heading_that_ends_as_one_does_is_no_code(read, heading):
 
 
 @pytest.mark.parametrize(
-    "text", ["Teilnehmer\nT1\nT2", "E-mail\na@example.org", "Who came\nfern\nmoss", "Prolific_ID\nfern\nmoss"]
+    "text",
+    [
+        *("Teilnehmer\nT1\nT2", "E-mail\na@example.org", "Who came\nfern\nmoss", "prolific_id\nfern\nmoss"),
+        *("username\nred-fox\nblue-owl", "Column1\n5f1a9c\n60b2e7", "Q1\nAA1\nBB2", "Worker\nA1B2C3\nQWERTY"),
+    ],
 )
 def test_a_first_line_that_may_be_a_heading_is_asked_about(read, text):
     first, *rest = text.split("\n")
@@ -125,6 +129,12 @@ def test_a_first_line_that_may_be_a_heading_is_asked_about(read, text):
     assert people(read(text, first)) == rest and people(read(text, "1")) == [first, *rest]
 
 
-@pytest.mark.parametrize("text", ["fern\nmoss", "KWXQ\nA7B2\nC3D4", "a-id\nb-id", "red fox\ngrey owl\nwren"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("fern\nmoss", "KWXQ\nA7B2\nC3D4", "a-id\nb-id", "red fox\ngrey owl\nwren"),
+        *("P9\nP10\nP11", "9\n10\n11", "Alice\nBob\nEve", "204816\n5f1a9c\n60b2e7"),
+    ],
+)
 def test_codes_that_are_alike_have_no_heading(read, text):
     assert people(read(text)) == text.split("\n")
