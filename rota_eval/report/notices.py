@@ -8,6 +8,7 @@ from rota.release import Release
 from rota_eval.report.entries import NamedRun
 from rota_eval.report.groups import RunGroup
 from rota_eval.report.measures.comparison import in_words
+from rota_eval.runs.hosted import TRACKS, HostedRun
 from rota_eval.runs.metrics import unanswered_sentence
 from rota_eval.runs.spending import changes_underway
 from rota_eval.runs.turnout import turnout_sentence
@@ -29,6 +30,19 @@ def privacy_notices(shown: Mapping[NamedRun, NamedRun]) -> Iterator[str]:
                 "and chart but are not shown, so that no private test task is given away. "
                 "--show-test-tasks shows them."
             )
+
+
+def hosting_notices(hosted: Sequence[HostedRun], entries: Sequence[NamedRun]) -> Iterator[str]:
+    """Say which of the `hosted` entries are left out, and which must not be ranked together."""
+    reported, tracks = {entry.run.path.resolve(): entry.label for entry in entries}, defaultdict(list)
+    if still_open := [it.run.path.name for it in hosted if it.run.path.resolve() not in reported]:
+        yield f"Open entries are left out, as they have no score yet: {in_words(still_open)}."
+    for it in hosted:
+        if label := reported.get(it.run.path.resolve()):
+            tracks[TRACKS[it.track]].append(label)
+    if len(tracks) > 1:
+        lists = " ".join(f"{track}: {in_words(labels)}." for track, labels in tracks.items())
+        yield f"The entries are in different tracks, so rank them only on the leaderboard. {lists}"
 
 
 def _of_run(entry: NamedRun, release: Release | None) -> Iterator[str]:

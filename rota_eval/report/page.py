@@ -21,7 +21,7 @@ from rota_eval.report.leaderboard import write_leaderboard
 from rota_eval.report.measures import paper
 from rota_eval.report.measures.comparison import compare_all
 from rota_eval.report.measures.floor import play_floors
-from rota_eval.report.notices import all_notices, privacy_notices
+from rota_eval.report.notices import all_notices, hosting_notices, privacy_notices
 from rota_eval.report.releases import find_releases
 from rota_eval.report.tables import METRIC_COLUMNS, all_tables, episode_table, floor_tables, with_floor
 from rota_eval.runs.hosted import HostedRun
@@ -52,7 +52,8 @@ def write_report(
     # Whatever names a task, or shows an episode, must be made from these.
     left = {entry: entry if show_test_tasks else entry.without_secrets(found[entry]) for entry in entries}
     listed = {left[entry]: found[entry] for entry in entries if left[entry].run.episodes}
-    notices = [*privacy_notices(left), *all_notices(found, groups), *answer_notices(named_answers)]
+    notices = [*privacy_notices(left), *hosting_notices(hosted, entries), *all_notices(found, groups)]
+    notices += answer_notices(named_answers)
     with output_folder(folder, "report") as staging:
         floors = play_floors(homes, floor_repeats)
         standings = [results.make_standing(group, floors) for group in groups]

@@ -203,8 +203,13 @@ def comparisons_table(name: str, comparisons: Sequence[Comparison]) -> ReportTab
         for comparison in comparisons
         for metric, finding in comparison.findings.items()
     ]
-    names = ("player", "against", "tasks", "metric", "value", "against_value", "difference", "detectable")
-    columns = [Column(column, column, interval=column == "difference") for column in (*names, "verdict")]
+    columns = [
+        *(PLAYER, Column("against", "Against"), TASKS),
+        Column("metric", "Metric", in_words=lambda metric: DEFINITIONS[metric].heading),
+        *(Column("value", "Its value", 0), Column("against_value", "The other's", 0)),
+        *(Column("difference", "Difference", 0, interval=True), Column("detectable", "Detectable", 0)),
+        Column("verdict", "Verdict"),
+    ]
     digits = {index: DEFINITIONS[str(row[3])].digits for index, row in enumerate(rows)}
     return ReportTable(name, columns, rows, digits=digits)
 

@@ -19,7 +19,7 @@ class Column:
     """A column, with its `name` for the CSV file and its `heading` for the page.
 
     `digits` is None for text. With `interval`, the cells are `Interval`s and take three CSV columns.
-    `sentence` says what the column means.
+    `sentence` says what the column means. `in_words` spells out a text that the CSV file has as a code.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Column:
     digits: int | None = None
     interval: bool = False
     sentence: str = ""
+    in_words: Callable[[Any], str] = str
 
     def text(self, cell: Any) -> tuple[str, str]:
         """Return a cell's value and its interval as the page shows them."""
@@ -36,7 +37,7 @@ class Column:
         if isinstance(value, bool):
             return "yes" if value else "no", ""
         if value is None or isinstance(value, str) or self.digits is None:
-            return "\N{EN DASH}" if value is None else str(value), ""
+            return "\N{EN DASH}" if value is None else self.in_words(value), ""
         style = f"z,.{self.digits}f"
         return f"{value:{style}}", "" if low is None else f"{low:{style}} to {high:{style}}"
 
@@ -97,7 +98,7 @@ class ReportTable:
 
 
 def _written(column: Column, cell: Any, digits: int | None, escape: Callable[[str], str]) -> str:
-    if column.digits is None and isinstance(cell, float):  # a table that is not on the page
+    if digits is None and column.digits is None:  # a table that is not on the page
         digits = 3
     if digits is not None and isinstance(cell, float | Interval):
         column = replace(column, digits=digits)

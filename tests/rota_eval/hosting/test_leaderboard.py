@@ -59,3 +59,8 @@ def test_the_report_writes_the_servers_page_which_names_no_task(board, twelve):
             f"{float(row['spl']):.3f} <small>{float(row['spl_low']):.3f} to {float(row['spl_high']):.3f}"
             in page
         )
+
+
+def test_the_report_names_the_tracks_and_the_entries_that_it_leaves_out(board):
+    page = (board[1] / "index.html").read_text(encoding="utf-8")
+    assert "no score yet: unfinished-1 and poor-2." in page and "Agents that may run code: coder." in page

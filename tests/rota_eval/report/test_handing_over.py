@@ -54,6 +54,12 @@ def test_every_table_is_also_markdown_and_latex_rounded_as_on_the_page(report):
         )
 
 
+def test_comparisons_are_named_and_rounded_as_on_the_page(report):
+    lines = (report / "tables/floor_comparisons.md").read_text(encoding="utf-8").splitlines()
+    values = {cells[4].strip(): cells[5].strip() for cells in (line.split("|") for line in lines[2:])}
+    assert [len(values[name].partition(".")[2]) for name in ("Success %", "SPL", "Rotations")] == [1, 3, 2]
+
+
 def test_a_name_stays_text_in_markdown_and_latex(tmp_path):
     columns = [Column("player", "Player"), Column("share", "Share %", 1)]
     ReportTable("table", columns, [["[a]|<b>\n\\input{x} & $5_%", -0.26]]).write(tmp_path)
