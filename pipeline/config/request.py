@@ -61,7 +61,7 @@ def resolve(asked: Recipe, icon_paths: Sequence[Path]) -> Request:
     manifest = _whole_manifest(folder := Path(asked.extend), "--extend")
     earlier, avoid = (
         stored_recipe(manifest.recipe, f"The recipe of {folder}"),
-        _still_avoided(folder, manifest) | avoid,
+        still_avoided(folder, manifest) | avoid,
     )
     is_same, recipe = asks_nothing_new(earlier, recipe), inherited_recipe(earlier, recipe)
     avoided = list(dict.fromkeys([*recipe.icons.avoid, *avoid]))
@@ -99,11 +99,11 @@ def _again(asked: Recipe, folder: Path, icon_paths: Sequence[Path]) -> Request:
     elif recipe.extend:
         parent = Parent(folder, manifest, (), stands_in=True)
     return Request(
-        recipe, parent, Original(folder, manifest), aimed_at(manifest), _still_avoided(folder, manifest)
+        recipe, parent, Original(folder, manifest), aimed_at(manifest), still_avoided(folder, manifest)
     )
 
 
-def _still_avoided(folder: Path, manifest: Manifest) -> dict[str, Path | None]:
+def still_avoided(folder: Path, manifest: Manifest) -> dict[str, Path | None]:
     """The releases that this one avoids and knows the shapes of. No later version can drop them."""
     known: dict[str, Path | None] = {PUBLISHED: None}
     if schema.AVOIDED_FILE in manifest.files:

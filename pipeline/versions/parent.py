@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.engine.calls import fingerprint
-from pipeline.look_alikes.shapes import ORIGIN_COLUMNS, origin_of
+from pipeline.look_alikes.shapes import ORIGIN_COLUMNS, names_in, origin_of
 from pipeline.release.inheritance import EarlierTask, Inheritance
 from pipeline.release.verify.tasks import file_faults
 from pipeline.results import Traits
@@ -78,12 +78,13 @@ class Parent:
 
     def is_repeated_by(self, out: Path, task_count: int, icons: Mapping[str, Mapping[str, str]]) -> bool:
         """Whether an extension of this many tasks, which tried these icons, is in place and adds nothing."""
-        return (
-            self.has_the_asked_recipe
-            and self.folder.resolve() == out.resolve()
-            and task_count == self.manifest.counts["tasks"]
-            and all(
-                marks.items() <= self.manifest.icons.get(source, {}).items()
-                for source, marks in icons.items()
-            )
+        is_in_place = self.folder.resolve() == out.resolve()
+        if not (self.has_the_asked_recipe and is_in_place and task_count == self.manifest.counts["tasks"]):
+            return False
+        # Only the last version's icons have marks, by which a redrawn one is told.
+        known, last = names_in(self.open()), self.manifest.icons
+        return all(
+            last[source][name] == mark if name in last.get(source, ()) else (source, name) in known
+            for source, marks in icons.items()
+            for name, mark in marks.items()
         )

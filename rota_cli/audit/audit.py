@@ -14,6 +14,7 @@ from rota.errors import ReleaseError, RotaError
 from rota.files.writing import output_folder
 from rota.release import Release
 from rota.release.manifest import Manifest, read_manifest
+from rota.release.privacy import keep_out_of_copies
 from rota_cli.audit.contents import check_difficulty, check_files, check_proofs, check_size
 from rota_cli.audit.far_successes import check_far_successes
 from rota_cli.audit.findings import Finding, counted
@@ -61,6 +62,8 @@ def write_audit(path: Path, folder: Path, against: Release | None, played: int, 
     The players play up to `played` tasks, and each split's contact sheet shows up to `pictures`.
     """
     manifest, path = read_manifest(path), path.absolute()
+    if manifest.private:
+        keep_out_of_copies(folder, path)
     if against is not None and (faults := file_faults(against.path)):
         raise RotaError(f"{against.path} is damaged, so nothing can be compared with it: {faults[0]}")
     with output_folder(folder, "audit") as staging:

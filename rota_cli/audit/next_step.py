@@ -7,12 +7,20 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from pipeline.config.request import still_avoided
 from pipeline.sources.roster import PUBLISHED
 from rota.release import Release, schema
 from rota.release.manifest import Manifest
 from rota_cli.audit.contents import families_to_add, size_status
 from rota_cli.audit.findings import Finding, counted
-from rota_cli.audit.remedies import FRESH_BUILD, ICONS, PARENT_RELEASE, PRIVATE_RELEASE, AuditRemedy
+from rota_cli.audit.remedies import (
+    AVOIDED_RELEASE,
+    FRESH_BUILD,
+    ICONS,
+    PARENT_RELEASE,
+    PRIVATE_RELEASE,
+    AuditRemedy,
+)
 from rota_eval.report.measures.comparison import in_words
 
 _MOST_IDS_IN_A_COMMAND = 4
@@ -89,6 +97,10 @@ def _extension(
         )
         # Or else the next audit might retire what this step adds.
         options += ["--icons", ICONS, "--avoid", PUBLISHED, "--test-size", str(size)]
+        known = still_avoided(release.path, release.manifest)
+        for digest in (it for it in release.manifest.recipe["icons"]["avoid"] if it not in known):
+            aims.append(f"go on avoiding the release {digest[:12]}, in {AVOIDED_RELEASE}")
+            options += ["--avoid", AVOIDED_RELEASE]
     return _step(in_words(aims), ["build", *options], release.path, list(remedies), files)
 
 

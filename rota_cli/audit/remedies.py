@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # A release does not record where icons or other releases lie, so these stand for the user's paths.
 ICONS, OTHER_RELEASE = "MY_ICONS", "OTHER_RELEASE"
-PARENT_RELEASE, PRIVATE_RELEASE = "PARENT_RELEASE", "PRIVATE_RELEASE"
+PARENT_RELEASE, PRIVATE_RELEASE, AVOIDED_RELEASE = "PARENT_RELEASE", "PRIVATE_RELEASE", "AVOIDED_RELEASE"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from rota.errors import RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.release import Release
+from rota.release.privacy import keep_out_of_copies
 from rota_eval.hosting.entrant import Entrant, Entry
 from rota_eval.hosting.games import Practice
 from rota_eval.hosting.tokens import issue_tokens, read_tokens
@@ -50,6 +51,8 @@ def open_entrants(
         raise RotaError(f"{release.path} has no test tasks, so there is nothing to host.{advice}")
     if not admissions.tracks and is_vacant(folder):
         raise RotaError("Nobody could play. Name the entrants with --entrant.")
+    if release.private:
+        keep_out_of_copies(folder, release.path)
     with own_folder(folder, "serve", lambda: _check_folder(folder)), ExitStack() as stack:
         stored = hosted_runs(folder)
         if any(entry.test_split != release.split_digest("test") for entry in stored):

@@ -82,7 +82,7 @@ def open_recording(
     carry_on: Callable[[Run], Run] = lambda run: run,
 ) -> Iterator[Recording]:
     """Open a folder to record in, new or used before, and keep other servers out of it meanwhile."""
-    with own_run(folder, "play"):
+    with own_run(folder, "play", release):
         # This may refuse the folder, so it comes before the journal, which makes a file.
         run = open_run(folder, release, player, settings, carry_on)
         with closing(Journal(folder / JOURNAL)) as journal:

@@ -28,7 +28,10 @@ FairPolicy = Callable[[Seat], Decision]
 
 _OUR_PACKAGES = ("rota", "rota_cli", "rota_eval")
 # Other files, such as a log or a cache of replies, may change while the player stays the same.
-_WEIGHTS = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".npy", ".npz", ".joblib", ".zip")
+_WEIGHTS = {
+    *(".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".npy", ".npz", ".zip", ".pkl", ".pickle", ".joblib"),
+    *(".onnx", ".h5", ".keras", ".msgpack", ".gguf"),
+}
 
 
 def _random(game: Seat) -> Decision:

@@ -20,6 +20,7 @@ from rota.files.writing import output_folder
 from rota.progress import progress
 from rota.release import Release
 from rota.release.licences import credit_lines, hub_header
+from rota.release.privacy import keep_out_of_copies
 from rota.release.schema import Column, described
 from rota.render.images import to_png
 from rota_eval.game import seeded
@@ -136,6 +137,8 @@ def write_questions(release: Release, split: str, count: int, seed: int, folder:
     """Write the questions into a folder. Return how many tasks they show, and whether they are private."""
     plan = Plan(release, split, for_training=split == "train")
     private = plan.has_private_tasks()
+    if private:
+        keep_out_of_copies(folder, release.path)
     features = json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})
     schema = described(
         COLUMNS,

@@ -8,6 +8,7 @@ from pathlib import Path
 from rota.files.writing import output_folder
 from rota.release import Release
 from rota.release.licences import credit_lines
+from rota.release.privacy import keep_out_of_copies
 from rota_eval.questions.answers import AnswerRun
 from rota_eval.report import results
 from rota_eval.report.answers import answer_notices, answer_tables, draw_accuracy, name_answers
@@ -54,6 +55,9 @@ def write_report(
     listed = {left[entry]: found[entry] for entry in entries if left[entry].run.episodes}
     notices = [*privacy_notices(left), *hosting_notices(hosted, entries), *all_notices(found, groups)]
     notices += answer_notices(named_answers)
+    for release in listed.values() if show_test_tasks else ():
+        if release and release.private:
+            keep_out_of_copies(folder, release.path)
     with output_folder(folder, "report") as staging:
         floors = play_floors(homes, floor_repeats)
         standings = [results.make_standing(group, floors) for group in groups]

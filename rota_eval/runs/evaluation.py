@@ -219,7 +219,7 @@ def evaluating(
     """Start or resume the run in this folder, and commit it however the block ends."""
     plan.episodes()
     settings = plan.settings() | dict(settings)
-    with own_run(folder, "eval"):
+    with own_run(folder, "eval", plan.release):
         if (folder / SUMMARY).exists() and _is_false_start(run := read_run(folder), plan, player):
             write_run(replace(run, settings=settings, notes={}), [])
         evaluation = Evaluation(open_run(folder, plan.release, player, settings, carry_on), plan)

@@ -16,6 +16,7 @@ from rota.errors import RotaError
 from rota.files.writing import output_folder
 from rota.progress import progress
 from rota.release.licences import credit_lines, hub_header
+from rota.release.privacy import keep_out_of_copies
 from rota.release.schema import IMAGE
 from rota_eval.game import Game
 from rota_eval.runs.evaluation import Plan
@@ -44,6 +45,8 @@ def export_conversations(
 ) -> dict[str, int]:
     """Write the plan's episodes to a folder that `datasets.load_dataset` opens. Return each split's rows."""
     layout, episodes = FORMATS[format_name], plan.episodes()
+    if plan.has_private_tasks():
+        keep_out_of_copies(folder, plan.release.path)
     columns = layout.columns | _SHARED_COLUMNS
     if lessons.scramble_lengths is not None:
         columns["scramble"] = pa.string()

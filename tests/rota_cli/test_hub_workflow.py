@@ -169,3 +169,31 @@ def test_exports_and_questions_carry_their_licences(release_path, tmp_path, word
     assert "https://creativecommons.org/licenses/by/3.0/" in (tmp_path / "README.md").read_text(
         encoding="utf-8"
     )
+
+
+def test_an_edited_card_of_format_2_becomes_todays_with_its_edits_and_no_secret_seed(publish, tmp_path):
+    assert publish(tmp_path / "fresh") == 0
+    card = shutil.copytree(DATA / "private/public", tmp_path / "older") / "README.md"
+    seed = json.loads((PRIVATE / "manifest.json").read_bytes())["recipe"]["seed"]
+    text = card.read_text(encoding="utf-8").replace(
+        "not the paper's.", f"not the paper's, drawn with seed {seed}."
+    )
+    assert str(seed) in text
+    card.write_text(f"{text}\nWrite to us.\n", encoding="utf-8")
+    assert publish(card.parent) == 0
+    merged, fresh = (path.read_text(encoding="utf-8") for path in (card, tmp_path / "fresh/README.md"))
+    assert header_of(card.parent) == header_of(tmp_path / "fresh")
+    assert merged.split("---\n", 2)[2] == fresh.split("---\n", 2)[2] + "\nWrite to us.\n"
+
+
+def test_a_licence_of_their_choice_gets_no_name_of_ours():
+    ours = "---\nlicense: other\nlicense_name: acme\nlicense_link: LICENSE\n---\n"
+    assert merge_cards("", "---\nlicense: mit\n---\n", ours)[0] == "---\nlicense: mit\n---\n"
+
+
+def test_a_whole_copy_that_has_its_seed_holds_nothing_out(publish, tmp_path, capsys):
+    whole = shutil.copytree(PRIVATE, tmp_path / "whole")
+    manifest = json.loads((whole / "manifest.json").read_bytes())
+    manifest["files"]["croissant.json"] = ""
+    (whole / "manifest.json").write_text(json.dumps(manifest))
+    assert publish(tmp_path / "out", source=whole) == 1 and "published copy" in capsys.readouterr().err

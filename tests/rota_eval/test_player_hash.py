@@ -1,6 +1,7 @@
 """A score belongs to the player that earned it. Each command has its own process, as a user's would."""
 
 import json
+import pickle
 import subprocess
 from pathlib import Path
 
@@ -90,3 +91,11 @@ def test_the_first_line_says_when_a_baseline_or_a_model_had_nothing_left(run_pol
     for run in (run_model, lambda: run_policy("blind", "--out", tmp_path / "blind")):
         assert "Nothing was left" not in run().out
         assert run().out.startswith("Nothing was left to play")
+
+
+def test_pickled_weights_count(play):
+    code = "import pickle\nw = pickle.load(open('w.pkl', 'rb'))\ndef play(turn): return w"
+    Path("w.pkl").write_bytes(pickle.dumps(24))
+    assert play("p:play", {"p.py": code}).returncode == 0
+    Path("w.pkl").write_bytes(pickle.dumps(0))
+    assert "have changed" in play("p:play").stderr

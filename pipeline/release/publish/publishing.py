@@ -14,7 +14,12 @@ from pipeline.look_alikes.by_style import styles_borne
 from pipeline.look_alikes.matcher import look_alikes, styles_among
 from pipeline.look_alikes.shapes import names_in, recorded_shape, release_shapes, stored_records
 from pipeline.release.publish.clone import add_git_attributes, move_in
-from pipeline.release.publish.held_out import refuse_secrets_in, why_guessable, write_train_only
+from pipeline.release.publish.held_out import (
+    commitment_faults,
+    refuse_secrets_in,
+    why_guessable,
+    write_train_only,
+)
 from pipeline.release.stored import stored_batches
 from pipeline.release.verify.tasks import file_faults, table_faults
 from pipeline.release.write.card_edits import keep_card_edits
@@ -25,6 +30,7 @@ from pipeline.sources.roster import PUBLISHED
 from rota.errors import ReleaseError, RotaError
 from rota.files.swap import replacing
 from rota.release import Release, schema
+from rota.release.manifest import HeldOut
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,8 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
         held, held_before = copy.manifest.held_out, earlier.manifest.held_out
         if held_before and not held:
             return "holds its test split out, and this copy would give all tasks away"
+        if held_before and _may_give_away(release, earlier, held_before):
+            return "holds out test tasks that this release does not, so they may be among its new train tasks"
         if held and held != held_before and (exposed := _public_already(release, earlier)):
             return (
                 f"has made {len(exposed):,} of these test tasks public already, or their look-alikes, "
@@ -123,6 +131,13 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
     except ReleaseError:
         return "is a damaged copy, so what it has made public cannot be told"
     return None
+
+
+def _may_give_away(release: Release, earlier: Release, held: HeldOut) -> bool:
+    """Whether it goes on with the earlier copy's tasks, but has neither kept nor retired those held out."""
+    train, public = set(release.task_ids("train")), set(earlier)
+    has_retired = any(row["split"] == "test" for row in stored_records(release, schema.RETIRED_FILE))
+    return bool(train & public and train - public and not has_retired and commitment_faults(held, release))
 
 
 def _public_already(release: Release, earlier: Release) -> list[str]:

@@ -22,7 +22,7 @@ from rota.release.licences import addresses, hub_header
 Rows = list[dict[str, Any]]
 
 _BAR_WIDTH = 40
-_PRIVATE = (
+PRIVATE_NOTICE = (
     "**This release is private.** It holds the test split's answers, and its manifest holds the only copy of "
     "its secret seed. `rota publish` writes the copy to hand over."
 )
@@ -120,7 +120,7 @@ def _opening(release: Release, about: About, icons: int) -> str:
         f"{SUMMARY} The benchmark is from *{PAPER}* (Ma et al., arXiv 2610.17665). This release was built by "
         "rota-bench, an independent implementation.",
         origin,
-        _PRIVATE if release.private else "",
+        PRIVATE_NOTICE if release.private else "",
         _bullets(facts),
     )
 

@@ -16,6 +16,7 @@ from typing import Any
 import yaml
 
 from pipeline.release.write.card import dataset_card
+from pipeline.release.write.older_cards import made_comparable, without_secret_seed
 from rota.errors import ReleaseError
 from rota.files.text import decode
 from rota.files.writing import write_durably
@@ -32,13 +33,16 @@ def keep_card_edits(folder: Path, draft: Path) -> None:
         return
     theirs, written = decode((folder / schema.CARD).read_bytes()).text.replace("\r\n", "\n"), ""
     with suppress(ReleaseError):
-        if read_manifest(folder).files.get(schema.CARD) == hashlib.sha256(theirs.encode()).hexdigest():
+        manifest = read_manifest(folder)
+        if manifest.files.get(schema.CARD) == hashlib.sha256(theirs.encode()).hexdigest():
             return
         written = dataset_card(Release(folder))
+        if manifest["format_version"] <= 2:
+            written, theirs = made_comparable(written, theirs)
     ours = (draft / schema.CARD).read_bytes().decode()
     if not written and ours.splitlines()[-1] in theirs:  # this release's own card, by its canary
         written = ours
-    merged, clashes = merge_cards(written, theirs, ours)
+    merged, clashes = merge_cards(written, without_secret_seed(theirs), ours)
     write_durably(draft / schema.CARD, merged.encode())
     for clash in clashes:
         print(f"rota: note: {folder / schema.CARD} keeps your edit, and {clash}", file=sys.stderr)
@@ -50,6 +54,9 @@ def merge_cards(written: str, theirs: str, ours: str) -> tuple[str, list[str]]:
         _parts, (written, theirs, ours)
     )
     header, clashes = "", list[str]()
+    if "other" not in their_keys.get("license", "other") and their_keys["license"] != old_keys.get("license"):
+        # These two describe `other`, and would misname a licence of their choice.
+        our_keys = {key: it for key, it in our_keys.items() if key not in ("license_name", "license_link")}
     for key in their_keys | our_keys:
         old, their, our = (_meaning(keys.get(key, "")) for keys in (old_keys, their_keys, our_keys))
         header += (our_keys if their == old != our else their_keys).get(key, "")

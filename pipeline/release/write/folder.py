@@ -47,6 +47,8 @@ def check_replaceable(folder: Path, keeps_other_files: bool = False) -> None:
         raise RotaError(f"{folder} is not a release, so it is not replaced. {advice}")
     if version and version > schema.FORMAT_VERSION:
         raise RotaError(f"{folder} is a release of a newer format ({version}). {advice}")
+    if keeps_other_files and (inner := next(_releases_below(folder), None)):
+        raise RotaError(f"{folder} holds the release {inner}, which would be handed over with it. {advice}")
     for name in other_files(folder):
         if not keeps_other_files or RELEASE_FILE.fullmatch(name):
             raise RotaError(
@@ -72,6 +74,10 @@ def holds_a_release(folder: Path) -> bool:
 def is_published_copy(folder: Path) -> bool:
     """Whether `rota publish` wrote the release here."""
     return (folder / schema.CROISSANT).exists() or schema.CROISSANT in _identify(folder)[1]
+
+
+def _releases_below(folder: Path) -> Iterator[Path]:
+    return (path.parent for path in folder.glob(f"*/**/{schema.MANIFEST}") if _identify(path.parent)[0])
 
 
 def _identify(folder: Path) -> tuple[int | None, set[str]]:

@@ -15,6 +15,7 @@ from rota.errors import ReleaseError, RotaError
 from rota.release import Release, schema
 from rota.release.manifest import DEFINING_COLUMNS, PROTOCOL_SETTINGS, digest_of_rows, read_manifest
 from rota.release.parquet import read_columns
+from rota.task import Task
 
 # A public copy's commitment covers the reference path too.
 _MUST_STAY = PLAYED_COLUMNS | {"split", "reference_path"}
@@ -33,12 +34,12 @@ class Destination:
 
     def check_recipe(self, recipe: Mapping[str, Any]) -> None:
         """Refuse a folder that no build may have, and a recipe that drops the seed or an avoided release."""
-        check_replaceable(self.folder, keeps_other_files=is_published_copy(self.folder))
         if is_published_copy(self.folder):
             raise RotaError(
                 f"{self.folder} is a published copy, which no build replaces, even with --replace. Nothing "
                 "was changed. Build or --extend into another --out, and then use `rota publish`."
             )
+        check_replaceable(self.folder)
         with suppress(ReleaseError):
             earlier = read_manifest(self.folder)
             if earlier.seed != int(recipe["seed"]):
@@ -64,6 +65,10 @@ class Destination:
             changes = compare(earlier, draft)
             changed = (name for name, columns in changes.columns.items() if _MUST_STAY.intersection(columns))
             self._refuse_for([*changes.retired, *changed])
+            if forgotten := _retired_solids(earlier) - _retired_solids(draft):
+                self._refuse(f"would forget that it has retired {min(forgotten)}")
+            if uncredited := [name for name in earlier if _loses_credit(earlier[name], draft[name])]:
+                self._refuse(f"would drop the author or the licence of {uncredited[0]}")
 
     def changes_by(self, draft: Release) -> Sheet | None:
         """How a draft that has passed `check_draft` differs from the release that it is about to replace."""
@@ -88,6 +93,14 @@ class Destination:
                 f"next version, use --extend {self.folder} with a new --out. To give it up for good, add "
                 "--replace."
             )
+
+
+def _retired_solids(release: Release) -> set[str]:
+    return set(release.table(["solid_id"], schema.RETIRED_FILE)["solid_id"].to_pylist())
+
+
+def _loses_credit(before: Task, after: Task) -> bool:
+    return bool((before.author and not after.author) or (before.license and not after.license))
 
 
 def _whole_release(folder: Path) -> Release | None:

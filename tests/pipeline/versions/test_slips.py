@@ -225,3 +225,46 @@ def test_a_stored_private_release_stays_private_and_asks_once_for_what_it_avoide
     assert tasks_of("v4") == tasks_of(stored / "release")
     assert sorted(rota.load("v4").table(["added_in"])[0].to_pylist()) == [1, 1, 1, 1, 1, 2]
     assert cli(f"verify {stored / 'public'} --against v4")[0] == 0
+
+
+def test_no_copy_is_published_around_a_release(cli):
+    shutil.copytree("v1", "public/kept/v1")
+    refused(cli, "publish v1 --out public", "holds the release public/kept/v1")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("audit v1", "eval --release v1 --policy blind", "questions --release v1"),
+        *("export --release v1 --split test", "serve v1 --entrant lab --port 0"),
+    ],
+)
+def test_nothing_that_shows_the_test_split_is_written_into_the_copy(cli, command):
+    refused(cli, f"{command} --out public/more/here", "inside the published copy")
+
+
+def test_a_report_goes_into_the_copy_only_without_the_test_tasks(cli):
+    assert cli("eval --release v1 --policy blind --out run")[0] == 0
+    refused(cli, "report run --show-test-tasks --out public/report", "inside the published copy")
+    assert cli("eval --release public --policy blind --split train --limit 1 --out public/run")[0] == 0
+
+
+def test_a_copy_is_not_replaced_by_one_that_has_its_test_tasks_in_train(cli):
+    assert cli("build --extend v1 --icons more --test-size 3 --out v2")[0] == 0
+    assert cli("build --extend v1 --icons more --out forgotten")[0] == 0
+    assert cli("publish v2 --out public")[0] == 0
+    refused(cli, "publish forgotten --out public", "holds out test tasks that this release does not")
+
+
+def test_a_rebuild_forgets_no_retired_task_and_no_credit(cli):
+    assert cli(f"build --extend v1 --exclude star-{shapes_in('v1', 'test')[0]} --out v2")[0] == 0
+    refused(cli, "build --extend v1 --icons more --out v2", "would forget that it has retired")
+    assert cli(f"{FIRST} --author Acme")[0] == 0
+    refused(cli, FIRST, "would drop the author")
+
+
+def test_repeating_an_earlier_extension_in_place_changes_nothing(cli):
+    for icons in ("more", "others"):
+        assert cli(f"build --extend v1 --icons {icons} --out v1")[0] == 0
+    before = files_of(Path("v1"))
+    assert cli("build --extend v1 --icons more --out v1")[0] == 0 and files_of(Path("v1")) == before

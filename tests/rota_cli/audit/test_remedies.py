@@ -14,6 +14,7 @@ from pipeline.sources.roster import read_roster
 from pipeline.versions.profile import profile_of
 from rota_cli.main import main
 from rota_eval.players.policies import BASELINES
+from tests.conftest import DATA
 from tests.pipeline.helpers import build_release, copy_icons, files_of, write_svg
 from tests.rota_cli.audit.conftest import COPIED, FLAG, ODD_NAME
 from tests.rota_cli.audit.test_command import audit
@@ -214,3 +215,8 @@ def drawn_icons(folder, count):
         points = " ".join(f"{corner.real:.1f},{corner.imag:.1f}" for corner in corners)
         write_svg(folder / f"drawn{number}.svg", f'<polygon points="{points}"/>')
     return folder
+
+
+def test_the_step_for_an_older_release_asks_for_what_it_avoided(tmp_path):
+    command = checks_of(DATA / "private/release", tmp_path / "audit")["next_step"]["command"]
+    assert "--icons MY_ICONS" in command and "--avoid AVOIDED_RELEASE" in command
