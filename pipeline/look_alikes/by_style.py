@@ -1,33 +1,48 @@
 """One icon in several styles, which may be drawn quite unlike. The names tell them, with no list of words.
 
-A word at either end of a name, a folder or a source is a style if dropping it, or swapping it for another,
-pairs up enough of a set's icons. Styles are written as `round-`, `-bold` and `solid/`.
+Words at either end of a name, a folder, a file in the icon's own folder or a source are a style if dropping
+them, or swapping them for others, pairs up enough of a set's icons. Styles are written as `round-`,
+`-two-tone`, `solid/` and `/outline`.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby, product
+from typing import NamedTuple
 
-# An icon's source and name.
-Name = tuple[str, str]
-# A name as "source/folder/first-word-last". The source is left out once a style is off, since the styles
-# of one icon may come from several.
-IconPath = str
-# The ways to read a path as a style and the rest. The empty style drops nothing.
-Readings = Iterable[tuple[str, str]]
-
-# A style must pair up this share of a set, in this many icons. Any row will do.
-Bars = Sequence[tuple[float, int]]
+from pipeline.look_alikes.style_names import (
+    IconPath,
+    Name,
+    Readings,
+    StyleRemover,
+    by_folder,
+    by_source,
+    by_word,
+    kind_of,
+    one_word_longer,
+    path_of,
+)
 
 _LEAST_SHARE, _MANY_ICONS = 0.1, 50
-_OF_A_SOURCE: Bars = ((_LEAST_SHARE, 5), (0.5, 3))
+# A style must pair up this share of a set, in this many icons. Any row will do.
+_BARS = ((_LEAST_SHARE, 5), (0.3, 4), (0.5, 3))
 # A folder may be a whole set. But one on a single topic may pair up `mail-` and `message-` twenty times.
-_OF_A_FOLDER: Bars = ((_LEAST_SHARE, _MANY_ICONS),)
+_BARS_OF_A_TOPIC = ((_LEAST_SHARE, _MANY_ICONS), (0.9, 5))
+_SMALLEST_FOLDER = 6
+# A set is also paired with the commonest styles of all others. With all of them, the work would be quadratic.
+_MOST_SHARED = 100
 
-_BREAKS = re.compile(r"[\s_.,()@-]+|(?<=[a-z])(?=[A-Z])")
 # Unrelated folders and fonts have the same serial numbers and letters. An emoji's code point is none.
 _SERIAL = re.compile(r"(?<![^/-])(?!u?1f[0-9a-f]{3})([^/-]*\d[^/-]*|[a-z]?)([/-]|$)")
+
+# What is left of the names that bear each style.
+Rests = dict[str, set[str]]
+
+
+class _IconSet(NamedTuple):
+    paths: set[IconPath]
+    is_folder: bool
 
 
 def find_styles(batches: Iterable[Iterable[Name]], known: Iterable[str] = ()) -> tuple[str, ...]:
@@ -35,26 +50,25 @@ def find_styles(batches: Iterable[Iterable[Name]], known: Iterable[str] = ()) ->
 
     Each source and folder of each batch is a set, so that a large one cannot hide the styles of a small one.
     """
-    styles, members = set(known), defaultdict(set)
+    members = defaultdict(set)
     for batch, names in enumerate(batches):
-        for folder, paths in groupby(sorted(map(_path_of, names)), lambda path: path.rpartition("/")[0]):
+        for folder, paths in groupby(sorted(map(path_of, names)), lambda path: path.rpartition("/")[0]):
             inside = list(paths)
-            for depth, above in enumerate(accumulate(folder.split("/"), "{}/{}".format)):
-                members[batch, depth, above].update(inside)
-    bars = [_OF_A_FOLDER if depth else _OF_A_SOURCE for _, depth, _ in members]
-    sets = _all_without(list(members.values()), styles)
-    for readings in (_by_word, _by_folder, _by_source):
-        while found := set(_clearest_styles(sets, bars, readings)) - styles:
-            styles |= found
-            sets = _all_without(sets, styles)
-    return tuple(sorted(styles))
+            for above in accumulate(folder.split("/"), "{}/{}".format):
+                members[batch, above].update(inside)
+    remover = StyleRemover(known)
+    sets = _all_without([_IconSet(paths, "/" in above) for (_, above), paths in members.items()], remover)
+    for readings in (by_word, by_folder, by_source):
+        while (more := remover.with_more(_clearest_styles(sets, readings, remover))).styles != remover.styles:
+            remover, sets = more, _all_without(sets, more)
+    return tuple(sorted(remover.styles))
 
 
 def style_groups(names: Iterable[Name], styles: Iterable[str]) -> Iterator[list[int]]:
     """Yield the places in `names` of each icon that is there more than once, and in some style."""
-    known, groups, styled = set(styles), defaultdict(list), set()
-    for place, name in enumerate(names if known else ()):
-        source, _, icon = _without(_path_of(name), known).partition("/")
+    remover, groups, styled = StyleRemover(styles), defaultdict(list), set()
+    for place, name in enumerate(names if remover.styles else ()):
+        source, _, icon = remover.without(path_of(name)).partition("/")
         groups[icon].append(place)
         if not source:
             styled.add(icon)
@@ -63,79 +77,89 @@ def style_groups(names: Iterable[Name], styles: Iterable[str]) -> Iterator[list[
 
 def styles_borne(names: Iterable[Name], styles: Iterable[str]) -> list[str]:
     """The styles that tell of nothing beyond these names."""
-    parts = set[str]()
-    for *folders, file in (path.split("/") for path in map(_path_of, names)):
-        parts.update(folders, file.split("-"))
-    return [style for style in styles if (style[:-1] if style[-1] == "/" else style.strip("-")) in parts]
+    words = {word for name in names for word in re.split("[/-]", path_of(name))} | {""}
+    return [style for style in styles if words.issuperset(re.split("[/-]", style))]
 
 
-def _path_of(name: Name) -> IconPath:
-    folders, _, file = "/".join(name).rpartition("/")
-    return f"{folders}/{_BREAKS.sub('-', file).strip('-') or file.encode().hex()}".lower()
-
-
-def _without(path: IconPath, styles: Collection[str]) -> IconPath:
-    """What is left when the styles are off. One word always is."""
-    source, *folders, file = path.split("/")
-    words = file.split("-")
-    while words[1:] and f"-{words[-1]}" in styles:
-        del words[-1]
-    while words[1:] and f"{words[0]}-" in styles:
-        del words[0]
-    rest = "/".join(["", *(folder for folder in folders if f"{folder}/" not in styles), "-".join(words)])
-    return path if source + rest == path and f"{source}/" not in styles else rest
-
-
-def _all_without(sets: list[set[IconPath]], styles: Collection[str]) -> list[set[IconPath]]:
-    if not styles:
+def _all_without(sets: list[_IconSet], remover: StyleRemover) -> list[_IconSet]:
+    if not remover.styles:
         return sets
-    left = {path: _without(path, styles) for path in set[IconPath]().union(*sets)}
-    return [{left[path] for path in paths} for paths in sets]
-
-
-def _by_word(path: IconPath) -> Readings:
-    """Folders do not count here, since they may change with the word, as in `bold/cat-bold`."""
-    file = path.rpartition("/")[2]
-    (first, _, after), (before, _, last) = file.partition("-"), file.rpartition("-")
-    return [("", file), (f"{first}-", after), (f"-{last}", before)] if after else [("", file)]
-
-
-def _by_folder(path: IconPath) -> Readings:
-    parts = path.split("/")[1:]
-    yield "", "/".join(parts)
-    for place, folder in enumerate(parts[:-1]):
-        yield f"{folder}/", "/".join(parts[:place] + parts[place + 1 :])
-
-
-def _by_source(path: IconPath) -> Readings:
-    source, _, rest = path.partition("/")
-    return [(f"{source}/", rest)] if source else []
+    left = {path: remover.without(path) for path in set[IconPath]().union(*(it.paths for it in sets))}
+    return [it._replace(paths={left[path] for path in it.paths}) for it in sets]
 
 
 def _clearest_styles(
-    sets: Sequence[set[IconPath]], bars: Sequence[Bars], readings: Callable[[IconPath], Readings]
+    sets: Sequence[_IconSet], readings: Callable[[IconPath], Readings], known: StyleRemover
 ) -> Iterator[str]:
-    """The weaker ones wait a round, since in a small set the icons can pass for styles of their styles."""
-    each, everywhere = [], defaultdict[str, set[str]](set)
-    for paths in sets:
-        rests = defaultdict(set)
-        for style, rest in chain.from_iterable(map(readings, paths)):
-            rests[style].add(rest)
-        size = len(rests[""]) or len(paths)
-        # Each word of a swap gives about half of its share.
-        common = {style: it for style, it in rests.items() if len(it) >= max(2, _LEAST_SHARE * size / 2)}
-        each.append((size, common))
-        for style, found in common.items():
-            everywhere[style] |= found
-    for (size, common), rows in zip(each, bars, strict=True):
-        icons = {}
-        for style, other in product(common, everywhere):
-            paired = common[style] & everywhere[other] if style != other else set()
-            names = len(paired) + (len(paired & common.get(other, set())) if style and other else 0)
-            if counts := [count for share, count in rows if names >= share * size]:
-                icons[style, other] = count if (count := _count_telling(paired)) >= min(counts) else 0
-        if best := max(icons.values(), default=0):
-            yield from (style for swap, count in icons.items() if count == best for style in swap if style)
+    each, shared = [], defaultdict[str, set[str]](set)
+    for paths, is_folder in sets:
+        if is_folder and len(paths) < _SMALLEST_FOLDER:
+            continue
+        size, common = _common_styles(paths, readings)
+        # The folders of two icons hold the same names, and yet are no styles of each other.
+        stands_alone = is_folder and (len(paths) < _MANY_ICONS or readings is not by_word)
+        each.append((size, common, is_folder and readings is by_word, stands_alone))
+        for style, rests in common.items() if len(paths) >= _MANY_ICONS or not is_folder else ():
+            shared[style] |= rests
+    commonest = dict(sorted(shared.items(), key=lambda it: (-len(it[1]), it[0]))[:_MOST_SHARED])
+    for size, common, may_be_a_topic, stands_alone in each:
+        others = common if stands_alone else common | commonest
+        yield from _clearest_of(dict(_telling_swaps(size, common, others, may_be_a_topic, known)))
+
+
+def _clearest_of(evidence: Mapping[tuple[str, str], int]) -> Iterator[str]:
+    """In a small set the icons can pass for styles of their styles, so weaker swaps wait a round.
+
+    Words at the same end as the clearest need not wait, and would lose their partners if they did.
+    """
+    if not evidence:
+        return
+    best = max(evidence, key=lambda swap: (evidence[swap], kind_of(swap) in ("suffix", "folder"), swap))
+    for swap, count in evidence.items():
+        if kind_of(swap) == kind_of(best) and (count == evidence[best] or kind_of(swap) != "folder"):
+            yield from filter(None, swap)
+
+
+def _common_styles(paths: set[IconPath], readings: Callable[[IconPath], Readings]) -> tuple[int, Rests]:
+    """The number of names in a set, and the styles that enough of them bear to pair up its share."""
+    rests, common = _gathered(chain.from_iterable(map(readings, paths))), Rests()
+    size = len(rests.get("", paths))
+    # Each word of a swap gives about half of its share.
+    while rests := {style: it for style, it in rests.items() if len(it) >= max(2, _LEAST_SHARE * size / 2)}:
+        common |= rests
+        rests = _gathered(chain.from_iterable(one_word_longer(*it) for it in rests.items()))
+    return size, common
+
+
+def _gathered(readings: Readings) -> Rests:
+    rests = defaultdict(set)
+    for style, rest in readings:
+        rests[style].add(rest)
+    return rests
+
+
+def _telling_swaps(
+    size: int, common: Rests, others: Mapping[str, set[str]], may_be_a_topic: bool, known: StyleRemover
+) -> Iterator[tuple[tuple[str, str], int]]:
+    """Yield each two styles that pair up enough of a set, and in how many icons. A bare name counts twice."""
+    bars, bare = _BARS_OF_A_TOPIC if may_be_a_topic else _BARS, common.get("", set())
+    for style, other in product(common, others):
+        if style == other or not all(map(_can_be_a_style, (style, other))):
+            continue
+        paired = common[style] & others[other]
+        names = len(paired)
+        if style and (other or may_be_a_topic):
+            names += len(paired & common.get(other, set()))
+        if counts := [count for share, count in bars if names >= share * size]:
+            # `cat-outline-sharp` has lost its partner `cat-outline`, but shows that styles stack there.
+            is_stacked = not (other or may_be_a_topic) and known.stands_inside(style, common[style])
+            if (count := _count_telling(paired)) >= (1 if is_stacked else min(counts)):
+                yield (style, other), count + _count_telling(paired & bare)
+
+
+def _can_be_a_style(style: str) -> bool:
+    """The files of each folder may be numbered alike."""
+    return not style.startswith("/") or bool(_count_telling([style]))
 
 
 def _count_telling(rests: Iterable[str]) -> int:

@@ -11,8 +11,9 @@ import numpy as np
 
 from pipeline.look_alikes.by_shape import Gallery, group_families
 from pipeline.look_alikes.by_size import pairs_at_two_sizes
-from pipeline.look_alikes.by_style import Name, find_styles, style_groups
+from pipeline.look_alikes.by_style import find_styles, style_groups
 from pipeline.look_alikes.shapes import Shape, names_in
+from pipeline.look_alikes.style_names import Name
 from pipeline.results import Styles
 from rota.progress import progress
 from rota.release import Release

@@ -11,7 +11,7 @@ import numpy as np
 from pipeline.engine.tables import Origin
 from pipeline.geometry.solid import build_solid
 from pipeline.geometry.views import views_of
-from pipeline.look_alikes.by_style import Name
+from pipeline.look_alikes.style_names import Name
 from pipeline.sources.roster import SOURCE, PublishedTask, read_roster
 from pipeline.svg import read_outline
 from rota.arrays import Words

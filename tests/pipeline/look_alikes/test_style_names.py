@@ -17,6 +17,11 @@ LAYOUTS = [
     "set/{style}/{icon}-{style}",
     "set/{style}/topic/{icon}",
     "set/{icon}/{style}/24px",
+    "set/{icon}/{style}",
+    "set/{icon}_{style}_24px",
+    "set/ic_{style}_{icon}_24",
+    "set/{icon}_24dp_{style}_wght400_GRAD0_opsz24",
+    "set/{icon}/{style}/{icon}_24px",
     "{style}/{icon}",
     "{style}/{icon}-{style}",
 ]
@@ -56,6 +61,30 @@ def test_styles_stack_and_the_plain_one_has_no_word():
     assert groups_in(sorted(set().union(*truth))) == truth
 
 
+@pytest.mark.parametrize(
+    ("icons", "ends"),
+    [(6, ["", "Outlined", "TwoTone"]), (4, ["", "-bold", "-fill", "-light", "-thin", "-duotone"])],
+)
+def test_a_style_may_be_two_words_and_the_styles_may_outnumber_the_icons(icons, ends):
+    truth = {frozenset(f"set/{icon}{end}" for end in ends) for icon in words(icons, 0)}
+    assert groups_in(sorted(set().union(*truth))) == truth
+
+
+def test_a_rarer_style_is_found_on_top_of_a_common_one():
+    ends = ["", "-outline", "-sharp", "-outline-sharp"]
+    truth = {
+        frozenset(f"set/{icon}{end}" for end in ends[: 4 if n < 2 else 2])
+        for n, icon in enumerate(words(8, 0))
+    }
+    assert groups_in(sorted(set().union(*truth))) == truth
+
+
+@pytest.mark.parametrize("layout", ["all/few/{style}/{icon}", "all/few/{icon}-{style}"])
+def test_a_large_folder_does_not_hide_a_few_styled_icons(layout):
+    styled = [layout.format(icon=icon, style=style) for icon in words(6, 0) for style in ("solid", "thin")]
+    assert len(groups_in([*styled, *(f"all/large/{icon}" for icon in words(500, 1))])) == 6
+
+
 @pytest.mark.parametrize("home", ["small", "all/small"])
 def test_a_large_set_does_not_hide_the_styles_of_another(home):
     styled = [f"{home}/{icon}{end}" for icon in words(50, 0) for end in ("", "-bold")]
@@ -78,6 +107,7 @@ def test_symbols_and_emoji_are_names_like_any_other():
     "paths",
     [
         [f"set/{folder}/icon-{number}" for folder in ("animals", "tools") for number in range(30)],
+        [f"set/{folder}/{number}" for folder in words(8, 0) for number in range(4)],
         [f"{font}/{glyph}" for font in ("one", "two") for glyph in (*ascii_lowercase, "uniE001", "uniE002")],
         [f"set/{name}" for name in (*words(100, 0), *(f"{icon}-off" for icon in words(8, 0)))],
         [f"set/{name}" for name in (*words(8, 0), "bell", "bell-off", "mic", "mic-off")],
