@@ -15,15 +15,17 @@ from rota.files.text import decode
 _HEADINGS = (
     "taskids?",
     "solidids?",
-    "(icon|file)?paths?",
+    "(icon|file|full|relative)?paths?|fullname",
     "(icon)?file(s|names?)?",
     "icon(s|names?|ids?)?",
     "names?|ids?",
 )
 _REMARK_HEADING = re.compile("(reason|why|note|comment|remark|date|source|author|licen[cs]e)s?")
+_FOLDER_HEADING = re.compile("(sub)?folder|dir(ectory)?(name)?|category|style|source")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".lst", ".list")
 _COMMENT = re.compile(r"\s(#|//)")
-_END_OF_A_NAME = re.compile(rf"{_COMMENT.pattern}|[\t;,|]")
+# One space does not end a name, or `star copy`, once it is gone, would retire `star`.
+_END_OF_A_NAME = re.compile(rf"{_COMMENT.pattern}|[\t;,|]|  +|(?<=\.svg) ")
 
 
 def read_patterns(given: Iterable[str], known: KnownIcons) -> list[str]:
@@ -53,10 +55,17 @@ def _names_in(path: str, is_known: Callable[[str], bool]) -> list[str]:
         # A remark after the name may hold commas.
         rows = [row._replace(cells=row.cells[: len(header.cells)]) for row in rows] if place == 0 else rows
         body = rows_below(header, [row for row in rows if row.filled], path)
-        cells = [row.cells[place] for row in body if place in row.filled]
+        folders = [n for n, cell in enumerate(header.cells) if _FOLDER_HEADING.fullmatch(heading_key(cell))]
+        cells = [_in_its_folder(row, place, folders, is_known) for row in body if place in row.filled]
     else:
         cells = _cells_without_a_header(rows, path, is_known)
     return [name for cell in cells if (name := _without_remark(cell, is_known))]
+
+
+def _in_its_folder(row: TableRow, place: int, folders: list[int], is_known: Callable[[str], bool]) -> str:
+    """A bare name means that icon in every folder, so a column of folders narrows it."""
+    paths = (f"{row.cells[n].strip()}/{row.cells[place].strip()}" for n in folders if n in row.filled)
+    return next(filter(is_known, paths), row.cells[place])
 
 
 def _first_cell(row: TableRow) -> str:

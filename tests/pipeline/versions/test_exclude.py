@@ -79,6 +79,10 @@ def test_a_path_means_that_file_alone(tmp_path):
         "file,reason\nstar1.svg,\narrows/up.svg,\n",
         "source,icon\nicons,star1\nicons,arrows/up\n",
         "icon\nstar1\narrows/up\n",
+        "folder,icon,reason\n,star1,ugly\narrows,up,copy\n",
+        '#TYPE System.IO.FileInfo\n"Name","FullName"\n"star1.svg","C:\\icons\\star1.svg"\n'
+        '"up.svg","C:\\icons\\arrows\\up.svg"\n',
+        "star1.svg too thin\narrows/up   a copy\n",
         "star1,copy\narrows/up,too plain\n",
         "1\tstar1\n2\tarrows/up\n",
         "# drop, by request\nstar1  # ugly, old\n\narrows\\up // copy\n",
