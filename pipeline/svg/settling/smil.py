@@ -22,6 +22,9 @@ def settle_smil(root: Element) -> list[tuple[Element, str]]:
     if not (animations := [each for each in root.iter() if each.tag in ANIMATIONS]):
         return []
     limits.ANIMATIONS.check(len(animations))
+    has_script = any(each.tag == "script" or "onload" in each.attrib for each in root.iter())
+    if has_script and any(each.get("begin", "").strip() == "indefinite" for each in animations):
+        raise unsettled("a script may start it")
     index, runs, budget = Index(root), last_runs(animations), limits.Budget()
     # One that begins later lies on top.
     stacks: defaultdict[Element | None, dict[str, list[Element]]] = defaultdict(dict)

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from pipeline.rejection import Rejection
 from pipeline.svg.reading import values
+from pipeline.svg.reading.colours import parse_colour
 from pipeline.svg.reading.index import Index
 from pipeline.svg.reading.shapes import SHAPES
 
@@ -30,8 +31,10 @@ def endless(name: str) -> Rejection:
 
 def is_harmless_loop(element: Element, name: str, frames: Sequence[str], index: Index) -> bool:
     """Whether the whole drawing shows in every frame of a loop, so that the first one will do."""
-    if len(set(frames)) == 1 or name == "stop-color":
+    if len(set(frames)) == 1:
         return True
+    if name == "stop-color":
+        return all(colour[3] >= _LEAST_PULSE for colour in map(parse_colour, frames) if colour)
     if name.endswith("opacity"):
         return all(values.fraction(frame, 0) >= _LEAST_PULSE for frame in frames)
     # A part that turns by itself may hide another, as the hands of a clock do.

@@ -148,6 +148,15 @@ REFUSED = {
         "looping_animation",
     ),
     "blinks": (css("animation:k 1s infinite", "50%{opacity:0}"), "looping_animation"),
+    "a gradient fades away": (
+        '<linearGradient id="g"><stop><animate attributeName="stop-color" values="transparent;#000" dur="1s" '
+        'repeatCount="indefinite"/></stop></linearGradient><rect width="60" height="20" fill="url(#g)"/>',
+        "looping_animation",
+    ),
+    "a script starts it": (
+        arm(grow('to="60" begin="indefinite"')) + "<script>go()</script>",
+        "unsettled_animation",
+    ),
     "a part turns": (arm(move('values="0;360" repeatCount="indefinite"', "rotate")), "looping_animation"),
     "between keyframes": (css("animation:k 1s 1.5 both"), "unsettled_animation"),
     "scrolled": (css("animation:k 1s both;animation-timeline:scroll()"), "unsettled_animation"),
