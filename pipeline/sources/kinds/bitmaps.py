@@ -9,7 +9,16 @@ from functools import lru_cache, partial
 
 import numpy as np
 import shapely
-from PIL import ExifTags, IcnsImagePlugin, IcoImagePlugin, Image, ImageFilter, ImageOps, ImageSequence
+from PIL import (
+    ExifTags,
+    IcnsImagePlugin,
+    IcoImagePlugin,
+    Image,
+    ImageFilter,
+    ImageOps,
+    ImageSequence,
+    PngImagePlugin,
+)
 
 from pipeline.picture.backgrounds import ink_on_background
 from pipeline.picture.canvas import CANVAS, WHITE, WHOLE_CANVAS
@@ -36,7 +45,7 @@ _FORMATS = {
     **{"PNG": "a?png", "JPEG": "jpe?g|jpe|jfif", "WEBP": "webp", "GIF": "gif", "BMP": "bmp", "DIB": "dib"},
     **{"TIFF": "tiff?", "ICO": "ico", "ICNS": "icns", "AVIF": "avif", "JPEG2000": "jp2|j2k|jpf|jpx"},
     **{"PSD": "psd", "QOI": "qoi", "DDS": "dds", "PCX": "pcx", "PPM": "p[bgpn]m", "SGI": "sgi"},
-    **{"SUN": "ras", "XBM": "xbm", "XPM": "xpm", "TGA": "tga"},
+    **{"SUN": "ras", "XBM": "xbm", "XPM": "xpm", "BLP": "blp", "MSP": "msp", "DCX": "dcx", "TGA": "tga"},
 }
 _SUFFIX = re.compile(rf"(?<=[^/])\.({'|'.join(_FORMATS.values())})$", re.IGNORECASE)
 # Of a.gif and a.jpg, the second is named "a", as it is in stored releases.
@@ -56,8 +65,8 @@ class Bitmap(Drawing):
         with _opened(self) as image:
             # A PNG may keep its texts after its pixels, and only this attribute reads that far.
             texts = getattr(image, "text", {})
-            author = texts.get("Author") or _artist(image)
-            return Credit(text_of(author), text_of(texts.get("License")))
+            author = texts.get("Author") or _exif_tag(image, ExifTags.Base.Artist)
+            return Credit(text_of(_decoded(author)), text_of(_decoded(texts.get("License"))))
 
     def outline(self) -> shapely.MultiPolygon:
         if (area := trace(*_ink(self))).is_empty:
@@ -126,9 +135,10 @@ def _picture_in(file: Image.Image) -> Image.Image:
     return file
 
 
-def _artist(image: Image.Image) -> str | None:
-    """EXIF names no encoding, and Pillow hands over each byte as a character."""
-    value = _exif_tag(image, ExifTags.Base.Artist)
+def _decoded(value: object) -> str | None:
+    """EXIF and PNG's plain texts are often UTF-8, but Pillow hands over each byte as a character."""
+    if isinstance(value, PngImagePlugin.iTXt):
+        return value
     data = value.encode("latin-1", "replace") if isinstance(value, str) else value
     return decode(data.rstrip(b"\0")).text if isinstance(data, bytes) else None
 

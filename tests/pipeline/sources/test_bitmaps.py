@@ -176,3 +176,12 @@ def test_an_artist_is_read_in_any_encoding(file_format, artist, encoding):
     exif[0x013B] = blank
     data = saved(picture(WHITE, width=64).convert("RGB"), file_format, exif=exif)
     assert Bitmap(data.replace(blank.encode(), artist.encode(encoding))).credit().author == artist
+
+
+@pytest.mark.parametrize("author", ["José Müller".encode(), "José Müller", "山田太郎"])
+def test_a_png_names_its_author_in_any_encoding(author):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Author", author)
+    assert saved(picture(), pnginfo=text).credit().author == (
+        author.decode() if type(author) is bytes else author
+    )
