@@ -59,6 +59,7 @@ def map_goals(views: Silhouettes, margin: float = MARGIN) -> GoalMap:
     tilts = min(rows[-1] // azimuths + 2, len(TILTS))
     estimates = np.zeros((tilts * azimuths, 2, ROLLS), np.float32)
     estimates[rows] = with_peak_allowance(iou_by_roll(sampled, sampled.take([0])))
+    estimates[: rows[0]] = estimates[rows[0]]
     corners = estimates.reshape(tilts, azimuths, 2, ROLLS).transpose(2, 0, 1, 3)
     best = np.maximum(corners[:, :-1], corners[:, 1:])
     for axis in (2, 3):
@@ -76,10 +77,11 @@ def recent_goal_map(views: Silhouettes) -> GoalMap:
 
 def _hopeful_tilts(views: Silhouettes, azimuths: int, least_ratio: float) -> tuple[Ints, Signatures]:
     """Render all tilts, and keep those near the target in area. No roll can make up for a difference."""
-    pictures, _ = views.render(_tilted_poses(azimuths))
+    untilted = azimuths - 1  # the rows before it are the same picture
+    pictures, _ = views.render(_tilted_poses(azimuths)[untilted:])
     areas = areas_of(pictures)
     rows = np.flatnonzero(np.minimum(areas, areas[0]) / np.maximum(areas, areas[0]) >= least_ratio)
-    return rows, signatures(pictures[rows])
+    return rows + untilted, signatures(pictures[rows])
 
 
 def _cover(live: Flags) -> tuple[Floats, Floats]:

@@ -90,12 +90,13 @@ class MovesLeft:
         goals, start = recent_goal_map(self._views), from_matrix(self._pose)
         for limit in _CANDIDATE_LIMITS:
             paths, _, is_complete = find_candidates(goals, start, length, limit)
-            is_last = is_complete or limit == _CANDIDATE_LIMITS[-1]
-            if path := self._first_success(paths[: POSE_BUDGET if is_last else limit // 16]):
+            can_rule_out = is_complete and len(paths) <= POSE_BUDGET
+            # Where too many are left to rule out, only the most hopeful are worth rendering.
+            if path := self._first_success(paths if can_rule_out else paths[: limit // 16]):
                 return path, True
             if is_complete:
                 break
-        return None, is_complete and len(paths) <= POSE_BUDGET
+        return None, can_rule_out
 
     def _first_success(self, paths: Bytes) -> Path | None:
         done = 0
