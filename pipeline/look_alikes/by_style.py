@@ -114,7 +114,12 @@ def _clearest_of(evidence: Mapping[tuple[str, str], int]) -> Iterator[str]:
     """
     if not evidence:
         return
-    best = max(evidence, key=lambda swap: (evidence[swap], kind_of(swap) in ("suffix", "folder"), swap))
+
+    def weight(swap: tuple[str, str]) -> int:
+        is_unusual = kind_of(swap) == "file" or any("-" in it.strip("-") and "/" not in it for it in swap)
+        return evidence[swap] * (2 if is_unusual else 3)
+
+    best = max(evidence, key=lambda swap: (weight(swap), kind_of(swap) in ("suffix", "folder"), swap))
     for swap, count in evidence.items():
         if kind_of(swap) == kind_of(best) and (count == evidence[best] or kind_of(swap) != "folder"):
             yield from filter(None, swap)
@@ -158,8 +163,11 @@ def _telling_swaps(
 
 
 def _can_be_a_style(style: str) -> bool:
-    """The files of each folder may be numbered alike."""
-    return not style.startswith("/") or bool(_count_telling([style]))
+    """The files of each folder may be numbered alike. Sizes and weights are multiples of four, from 12."""
+    if style.startswith("/"):
+        return not any(map(str.isdecimal, style)) and bool(_count_telling([style]))
+    numbers = [int(word[-9:]) for word in style.split("-") if word.isdecimal()]
+    return all(number >= 12 and number % 4 == 0 for number in numbers)
 
 
 def _count_telling(rests: Iterable[str]) -> int:

@@ -70,6 +70,12 @@ def test_a_style_may_be_two_words_and_the_styles_may_outnumber_the_icons(icons, 
     assert groups_in(sorted(set().union(*truth))) == truth
 
 
+@pytest.mark.parametrize("layout", ["set/{1}/{0}", "set/icon-{0}-{1}"])
+def test_the_usual_place_of_a_style_wins_a_near_tie(layout):
+    truth = {frozenset(layout.format(icon, style) for style in words(6, 0)) for icon in words(5, 1)}
+    assert groups_in(sorted(set().union(*truth))) == truth
+
+
 def test_a_rarer_style_is_found_on_top_of_a_common_one():
     ends = ["", "-outline", "-sharp", "-outline-sharp"]
     truth = {
@@ -107,7 +113,10 @@ def test_symbols_and_emoji_are_names_like_any_other():
     "paths",
     [
         [f"set/{folder}/icon-{number}" for folder in ("animals", "tools") for number in range(30)],
-        [f"set/{folder}/{number}" for folder in words(8, 0) for number in range(4)],
+        *(
+            [layout.format(topic, number) for topic in words(8, 0) for number in range(7)]
+            for layout in ("set/{}/{}", "set/{}/icon-{}", "set/{}-{}", "set/{}-{}-solid", "set/{0}/{0}_0{1}")
+        ),
         [f"{font}/{glyph}" for font in ("one", "two") for glyph in (*ascii_lowercase, "uniE001", "uniE002")],
         [f"set/{name}" for name in (*words(100, 0), *(f"{icon}-off" for icon in words(8, 0)))],
         [f"set/{name}" for name in (*words(8, 0), "bell", "bell-off", "mic", "mic-off")],
