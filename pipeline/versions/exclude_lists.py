@@ -21,7 +21,8 @@ _HEADINGS = (
     "names?|ids?",
 )
 _REMARK_HEADING = re.compile("(reason|why|note|comment|remark|date|source|author|licen[cs]e)s?")
-_FOLDER_HEADING = re.compile("(sub)?folder|dir(ectory)?(name)?|category|style|source")
+_FOLDER_HEADING = re.compile("(sub)?folder|dir(ectory)?(name)?")
+_MAY_BE_FOLDERS = ("source", "style", "category")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".lst", ".list")
 _COMMENT = re.compile(r"\s(#|//)")
 # One space does not end a name, or `star copy`, once it is gone, would retire `star`.
@@ -55,17 +56,22 @@ def _names_in(path: str, is_known: Callable[[str], bool]) -> list[str]:
         # A remark after the name may hold commas.
         rows = [row._replace(cells=row.cells[: len(header.cells)]) for row in rows] if place == 0 else rows
         body = rows_below(header, [row for row in rows if row.filled], path)
-        folders = [n for n, cell in enumerate(header.cells) if _FOLDER_HEADING.fullmatch(heading_key(cell))]
-        cells = [_in_its_folder(row, place, folders, is_known) for row in body if place in row.filled]
-    else:
-        cells = _cells_without_a_header(rows, path, is_known)
+        return [
+            _in_its_folder(name, row, header, is_known)
+            for row in body
+            if place in row.filled and (name := _without_remark(row.cells[place], is_known))
+        ]
+    cells = _cells_without_a_header(rows, path, is_known)
     return [name for cell in cells if (name := _without_remark(cell, is_known))]
 
 
-def _in_its_folder(row: TableRow, place: int, folders: list[int], is_known: Callable[[str], bool]) -> str:
-    """A bare name means that icon in every folder, so a column of folders narrows it."""
-    paths = (f"{row.cells[n].strip()}/{row.cells[place].strip()}" for n in folders if n in row.filled)
-    return next(filter(is_known, paths), row.cells[place])
+def _in_its_folder(name: str, row: TableRow, header: TableRow, is_known: Callable[[str], bool]) -> str:
+    """A bare name means that icon in every folder, so the row's folders narrow it."""
+    headings = {n: heading_key(cell) for n, cell in enumerate(header.cells) if n in row.filled}
+    sure = [n for n, key in headings.items() if _FOLDER_HEADING.fullmatch(key)]
+    likely = [n for n, key in headings.items() if n in sure or key in _MAY_BE_FOLDERS]
+    paths = ["/".join([*(row.cells[n].strip().rstrip("/\\") for n in it), name]) for it in (likely, sure)]
+    return next(filter(is_known, paths), name if "/" in name else paths[-1])
 
 
 def _first_cell(row: TableRow) -> str:

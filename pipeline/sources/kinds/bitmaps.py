@@ -140,7 +140,8 @@ def _decoded(value: object) -> str | None:
     if isinstance(value, PngImagePlugin.iTXt):
         return value
     data = value.encode("latin-1", "replace") if isinstance(value, str) else value
-    return decode(data.rstrip(b"\0")).text if isinstance(data, bytes) else None
+    # A name is too short to tell more alphabets apart.
+    return decode(data.rstrip(b"\0"), ("utf-8", "cp1252")).text if isinstance(data, bytes) else None
 
 
 def _eight_bits(grey: Image.Image) -> Image.Image:

@@ -1,5 +1,6 @@
 """The one place where the bytes of a user's file become text."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import chardet
@@ -18,9 +19,9 @@ class Decoded(NamedTuple):
     encoding: str
 
 
-def decode(data: bytes) -> Decoded:
-    """Read bytes as text, in the encoding that chardet finds."""
+def decode(data: bytes, encodings: Sequence[str] = _ENCODINGS) -> Decoded:
+    """Read bytes as text, in the one of these encodings that chardet finds."""
     encoding = (
-        chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+        chardet.detect(data, include_encodings=encodings, max_bytes=len(data) + 1)["encoding"] or "utf-8"
     )
     return Decoded(data.decode(encoding, "replace"), encoding)

@@ -178,7 +178,7 @@ def test_an_artist_is_read_in_any_encoding(file_format, artist, encoding):
     assert Bitmap(data.replace(blank.encode(), artist.encode(encoding))).credit().author == artist
 
 
-@pytest.mark.parametrize("author", ["José Müller".encode(), "José Müller", "山田太郎"])
+@pytest.mark.parametrize("author", ["José Müller".encode(), "José Núñez", "山田太郎"])
 def test_a_png_names_its_author_in_any_encoding(author):
     text = PngImagePlugin.PngInfo()
     text.add_text("Author", author)

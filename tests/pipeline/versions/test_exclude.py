@@ -80,6 +80,7 @@ def test_a_path_means_that_file_alone(tmp_path):
         "source,icon\nicons,star1\nicons,arrows/up\n",
         "icon\nstar1\narrows/up\n",
         "folder,icon,reason\n,star1,ugly\narrows,up,copy\n",
+        "source,folder,icon\nicons,,star1\nicons,arrows/,up # copy\nicons,gone,up\n",
         '#TYPE System.IO.FileInfo\n"Name","FullName"\n"star1.svg","C:\\icons\\star1.svg"\n'
         '"up.svg","C:\\icons\\arrows\\up.svg"\n',
         "star1.svg too thin\narrows/up   a copy\n",
