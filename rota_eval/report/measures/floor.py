@@ -17,7 +17,7 @@ from rota_eval.turns import Visibility
 FLOOR_POLICIES = ("blind", "probe")
 _SEED = 42  # as in `rota eval`, so that the floor's episodes can be played again and looked at
 _TWICE_UP_TO = 200
-_MOST_SEARCHED = 50
+_MOST_SEARCHED = 25
 
 
 @dataclass(frozen=True)
