@@ -23,6 +23,8 @@ from pipeline.release.write.seeds import hold_seed, random_seed
 from pipeline.sources.roster import read_roster
 from rota.code_version import library_version
 from rota.errors import RotaError
+from rota.release.manifest import is_secret
+from rota.release.privacy import keep_out_of_copies
 from rota.release.reader import DEFAULT_RELEASE
 
 
@@ -62,6 +64,9 @@ def start_run(graph: Graph, options: Options) -> BuildRun:
         raise RotaError(
             f"The cache {cache.folder} is inside the release folder. Choose another --out or --cache."
         )
+    parent = settings["parent"]
+    if is_secret(settings["seed"]) or (parent and parent.manifest.private):
+        keep_out_of_copies(cache.folder)  # it has the test tasks too
     scheduler = options.get("scheduler")
     workers = ClusterWorkers(scheduler) if scheduler else Workers(options.get("workers"))
     if settings["seed_is_random"]:

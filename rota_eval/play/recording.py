@@ -9,6 +9,7 @@ from typing import Any
 
 from rota.errors import RotaError
 from rota.release import Release
+from rota.release.privacy import keep_out_of_copies
 from rota_eval.play.games import Result
 from rota_eval.play.journal import Journal
 from rota_eval.play.routing import log
@@ -82,7 +83,9 @@ def open_recording(
     carry_on: Callable[[Run], Run] = lambda run: run,
 ) -> Iterator[Recording]:
     """Open a folder to record in, new or used before, and keep other servers out of it meanwhile."""
-    with own_run(folder, "play", release):
+    if release.private:
+        keep_out_of_copies(folder, release.path)
+    with own_run(folder, "play"):
         # This may refuse the folder, so it comes before the journal, which makes a file.
         run = open_run(folder, release, player, settings, carry_on)
         with closing(Journal(folder / JOURNAL)) as journal:

@@ -17,6 +17,7 @@ from inspect_ai.model import (
 
 from rota.files.locks import is_vacant, own_folder
 from rota.progress import progress
+from rota.release.privacy import keep_out_of_copies
 from rota_eval.game import Usage
 from rota_eval.models.addresses import resolve_address
 from rota_eval.models.connection import connect
@@ -49,6 +50,8 @@ def ask_questions(
         if not (holds_answers(folder) or is_vacant(folder, (f".{FILE}.",))):
             raise RunError(f"{folder} exists and holds no answers. Give --out a new or empty folder.")
 
+    if questions.private:
+        keep_out_of_copies(folder)
     model = connect(setup, resolve_address(setup.model, setup.base_url))
     with own_folder(folder, "eval", check):
         run = open_answers(folder, questions, setup, limit, seed)

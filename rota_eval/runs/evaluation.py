@@ -15,6 +15,7 @@ from rota.errors import RotaError
 from rota.limits import MAX_TASKS
 from rota.progress import progress
 from rota.release import Release
+from rota.release.privacy import keep_out_of_copies
 from rota.task import Task
 from rota_eval.game import Game, Usage, seeded
 from rota_eval.players.policies import BASELINES, load_and_hash
@@ -219,7 +220,9 @@ def evaluating(
     """Start or resume the run in this folder, and commit it however the block ends."""
     plan.episodes()
     settings = plan.settings() | dict(settings)
-    with own_run(folder, "eval", plan.release):
+    if plan.has_private_tasks():
+        keep_out_of_copies(folder, plan.release.path)
+    with own_run(folder, "eval"):
         if (folder / SUMMARY).exists() and _is_false_start(run := read_run(folder), plan, player):
             write_run(replace(run, settings=settings, notes={}), [])
         evaluation = Evaluation(open_run(folder, plan.release, player, settings, carry_on), plan)

@@ -20,7 +20,6 @@ from rota.errors import ReleaseError, RotaError
 from rota.files.locks import is_vacant, own_folder
 from rota.files.writing import write_durably
 from rota.progress import progress
-from rota.release.privacy import keep_out_of_copies
 from rota.release.reader import DEFAULT_RELEASE, Release
 from rota.release.schema import Column, LaterColumn
 from rota_eval.records import EpisodeRecord, StepRecord, end_share, with_moves_left
@@ -79,10 +78,8 @@ class Run:
         return str(self.settings.get("protocol", "default")) if "model" in self.settings else None
 
 
-def own_run(folder: Path, command: str, release: Release) -> AbstractContextManager[None]:
+def own_run(folder: Path, command: str) -> AbstractContextManager[None]:
     """Be the only writer of the run in `folder` during a `with` block. The folder may be new or empty."""
-    if release.private:
-        keep_out_of_copies(folder, release.path)
     return own_folder(folder, command, lambda: _check_folder(folder))
 
 

@@ -91,10 +91,10 @@ def test_the_release_gathers_warnings_and_rejects_also_from_earlier_runs():
     stars("icons", range(2))
     assert page(test_size=0, **CREDITS)["yellow"] == []
     write_svg(Path("icons/thin.svg"), THIN)
-    uncredited, rejects = warnings = page(test_size=0)["yellow"]
+    uncredited, rejects = warnings = page(test_size=0, replace=True)["yellow"]
     assert uncredited.endswith("or `author` and `license`.")
     assert rejects == "1 of the icons made no task: 1 sparse_in_circle."
-    assert page(["release"], test_size=0)["yellow"] == warnings
+    assert page(["release"], test_size=0, replace=True)["yellow"] == warnings
 
 
 def test_only_our_own_flags_become_keys():

@@ -136,8 +136,17 @@ def _slip(release: Release, copy: Release, place: Path) -> str | None:
 def _may_give_away(release: Release, earlier: Release, held: HeldOut) -> bool:
     """Whether it goes on with the earlier copy's tasks, but has neither kept nor retired those held out."""
     train, public = set(release.task_ids("train")), set(earlier)
-    has_retired = any(row["split"] == "test" for row in stored_records(release, schema.RETIRED_FILE))
-    return bool(train & public and train - public and not has_retired and commitment_faults(held, release))
+    if not (train & public and train - public and commitment_faults(held, release)):
+        return False
+    last = release.manifest.version
+    retired = [row for row in stored_records(release, schema.RETIRED_FILE) if row["split"] == "test"]
+    kept = [row for row in release.table(["split", "added_in"]).to_pylist() if row["split"] == "test"]
+    # The copy does not say which version it is of. That one had as many test tasks as it holds out.
+    for version in range(max(it or 1 for it in earlier.table(["added_in"])[0].to_pylist()), last):
+        since = [row for row in retired if (row["added_in"] or 1) <= version < (row["retired_in"] or last)]
+        if since and len(since) + sum((row["added_in"] or 1) <= version for row in kept) == held.tasks:
+            return False
+    return True
 
 
 def _public_already(release: Release, earlier: Release) -> list[str]:

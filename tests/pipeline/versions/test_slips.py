@@ -243,16 +243,24 @@ def test_nothing_that_shows_the_test_split_is_written_into_the_copy(cli, command
     refused(cli, f"{command} --out public/more/here", "inside the published copy")
 
 
+def test_nor_is_a_test_tasks_picture_or_a_private_builds_cache(cli):
+    task_id = rota.load("v1").task_ids("test")[0]
+    refused(cli, f"show {task_id} --release v1 --out public/a.png", "inside the published copy")
+    refused(cli, "build --extend v1 --out v2 --cache public/cache", "inside the published copy")
+
+
 def test_a_report_goes_into_the_copy_only_without_the_test_tasks(cli):
     assert cli("eval --release v1 --policy blind --out run")[0] == 0
     refused(cli, "report run --show-test-tasks --out public/report", "inside the published copy")
-    assert cli("eval --release public --policy blind --split train --limit 1 --out public/run")[0] == 0
+    assert cli("eval --release v1 --policy blind --split train --limit 1 --out public/run")[0] == 0
 
 
 def test_a_copy_is_not_replaced_by_one_that_has_its_test_tasks_in_train(cli):
-    assert cli("build --extend v1 --icons more --test-size 3 --out v2")[0] == 0
-    assert cli("build --extend v1 --icons more --out forgotten")[0] == 0
-    assert cli("publish v2 --out public")[0] == 0
+    seen = f"star-{shapes_in('v1', 'test')[0]}"
+    assert cli(f"build --extend v1 --icons others --exclude {seen} --test-size 2 --out renewed")[0] == 0
+    assert cli("build --extend renewed --icons more --test-size 3 --out v3")[0] == 0
+    assert cli("build --extend renewed --icons more --out forgotten")[0] == 0
+    assert cli("publish renewed --out public")[0] == cli("publish v3 --out public")[0] == 0
     refused(cli, "publish forgotten --out public", "holds out test tasks that this release does not")
 
 
