@@ -22,9 +22,12 @@ class _StartsRun(dg.ConfigurableResource[BuildRun]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[BuildRun]:
         """Give the assets one run to share, and stop its workers at the end."""
+        options = {key: getattr(self, key) for key in OPTIONS}
+        if context.run and context.run.parent_run_id:  # "Re-execute" is one click, and repeats the config
+            options["replace"] = None
         try:
             with plain_failures(context.log):
-                run = start_run(GRAPH, with_real_seed({key: getattr(self, key) for key in OPTIONS}))
+                run = start_run(GRAPH, with_real_seed(options))
         except Refusal:
             skip_other_checks(context)
             raise

@@ -38,6 +38,10 @@ class AskedOptions:
             return "it was made with " + " and ".join(
                 f"`{key}` {_shown(earlier.get(key))}, which is now {_shown(now.get(key))}" for key in blamed
             )
+        if "seed" in settings and now.get("replace") and now.get("seed") == "random":
+            return "`replace` has drawn a new seed. Leave that out to work on the stored release instead"
+        if "parent" in settings and Path(now.get("extend", "")).resolve() == self.folder.resolve():
+            return "an extension in place has taken the place of the release that it was read from"
         if "config" not in now:
             return "a file that the build reads has changed since it was made"
         keys = [key for key in SETTINGS if {key.replace(".", "_"), key.split(".")[0]} & set(settings)]

@@ -152,7 +152,9 @@ def _explain(problem: Any) -> str:
         hint = f"Did you mean `{guesses[0]}`?" if guesses else f"The settings are {', '.join(SETTINGS)}."
         return f"unknown setting `{key}`. {hint}"
     if problem["loc"][0] == "seed":
-        return f'`seed` = {problem["input"]!r}: give a whole number, or "random".'
+        # A long one may be a secret with a slip in it.
+        value = f" = {problem['input']!r}" * (len(str(problem["input"])) < 12)
+        return f'`seed`{value}: give a whole number, or "random".'
     if problem["type"] == "model_type":
         return f"`{key}` is a section: write [{key}] with its settings below."
     if problem["type"] == "value_error":

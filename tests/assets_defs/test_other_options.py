@@ -8,13 +8,13 @@ import pytest
 import yaml
 
 from assets_defs.defaults import as_environment, shown_defaults
-from assets_defs.definitions import ASSETS, CHECKS
+from assets_defs.definitions import ASSETS, CHECKS, defs
 from assets_defs.resources import BuildResource, resources_of
 from pipeline.config.options import given
 from rota_cli.commands.build import build_options
 from rota_cli.main import main, make_parser
 from tests.assets_defs.history import SECRET, check_states, open_history
-from tests.pipeline.versions.building import ANY_SEED, build, holders_of, quick_recipe, stars
+from tests.pipeline.versions.building import ANY_SEED, build, holders_of, quick_recipe, seed_of, stars
 
 pytestmark = pytest.mark.slow
 
@@ -68,3 +68,38 @@ def test_rota_dev_refuses_bad_options_and_never_makes_replace_a_default(monkeypa
     assert main(["dev", "--port", "0", "--limit", "2", "--replace"]) == 0
     ((options, host, _, _),) = served
     assert (given(options), host) == ({"limit": 2}, "127.0.0.1")
+
+
+def whole_build():
+    job = dg.define_asset_job("whole", executor_def=dg.in_process_executor)
+    return dg.Definitions(ASSETS, jobs=[job], asset_checks=CHECKS, resources=defs.resources).resolve_job_def(
+        "whole"
+    )
+
+
+def test_executing_a_run_again_does_not_replace_the_release_again():
+    options = {"icons": [stars("icons", range(2))], "config": quick_recipe(ANY_SEED), "out": "v1"}
+    config = {"resources": {"build": {"config": options | {"seed": "random", "replace": True, "workers": 1}}}}
+    job = dg.reconstructable(whole_build)
+    with open_history() as instance:
+        first = dg.execute_job(job, instance, run_config=config)
+        seed, again = seed_of("v1"), dg.ReexecutionOptions(first.run_id)
+        assert first.success and dg.execute_job(job, instance, reexecution_options=again).success
+    assert seed_of("v1") == seed
+
+
+def test_a_secret_seed_with_a_slip_in_it_is_not_quoted(capsys):
+    assert main(["build", "--config", quick_recipe(f'seed = "{SECRET},"\n')]) == 1
+    assert "give a whole number" in (said := capsys.readouterr().err) and str(SECRET) not in said
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"seed": "random", "replace": True}, "has drawn a new seed"), ({"extend": "v1"}, "extension in place")],
+)
+def test_a_build_that_changed_its_own_inputs_is_named_as_the_cause(options, cause):
+    build("v1", stars("icons", range(2)), config=quick_recipe(ANY_SEED))
+    options |= {"out": "v1", "config": "quick.toml"}
+    build(options.pop("out"), stars("more", [5]), **options)
+    (failure,) = click(icons=["more"], out="v1", **options).get_step_failure_events()
+    assert cause in failure.step_failure_data.user_failure_data.description
