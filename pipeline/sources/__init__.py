@@ -1,4 +1,4 @@
-"""Icons from folders, archives and single files. kinds.py lists the formats."""
+"""Icons from folders, archives and single files. `kinds` lists the formats."""
 
 from pipeline.sources.icon import Icon
 from pipeline.sources.reader import read_sources

@@ -71,7 +71,7 @@ class Listing:
 
 
 class Kind(NamedTuple):
-    """A format that icons come in. To add one, write a module with a `KIND`, and list that in kinds.py."""
+    """A format that icons come in. To add one, write a module with a `KIND`, and list that in `KINDS`."""
 
     noun: str  # as in "an SVG file"
     suffix: re.Pattern[str]
