@@ -148,8 +148,8 @@ def _telling_swaps(
 ) -> Iterator[tuple[tuple[str, str], int]]:
     """Yield each two styles that pair up enough of a set, and in how many icons. A bare name counts twice."""
     bars, bare = _BARS_OF_A_TOPIC if may_be_a_topic else _BARS, common.get("", set())
-    for style, other in product(common, others):
-        if style == other or not all(map(_can_be_a_style, (style, other))):
+    for style, other in product(filter(_can_be_a_style, common), filter(_can_be_a_style, others)):
+        if style == other:
             continue
         paired = common[style] & others[other]
         names = len(paired)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.config.request import still_avoided
 from pipeline.sources.roster import PUBLISHED
-from rota.release import Release, schema
+from rota.release import Release
 from rota.release.manifest import Manifest
 from rota_cli.audit.contents import families_to_add, size_status
 from rota_cli.audit.findings import Finding, counted
@@ -42,7 +42,7 @@ class NextStep:
 
 def repairing(path: Path, manifest: Manifest) -> NextStep:
     """The step for a release with faulty files, from which nothing can be inherited."""
-    if schema.CROISSANT in manifest.files:
+    if manifest.is_copy:
         held = ["--hold-out", "test" if manifest.held_out else "none"]
         words = f"make this copy again, from the release in {PRIVATE_RELEASE}"
         return _step(words, ["publish", PRIVATE_RELEASE, *held], path, ["files"])

@@ -72,8 +72,7 @@ class Plan:
 
     def has_private_tasks(self) -> bool:
         """Say whether it has a test task of a private release."""
-        splits = (self.release[task_id].split for task_id, _ in self.episodes())
-        return self.release.private and "test" in splits
+        return self.release.private and any(self.release[it].split == "test" for it, _ in self.episodes())
 
     def settings(self) -> dict[str, Any]:
         """Return the plan as a run records it."""

@@ -37,7 +37,7 @@ def why_guessable(release: Release) -> str | None:
         whose = "The release that it extends" if number else "It"
         if version.is_published:
             return f"{whose} has the paper's tasks, which are public."
-        if version.seed is None or schema.CROISSANT in version.files:
+        if version.seed is None or version.is_copy:
             return f"{whose} is a published copy with all its tasks."
         if not is_secret(version.seed):
             return (

@@ -77,6 +77,7 @@ class Manifest(dict[str, Any]):
         self.private = any(is_secret(version.seed) for version in self.lineage)
         self.held_out = HeldOut(held["tasks"], held["commitment"]) if held else None
         self.files: dict[str, str] = self.get("files", {})
+        self.is_copy = schema.CROISSANT in self.files  # only `rota publish` writes that file
         self.tables = {name: sha256 for name, sha256 in self.files.items() if name.endswith(".parquet")}
         self.counts: dict[str, int] = self.get("counts", {})
         self.protocol: dict[str, float] = self.get("protocol", {})

@@ -59,7 +59,7 @@ def map_goals(views: Silhouettes, margin: float = MARGIN) -> GoalMap:
     tilts = min(rows[-1] // azimuths + 2, len(TILTS))
     estimates = np.zeros((tilts * azimuths, 2, ROLLS), np.float32)
     estimates[rows] = with_peak_allowance(iou_by_roll(sampled, sampled.take([0])))
-    estimates[: rows[0]] = estimates[rows[0]]
+    estimates[: rows[0]] = estimates[rows[0]]  # the untilted view, at every azimuth
     corners = estimates.reshape(tilts, azimuths, 2, ROLLS).transpose(2, 0, 1, 3)
     best = np.maximum(corners[:, :-1], corners[:, 1:])
     for axis in (2, 3):

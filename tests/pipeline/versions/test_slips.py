@@ -249,6 +249,12 @@ def test_nor_is_a_test_tasks_picture_or_a_private_builds_cache(cli):
     refused(cli, "build --extend v1 --out v2 --cache public/cache", "inside the published copy")
 
 
+def test_nor_are_answers_to_its_questions_or_a_persons_play(cli):
+    assert cli("questions --release v1 --count 1 --out asked")[0] == 0
+    for command in ("eval --questions asked --model mockllm/model", "play --release v1 --port 0"):
+        refused(cli, f"{command} --out public/run", "inside the published copy")
+
+
 def test_a_report_goes_into_the_copy_only_without_the_test_tasks(cli):
     assert cli("eval --release v1 --policy blind --out run")[0] == 0
     refused(cli, "report run --show-test-tasks --out public/report", "inside the published copy")
