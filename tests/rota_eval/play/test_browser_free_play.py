@@ -87,6 +87,23 @@ def test_moves_that_were_lost_on_their_way_are_played_without_a_return_to_the_ga
     wait_until(page, lambda: steps_played(page, address) == 6)
 
 
+@in_both_browsers
+def test_moves_on_their_way_need_no_last_word_from_their_tab(new_page, server, task):
+    """A tab that crashes or is discarded gets none. This one is only left alone."""
+    first = open_task(new_page(), server, task)
+    hang(first, "/moves")
+    press(first, SIX)
+    second = first.context.new_page()
+    second.goto(first.url)
+    expect_history(second, SIX)
+    first.bring_to_front()
+    let_go(first)
+    expect_history(first, SIX)
+    press(first, [3])
+    expect_history(first, [*SIX, 3])
+    assert first.evaluate("Object.keys(localStorage)") == []
+
+
 def test_every_move_has_left_the_page_before_any_is_answered(new_page, server, task):
     page, sent = open_task(new_page(), server, task), []
     page.route("**/moves", lambda route: sent.append(route.request))
@@ -100,11 +117,13 @@ def test_every_move_has_left_the_page_before_any_is_answered(new_page, server, t
 @pytest.mark.parametrize("then", [let_go, lambda page: page.reload()], ids=["they arrive", "a reload"])
 def test_held_moves_are_not_played_on_another_picture(new_page, server, task, then):
     first = open_task(new_page(), server, task)
-    hang(first, "/moves")
-    press(first, SIX)
     second = first.context.new_page()
     second.goto(first.url)
     expect_left(second, 48)
+    first.bring_to_front()
+    hang(first, "/moves")
+    press(first, SIX)
+    second.bring_to_front()
     press(second, [7])
     expect_history(second, [7])
     first.bring_to_front()

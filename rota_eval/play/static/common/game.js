@@ -6,7 +6,7 @@ import { RETRY_MS, Refusal, call, insist, sayConnected, sayWaiting } from "./api
 import { notice } from "./dom.js";
 
 const OTHER_TAB = "This task moved on in another tab, so moves chosen for the old picture were not played.";
-const LEFT_BEHIND = "rota-unconfirmed-";
+const UNCONFIRMED = "rota-unconfirmed-";
 const PATIENCE_MS = 2000;
 
 const games = new Map();
@@ -21,16 +21,11 @@ export function openGame(description, participant) {
   return games.get(description.id);
 }
 
-addEventListener("pagehide", () => {
-  for (const { id, pending } of games.values())
-    if (pending.length) localStorage.setItem(LEFT_BEHIND + id, JSON.stringify(pending));
-});
-
-/** Open each game in which a closed or reloaded page left moves unconfirmed. That sends them again. */
+/** Open each game in which another page left moves unconfirmed. That sends them again. */
 export function resumeGames() {
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(LEFT_BEHIND));
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(UNCONFIRMED));
   const resume = (key) =>
-    insist(`/games/${key.slice(LEFT_BEHIND.length)}`).then(openGame, () => localStorage.removeItem(key));
+    insist(`/games/${key.slice(UNCONFIRMED.length)}`).then(openGame, () => localStorage.removeItem(key));
   return Promise.all(keys.map(resume));
 }
 
@@ -54,8 +49,7 @@ class Game extends EventTarget {
     super();
     ({ id: this.id, target: this.target, budget: this.budget } = description);
     this.#participant = participant;
-    this.pending = JSON.parse(localStorage.getItem(LEFT_BEHIND + this.id)) ?? [];
-    localStorage.removeItem(LEFT_BEHIND + this.id);
+    this.pending = JSON.parse(localStorage.getItem(UNCONFIRMED + this.id)) ?? [];
     this.absorb(description);
     this.#send();
   }
@@ -75,6 +69,8 @@ class Game extends EventTarget {
     this.pending.push({ direction, angle, step: this.nextStep });
     this.#changed();
     this.#send();
+    // Now, and not when the page is left: Firefox may drop what a closing tab writes.
+    localStorage.setItem(UNCONFIRMED + this.id, JSON.stringify(this.pending));
   }
 
   /** Take in what is new in a reply. Replies may overlap, and may come late. */
@@ -125,6 +121,7 @@ class Game extends EventTarget {
 
   #answered(stillPending) {
     this.pending = stillPending;
+    if (!stillPending.length) localStorage.removeItem(UNCONFIRMED + this.id);
     if (this.waiting) sayConnected();
     this.waiting = false;
     clearTimeout(this.#patience);
