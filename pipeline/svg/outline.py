@@ -87,13 +87,15 @@ def _has_several_tones(scene: Scene) -> bool:
 
 def _icon(faces: Faces) -> Flags:
     colours = faces.colours()
-    painted = colours[:, 3] > FAINTEST
-    if _covers_canvas(faces, painted):
-        differing: Flags = np.abs(colours - _background(faces, colours)).max(axis=1) > FAINTEST
+    icon = colours[:, 3] > FAINTEST
+    white = icon & is_white(colours)
+    if _covers_canvas(faces, icon):
+        background = _background(faces, colours)
+        differing: Flags = np.abs(colours - background).max(axis=1) > FAINTEST
         if differing.any():
-            return differing
-    white = painted & is_white(colours)
-    return painted & ~_knocked_out(faces, white) if white.any() else painted
+            # Solid white differs from a translucent white background, and still cuts a hole.
+            icon, white = differing, white & differing & is_white(background)
+    return icon & ~_knocked_out(faces, white) if white.any() else icon
 
 
 def _background(faces: Faces, colours: Floats) -> Floats:

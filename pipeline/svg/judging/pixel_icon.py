@@ -43,15 +43,17 @@ class PictureIcon:
         if not self._settled and _covers_canvas(painted):
             self._background = self._find_background(window)
         first, self._settled = not self._settled, True
+        icon, white = painted, _white(pixels, painted)
         if self._background:
-            differing = _differing(pixels, self._background.pixels(window, zoom))
+            background = self._background.pixels(window, zoom)
+            differing = _differing(pixels, background)
             if differing.any() or not first:
-                return differing
-            self._background = None
-        white = _white(pixels, painted)
-        if white.any() and (white != painted).any():
-            return painted & ~self._knocked_out(white, window, zoom)
-        return painted
+                icon, white = differing, white & _white(background, differing)
+            else:
+                self._background = None
+        if white.any() and (white != icon).any():
+            return icon & ~self._knocked_out(white, window, zoom)
+        return icon
 
     def _find_background(self, canvas: Box) -> Picture | None:
         elements = self._scene.painted

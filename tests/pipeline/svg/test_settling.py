@@ -245,6 +245,22 @@ def test_a_hole_in_the_colour_of_the_roots_background_is_open(name):
     assert picture_iou(data, outline) >= 0.98
 
 
+@pytest.mark.parametrize("on_the_root", [True, False])
+@pytest.mark.parametrize(
+    ("background", "body", "hole"),
+    [("#fff8", "#000", True), ("#fffe", "#c00", True), ("#fff4", "#fff", False), ("#0002", "#fff", False)],
+)
+def test_white_cuts_a_hole_on_a_translucent_white_background(on_the_root, background, body, hole):
+    drawing = f'<path fill="{body}" d="M10 10H60V90H10Z"/><path fill="#fff" d="M20 20H40V50H20Z"/>'
+    if on_the_root:
+        data = svg(drawing, f'viewBox="0 0 100 100" style="background:{background}"')
+    else:
+        data = svg(f'<rect width="100" height="100" fill="{background}"/>{drawing}')
+    outline, whole = read_outline(data), box(10, 10, 60, 90)
+    assert area_iou(outline, on_canvas(whole - box(20, 20, 40, 50) if hole else whole)) >= 0.99
+    assert picture_iou(data, outline) >= 0.98
+
+
 @pytest.mark.parametrize(
     ("style", "cause"),
     [
