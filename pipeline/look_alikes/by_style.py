@@ -2,7 +2,7 @@
 
 Words at either end of a name, a folder, a file in the icon's own folder or a source are a style if dropping
 them, or swapping them for others, pairs up enough of a set's icons. Styles are written as `round-`,
-`-two-tone`, `solid/` and `/outline`.
+`-two-tone`, `solid/` and `/outline`. `solid/*/` is a folder with all the topic folders in it.
 """
 
 import re
@@ -17,6 +17,7 @@ from pipeline.look_alikes.style_names import (
     Readings,
     StyleRemover,
     by_folder,
+    by_folder_without_topics,
     by_source,
     by_word,
     kind_of,
@@ -58,7 +59,7 @@ def find_styles(batches: Iterable[Iterable[Name]], known: Iterable[str] = ()) ->
                 members[batch, above].update(inside)
     remover = StyleRemover(known)
     sets = _all_without([_IconSet(paths, "/" in above) for (_, above), paths in members.items()], remover)
-    for readings in (by_word, by_folder, by_source):
+    for readings in (by_word, by_folder, by_source, by_folder_without_topics):
         while (more := remover.with_more(_clearest_styles(sets, readings, remover))).styles != remover.styles:
             remover, sets = more, _all_without(sets, more)
     return tuple(sorted(remover.styles))
@@ -77,7 +78,7 @@ def style_groups(names: Iterable[Name], styles: Iterable[str]) -> Iterator[list[
 
 def styles_borne(names: Iterable[Name], styles: Iterable[str]) -> list[str]:
     """The styles that tell of nothing beyond these names."""
-    words = {word for name in names for word in re.split("[/-]", path_of(name))} | {""}
+    words = {word for name in names for word in re.split("[/-]", path_of(name))} | {"", "*"}
     return [style for style in styles if words.issuperset(re.split("[/-]", style))]
 
 
@@ -149,7 +150,7 @@ def _telling_swaps(
     """Yield each two styles that pair up enough of a set, and in how many icons. A bare name counts twice."""
     bars, bare = _BARS_OF_A_TOPIC if may_be_a_topic else _BARS, common.get("", set())
     for style, other in product(filter(_can_be_a_style, common), filter(_can_be_a_style, others)):
-        if style == other:
+        if style.removesuffix("*/") == other.removesuffix("*/"):
             continue
         paired = common[style] & others[other]
         names = len(paired)

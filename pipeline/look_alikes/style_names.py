@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal, Self
 
 # An icon's source and name.
@@ -56,6 +57,13 @@ def by_folder(path: IconPath) -> Readings:
         yield f"/{file}", "/".join(folders)
 
 
+def by_folder_without_topics(path: IconPath) -> Readings:
+    """One style may be sorted into topics that another lacks, as in `solid/pets/cat` and `thin/cat`."""
+    _, *folders, file = path.split("/")
+    for place, folder in enumerate(folders):
+        yield f"{folder}/*/" if folders[place + 1 :] else f"{folder}/", "/".join([*folders[:place], file])
+
+
 def by_source(path: IconPath) -> Readings:
     """The source is the style."""
     source, _, rest = path.partition("/")
@@ -79,7 +87,8 @@ class StyleRemover:
             file = file.removesuffix(next(filter(file.endswith, self._suffixes)))
         while file.startswith(self._prefixes):
             file = file.removeprefix(next(filter(file.startswith, self._prefixes)))
-        parts = [folder for folder in folders if f"{folder}/" not in self.styles]
+        above_topics = takewhile(lambda folder: f"{folder}/*/" not in self.styles, folders)
+        parts = [folder for folder in above_topics if f"{folder}/" not in self.styles]
         rest = "/".join(["", *parts] if parts and f"/{file}" in self.styles else ["", *parts, file])
         return path if source + rest == path and f"{source}/" not in self.styles else rest
 

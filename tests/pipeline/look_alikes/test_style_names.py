@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from itertools import cycle
 from string import ascii_lowercase
 
 import pytest
@@ -53,6 +54,22 @@ def test_the_groups_are_the_icons_that_the_set_was_made_of(layout, icons, styles
             truth[icon].add(layout.format(icon=icon, style=style, Style=style.title()))
     paths = sorted(set().union(*truth.values()))
     assert groups_in(paths) == {frozenset(group) for group in truth.values() if len(group) > 1}
+
+
+@pytest.mark.parametrize("topics", [1, 3, 30])
+@pytest.mark.parametrize(("home", "end"), [("set", ""), ("set", "-thin"), ("set/svgs", "")])
+def test_one_style_may_be_sorted_into_topics_that_another_lacks(topics, home, end):
+    truth = {
+        frozenset([f"{home}/solid/{topic}/{icon}", f"{home}/thin/{icon}{end}"])
+        for icon, topic in zip(words(90, 0), cycle(words(topics, 1)))
+    }
+    assert groups_in(sorted(set().union(*truth))) == truth
+
+
+def test_a_file_in_many_folders_is_not_the_icon_of_that_name():
+    icons = ["off", *(f"{icon}/off" for icon in words(3, 1)), *words(60, 0)]
+    truth = {frozenset([f"set/solid/{icon}", f"set/thin/{icon}"]) for icon in icons}
+    assert groups_in(sorted(set().union(*truth))) == truth
 
 
 def test_styles_stack_and_the_plain_one_has_no_word():
@@ -121,6 +138,12 @@ def test_symbols_and_emoji_are_names_like_any_other():
         [f"set/{name}" for name in (*words(100, 0), *(f"{icon}-off" for icon in words(8, 0)))],
         [f"set/{name}" for name in (*words(8, 0), "bell", "bell-off", "mic", "mic-off")],
         [f"set/{icon}" for icon in "⚡♠🐍()-_"],
+        [
+            f"set/arrow/{kind}{way}"
+            for way, topic in zip(words(30, 0), words(30, 1), strict=True)
+            for kind in ("", f"{topic}/")
+        ],
+        [f"set/all/{words(2, 1)[n % 2]}/{words(6, 2)[n % 6]}/{icon}" for n, icon in enumerate(words(90, 0))],
     ],
 )
 def test_a_set_without_styles_has_none(paths):
@@ -133,5 +156,5 @@ def test_no_sample_of_the_published_icons_has_styles():
 
 
 def test_only_the_styles_of_these_names_are_borne():
-    styles = ["-bold", "-thin", "round-", "client/", "my-set/"]
-    assert styles_borne([("my-set", "cat-bold")], styles) == ["-bold", "my-set/"]
+    styles = ["-bold", "-thin", "round-", "client/", "my-set/", "my-set/*/"]
+    assert styles_borne([("my-set", "cat-bold")], styles) == ["-bold", "my-set/", "my-set/*/"]

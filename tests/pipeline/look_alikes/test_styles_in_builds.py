@@ -42,6 +42,16 @@ def test_the_command_keeps_sibling_folders_together_by_default(tmp_path):
     assert icons_on("test", "out") and not leaks_in("out")
 
 
+def test_the_command_sees_through_topics_that_only_one_style_has(tmp_path):
+    for icon, topic in zip(ICONS, reversed(ICONS), strict=True):
+        draw(f"icons/bold/about-{topic}/{icon}", f"{icon}-bold")
+        draw(f"icons/thin/{icon}", f"{icon}-thin")
+    done = run_rota(tmp_path, "build", "--icons", "icons", "--out", "out")
+    assert done.returncode == 0, done.stderr
+    families = {(task.family, task.icon.rpartition("/")[2]) for task in rota.load("out").values()}
+    assert len(families) == len(dict(families)) == len(ICONS)
+
+
 def test_styles_hold_across_versions_and_for_retired_tasks():
     build("v1", styled("icons", "", icons=ICONS[:6]), test_size=3, config=quick_recipe(ANY_SEED))
     assert not rejects_of("v1")
