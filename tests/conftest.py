@@ -1,6 +1,9 @@
+import os
+import random
 import shutil
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -37,6 +40,18 @@ def _quick_builds(tmp_path_factory):
         patch.setattr("rota_cli.tools.examine.Workers", InlineWorkers)
         patch.setattr("rota_cli.commands.build.run_aside", lambda errand: None)
         yield
+
+
+def _repeatable_seeds(request):
+    """`--seed random` draws the same in every run of a test. Set ROTA_TESTS_SEED for other draws."""
+    draws = random.Random(request.node.nodeid + os.environ.get("ROTA_TESTS_SEED", ""))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pipeline.release.write.seeds.secrets", SimpleNamespace(randbits=draws.getrandbits))
+        yield
+
+
+_seeds_of_a_module = pytest.fixture(_repeatable_seeds, scope="module", autouse=True, name="_module_seeds")
+_seeds_of_a_test = pytest.fixture(_repeatable_seeds, autouse=True, name="_test_seeds")
 
 
 @pytest.fixture

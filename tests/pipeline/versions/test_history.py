@@ -48,8 +48,8 @@ def _three_versions(tmp_path_factory):
         draw("later/icons/mended", 7)
         build("v2", "later/icons", extend="v1", exclude=[train])
         bar("more/thinner", 10)
-        # This filter would have let the first reject through.
-        build("v3", stars("more", [10]), extend="v2", config=quick_recipe("filter.max_aspect = 3.5\n"))
+        # This filter would have let the first reject through. No star's name begins with another's.
+        build("v3", stars("more", [50]), extend="v2", config=quick_recipe("filter.max_aspect = 3.5\n"))
     return folder
 
 
@@ -79,7 +79,7 @@ def test_a_reject_stays_until_its_icon_is_given_again_and_a_rebuild_has_the_same
 def test_a_held_out_copy_has_the_versions_of_its_tasks_and_no_other_history(versions):
     (test,) = (rota.load("v3")[name] for name in rota.load("v3").task_ids("test"))
     draw("late/twin", int(test.icon[5:]), turn=40)
-    build("v4", stars("late", [20, 21]), extend="v3", exclude=[test.icon], test_size=1)
+    build("v4", stars("late", [40, 41]), extend="v3", exclude=[test.icon], test_size=1)
     build("v5", extend="v4")
     assert test.icon in rejects_of("v5")["twin"][1] and (test.icon,) in rows("v5", "retired.parquet", "icon")
     assert main(["publish", "v5", "--out", "public"]) == main(["verify", "public", "--against", "v5"]) == 0
