@@ -134,6 +134,20 @@ def test_held_moves_are_not_played_on_another_picture(new_page, server, task, th
     expect_history(first, [7, 11])
 
 
+@in_both_browsers
+def test_stored_moves_are_not_played_on_another_picture_after_a_reload(new_page, server, task):
+    page = open_task(new_page(), server, task)
+    hang(page, "/moves")
+    press(page, SIX)
+    form = {"step": 0, "direction": "PITCH_POS", "angle": 30}
+    assert page.request.post(f"{server.url}api/games/{page.url.rpartition('/')[2]}/moves", data=form).ok
+    page.reload()
+    expect_left(page, 47)
+    expect(page.locator(".pending")).to_be_hidden()
+    press(page, [11])
+    expect_history(page, [*parse_path("PITCH_POS:30"), 11])
+
+
 def test_a_request_that_hangs_shows_at_once_and_then_pauses_the_controls(new_page, server, task):
     page = open_task(new_page(), server, task)
     hang(page, "/moves")
